@@ -51,6 +51,7 @@ install_subdir('experiments', install_dir: data_dir)
 subdir('docs')
 
 if get_option('tests')
+  subdir('bench/replay')
   subdir('tests')
   subdir('bench')
 endif

@@ -2,7 +2,7 @@
 
 #include "base/rng.h"
 #include "engine/loop.h"
-#include "engine/replay.h"
+#include "replay.h"
 #include "stats/summary.h"
 #include "workflow/bisect/pair.h"
 #include "workflow/bisect/search.h"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "engine/replay.h"
 #include "histories.h"
+#include "replay.h"
 
 static void print_row(const char *trace, HistoryKind kind, const char *method, HistoryTally tally)
 {

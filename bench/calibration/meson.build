@@ -1,8 +1,3 @@
-replay_dep = declare_dependency(
-  link_with: static_library('replay', '../../harness/engine/replay.c', dependencies: loop_dep),
-  dependencies: loop_dep,
-)
-
 situation_dep = declare_dependency(
   link_with: static_library('situation', 'noise.c', 'situation.c',
     dependencies: [replay_dep, schedule_dep]),

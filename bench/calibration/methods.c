@@ -130,8 +130,8 @@ static void run_trial(const Sheet *sheet, guint arm, guint round)
     double values[8];
     g_assert(sheet->metrics <= G_N_ELEMENTS(values));
     Executor *executor = &sheet->stage->replay.executor;
-    executor->run(executor, &(Trial){.case_index = sheet->case_index, .arm = arm},
-                  &(Outcome){.values = values}, NULL);
+    replay_trial(executor, &(Trial){.case_index = sheet->case_index, .arm = arm},
+                 &(Outcome){.values = values}, NULL);
     for (guint m = 0; m < sheet->metrics; m++)
         sheet->values[arm * sheet->metrics + m][round] = values[m];
 }

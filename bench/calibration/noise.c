@@ -6,7 +6,7 @@
 #include <gsl/gsl_cdf.h>
 
 #include "base/rng.h"
-#include "engine/replay.h"
+#include "replay.h"
 
 enum { LENGTH = 240000, CYCLE = 600, LONGEST_PATTERN = 32 };
 

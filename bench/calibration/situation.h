@@ -1,7 +1,7 @@
 // A truth planted in noise, and what a method must then say.
 #pragma once
 
-#include "engine/replay.h"
+#include "replay.h"
 
 // What is counted, as a share of the replays.
 typedef enum {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "engine/loop.h"
-#include "engine/replay.h"
+#include "replay.h"
 #include "schedule/aba_policy.h"
 #include "verdict/judge.h"
 

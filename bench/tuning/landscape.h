@@ -1,7 +1,7 @@
 // Searches over candidates whose true speeds are known, under replayed noise.
 #pragma once
 
-#include "engine/replay.h"
+#include "replay.h"
 #include "workflow/tune/search.h"
 
 typedef enum {

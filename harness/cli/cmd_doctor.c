@@ -8,7 +8,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/print.h"
-#include "engine/ork.h"
+#include "live/ork.h"
 #include "machine/checkup.h"
 #include "process/interrupt.h"
 #include "report/notes.h"

@@ -13,20 +13,24 @@ enum { MOST_CELLS_SHOWN = 48, BLOCKS_SHOWN = 6, MOST_TRIALS_PLANNED = 200000 };
 
 typedef struct {
     Executor executor;
-    guint trials;
+    const Study *study;
 } Pretence;
 
-// A plan for a budget of days is cut short; nobody reads to its end.
-static gboolean pretend(Executor *self, G_GNUC_UNUSED const Trial *trial,
-                        G_GNUC_UNUSED Outcome *outcome, GError **error)
+// A case with no values would be given no more blocks. A plan for a budget of days is cut short,
+// since nobody reads to its end.
+static gboolean pretend_trial(Executor *self, G_GNUC_UNUSED const Trial *trial, Outcome *outcome,
+                              GError **error)
 {
-    return ((Pretence *)self)->trials++ <= MOST_TRIALS_PLANNED || error_run(error, "cut short");
+    const Study *study = ((Pretence *)self)->study;
+    for (guint m = 0; m < study->design->metrics->len; m++)
+        outcome->values[m] = 1;
+    return study->trials->len <= MOST_TRIALS_PLANNED || error_run(error, "cut short");
 }
 
-static gboolean pretend_turns(G_GNUC_UNUSED Executor *self, G_GNUC_UNUSED const Trial *trials,
-                              G_GNUC_UNUSED guint count, G_GNUC_UNUSED GError **error)
+static gboolean pretend(Executor *self, const Block *block, RowSink *sink, GError **error)
 {
-    return TRUE;
+    guint metrics = ((Pretence *)self)->study->design->metrics->len;
+    return executor_run_each(self, pretend_trial, metrics, block, sink, error);
 }
 
 // The trials that would run if nothing stopped early. Sets `whole` unless there are more.
@@ -35,13 +39,10 @@ static Study *plan(const Spec *spec, guint64 seed, gboolean *whole)
     Study *study = study_new(design_copy(spec->design));
     // What follows the last planned block depends on the clock.
     study->design->open_ended = FALSE;
-    // A suite's benchmarks are not known yet, but its processes follow the schedule of one case.
-    study->design->suite = FALSE;
     g_autoptr(Policy) policy = aba_policy_new_fixed(seed);
-    Pretence pretence = {.executor = {.run = pretend, .take_turns = pretend_turns}};
+    Pretence pretence = {{.run = pretend}, study};
     Loop loop = {study, policy, &pretence.executor, .warmup = spec->warmup};
     *whole = spec->tuning || loop_run(&loop, NULL);
-    study->design->suite = spec->design->suite;
     return study;
 }
 

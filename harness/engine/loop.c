@@ -1,15 +1,15 @@
 #include "engine/loop.h"
 
-#include <math.h>
 #include <string.h>
 
 // A disturbance that spoils this many blocks in a row is not going to pass.
 enum { MOST_DISTURBED_BLOCKS = 5 };
 
 typedef struct {
+    RowSink sink;
     const Loop *loop;
     guint8 *warm;    // by case and arm
-    double *values;  // for the trial in hand
+    gboolean whole;  // no process of the block in hand has had a status
     guint disturbed; // blocks in a row
 } State;
 
@@ -18,7 +18,7 @@ static gboolean tell_observer(const Loop *loop, GError **error)
     return !loop->observer || loop->observer->grown(loop->observer, error);
 }
 
-// Differing answers are listed.
+// Appends `answer` to a comma-separated list, unless it is already there.
 static void add_answer(char **list, const char *answer)
 {
     enum { LONGEST_LIST = 200 };
@@ -45,67 +45,66 @@ static void record_backend(Study *study, const Outcome *outcome)
     study_add_event(study, (Event){EVENT_REFUSE, .arm = NONE, .reason = reason});
 }
 
-// Sets `ok` to whether the trial's status was ok.
-static gboolean run_trial(State *state, Trial trial, gboolean *ok, GError **error)
+static gboolean on_starting(RowSink *sink, const Trial *trial, GError **error)
 {
+    Observer *observer = ((State *)sink)->loop->observer;
+    return !observer || observer->starting(observer, trial, error);
+}
+
+static gboolean add_rows(RowSink *sink, Outcome *outcome, const Row *rows, guint count,
+                         GError **error)
+{
+    State *state = (State *)sink;
     const Loop *loop = state->loop;
-    Observer *observer = loop->observer;
-    for (guint m = 0; m < loop->study->design->metrics->len; m++)
-        state->values[m] = NAN;
-    if (observer && !observer->starting(observer, &trial, error))
-        return FALSE;
-
-    Outcome outcome = {.values = loop->splitter ? loop->splitter->values : state->values};
-    gboolean ran = loop->executor->run(loop->executor, &trial, &outcome, error);
-    trial.start_s = outcome.start_s;
-    if (ran && loop->splitter)
-        loop->splitter->add_rows(loop->splitter, loop->study, trial, &outcome);
-    else if (ran)
-        study_add(loop->study, trial, outcome.status, state->values);
-    g_autofree char *status = outcome.status;
-    g_autofree char *detail = outcome.detail;
-    g_autofree char *note = outcome.note;
-    G_GNUC_UNUSED g_autofree char *printed = outcome.printed;
-    G_GNUC_UNUSED g_autofree char *backend = outcome.backend, *runtime = outcome.runtime;
-    if (!ran)
-        return FALSE;
-    record_backend(loop->study, &outcome);
-    if (note)
-        study_keep_note(loop->study, note);
-    *ok = status == NULL;
-
+    for (guint i = 0; i < count; i++)
+        study_add(loop->study, rows[i].trial, rows[i].status, rows[i].values);
+    record_backend(loop->study, outcome);
+    if (outcome->note)
+        study_keep_note(loop->study, outcome->note);
+    state->whole &= !outcome->status;
     if (!tell_observer(loop, error))
         return FALSE;
-    // Taking turns may be the cause, which plain blocks will show.
-    if (status_classify(status) == STATUS_FAILED && !loop->policy->survives_failure &&
-        !trial.sliced)
-        return error_run(error, "%s", detail ? detail : status);
+    if (status_classify(outcome->status) == STATUS_FAILED && !loop->policy->survives_failure &&
+        !outcome->excused)
+        return error_run(error, "%s", outcome->detail ?: outcome->status);
     return TRUE;
 }
 
-static gboolean warm_up(State *state, const Block *block, gboolean *ok, GError **error)
+static gboolean execute(State *state, const Block *block, GError **error)
 {
-    guint arms = state->loop->study->design->arms->len;
-    for (guint i = 0; i < block->slots->len && *ok; i++) {
-        Trial trial = {.case_index = block->case_index,
-                       .arm = g_array_index(block->slots, Slot, i).arm,
-                       .kind = KIND_WARMUP};
-        guint8 *warm = &state->warm[(gsize)trial.case_index * arms + trial.arm];
-        for (guint n = 0; !*warm && n < state->loop->warmup && *ok; n++)
-            if (!run_trial(state, trial, ok, error))
-                return FALSE;
-        *warm = TRUE;
+    return state->loop->executor->run(state->loop->executor, block, &state->sink, error);
+}
+
+// Runs those of the block's arms that have not been warmed up yet.
+static gboolean warm_up(State *state, const Block *block, GError **error)
+{
+    // A process that serves many cases warms them all.
+    gsize first =
+        block->wanted ? 0 : (gsize)block->case_index * state->loop->study->design->arms->len;
+    for (guint i = 0; i < block->slots->len && state->whole; i++) {
+        guint arm = block_trial(block, i).arm;
+        if (state->warm[first + arm])
+            continue;
+        state->warm[first + arm] = TRUE;
+        g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(Slot));
+        for (guint n = 0; n < state->loop->warmup; n++)
+            slots_add(slots, arm, KIND_WARMUP);
+        Block warmups = {.case_index = block->case_index, .slots = slots, .wanted = block->wanted};
+        if (slots->len && !execute(state, &warmups, error))
+            return FALSE;
     }
     return TRUE;
 }
 
-static gboolean gate_block(State *state, guint number, gboolean whole, GError **error)
+// Stores the machine's readings, and sets the block aside if the machine was disturbed.
+static gboolean close_block(State *state, guint number, GError **error)
 {
     Study *study = state->loop->study;
-    Executor *executor = state->loop->executor;
+    const MachineWatch *watch = &state->loop->watch;
+    gboolean whole = state->whole;
     g_autofree char *disturbance = NULL;
     g_autoptr(json_t) readings =
-        executor->after_block ? executor->after_block(executor, &disturbance) : NULL;
+        watch->after_block ? watch->after_block(watch->data, &disturbance) : NULL;
     if (readings)
         study_add_event(study, (Event){EVENT_MACHINE, .block = number, .readings = readings});
     // A block that ended early stays: a wrong result is wrong on a hot machine too.
@@ -120,34 +119,11 @@ static gboolean gate_block(State *state, guint number, gboolean whole, GError **
     return tell_observer(state->loop, error);
 }
 
-static gboolean run_slots(State *state, const Block *block, guint number, gboolean *ok,
-                          GError **error)
+static gboolean run_block(State *state, const Block *block, GError **error)
 {
-    guint count = block->slots->len;
-    g_autofree Trial *trials = g_new(Trial, count);
-    for (guint i = 0; i < count; i++) {
-        const Slot *slot = &g_array_index(block->slots, Slot, i);
-        trials[i] = (Trial){.block = number,
-                            .case_index = block->case_index,
-                            .arm = slot->arm,
-                            .kind = slot->kind,
-                            .sliced = block->sliced != FALSE};
-    }
-    Executor *executor = state->loop->executor;
-    if (block->sliced && !executor->take_turns(executor, trials, count, error))
-        return FALSE;
-    for (guint i = 0; i < count && *ok; i++)
-        if (!run_trial(state, trials[i], ok, error))
-            return FALSE;
-    return TRUE;
-}
-
-static gboolean run_block(State *state, const Block *block, guint number, GError **error)
-{
-    Executor *executor = state->loop->executor;
-    gboolean ok = TRUE;
-    return (!executor->before_block || executor->before_block(executor, error)) &&
-           run_slots(state, block, number, &ok, error) && gate_block(state, number, ok, error);
+    const MachineWatch *watch = &state->loop->watch;
+    return (!watch->before_block || watch->before_block(watch->data, error)) &&
+           execute(state, block, error) && close_block(state, block->number, error);
 }
 
 // The number of a block that was set aside is not used again, even if its rows were lost.
@@ -167,9 +143,8 @@ gboolean loop_run(const Loop *loop, GError **error)
     const Study *study = loop->study;
     const Design *design = study->design;
     g_autofree guint8 *warm = g_new0(guint8, (gsize)design->cases->len * design->arms->len);
-    g_autofree double *values = g_new(double, design->metrics->len);
     g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(Slot));
-    State state = {loop, warm, values, 0};
+    State state = {{on_starting, add_rows}, loop, .warm = warm};
 
     for (guint number = last_block(study); !study->refusal;) {
         Block block = {.slots = g_array_set_size(slots, 0)};
@@ -181,16 +156,13 @@ gboolean loop_run(const Loop *loop, GError **error)
                 return FALSE;
             continue;
         }
-        if (loop->splitter) {
-            loop->splitter->select(loop->splitter, study, &block);
-            block.case_index = 0;
-        }
-        gboolean ok = TRUE;
-        if (!warm_up(&state, &block, &ok, error))
+        state.whole = TRUE;
+        if (!warm_up(&state, &block, error))
             return FALSE;
-        gboolean counts = g_array_index(slots, Slot, 0).kind != KIND_WARMUP;
-        if (ok && !(counts ? run_block(&state, &block, ++number, error)
-                           : run_slots(&state, &block, 0, &ok, error)))
+        if (!state.whole)
+            continue;
+        block.number = block_trial(&block, 0).kind == KIND_WARMUP ? 0 : ++number;
+        if (!(block.number ? run_block : execute)(&state, &block, error))
             return FALSE;
     }
     return TRUE;

@@ -2,8 +2,7 @@
 // executor runs it, the study gains its trials and events, and an observer may follow the study.
 #pragma once
 
-#include "engine/executor.h"
-#include "schedule/policy.h"
+#include "schedule/executor.h"
 
 typedef struct Observer Observer;
 struct Observer {
@@ -11,15 +10,13 @@ struct Observer {
     gboolean (*grown)(Observer *self, GError **error); // by trials or events
 };
 
-// For a suite, where one process gives a row to each of many cases. The executor knows only case 0.
-typedef struct Splitter Splitter;
-struct Splitter {
-    // Before a block, which outlasts its trials.
-    void (*select)(Splitter *self, const Study *study, const Block *block);
-    // It leaves a status in `outcome` only when the process failed as a whole.
-    void (*add_rows)(Splitter *self, Study *study, Trial trial, Outcome *outcome);
-    double *values; // where the executor may put the process's own, which no row has
-};
+// Watches the machine around each block that counts.
+typedef struct {
+    gboolean (*before_block)(void *data, GError **error);
+    // Returns the machine's readings, or NULL. Sets `disturbance` if the block cannot be trusted.
+    json_t *(*after_block)(void *data, char **disturbance);
+    void *data;
+} MachineWatch;
 
 typedef struct {
     Study *study;
@@ -27,7 +24,7 @@ typedef struct {
     Executor *executor;
     Observer *observer; // or NULL
     guint warmup;       // trials of each case and arm before its first counted one
-    Splitter *splitter; // or NULL
+    MachineWatch watch; // either of its functions may be NULL
 } Loop;
 
 // Adds trials to the study until the policy is done. A block ends at its first trial that is not

@@ -1,6 +1,6 @@
-#include "engine/provenance.h"
+#include "engine/session.h"
 
-#include "engine/git.h"
+#include "build/git.h"
 
 static const char *only_one(char **list)
 {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/loop.h"
-#include "engine/progress.h"
 #include "folder/folder.h"
+#include "live/progress.h"
 
 typedef struct {
     Observer observer; // first, so that the loop's pointer to it is a pointer to this

@@ -3,22 +3,17 @@
 #include <math.h>
 
 #include "base/direction.h"
-#include "engine/built.h"
-#include "engine/live.h"
-#include "engine/measurement.h"
-#include "engine/program.h"
-#include "engine/provenance.h"
+#include "build/git.h"
+#include "build/outputs.h"
+#include "build/prerequisites.h"
+#include "engine/modes.h"
 #include "engine/recorder.h"
-#include "engine/redirection.h"
 #include "engine/resume.h"
-#include "engine/slicing.h"
-#include "engine/suite.h"
-#include "engine/worktree.h"
+#include "live/parts.h"
+#include "live/program.h"
 #include "model/better.h"
 #include "model/design_json.h"
 #include "process/interrupt.h"
-#include "schedule/aba_policy.h"
-#include "schedule/sliced_policy.h"
 
 typedef struct {
     MachineSession *session;
@@ -90,7 +85,7 @@ static gboolean begin_record(Run *run, GError **error)
     study->source =
         request->folder ? g_strdup(request->folder) : folder_fresh_path(study->design->name);
     run->recorder->folder = folder_create(study->source, study, request->spec->text, error);
-    return run->recorder->folder != NULL;
+    return run->recorder->folder && recorder_catch_up(run->recorder, error);
 }
 
 static gboolean run_hook(Live *live, const char *what, char **argv, gboolean keep_children,
@@ -103,65 +98,53 @@ static gboolean run_hook(Live *live, const char *what, char **argv, gboolean kee
     return program_run(live->control.supervisor, what, launch, error);
 }
 
-static gboolean record_programs(Run *run, const Treatments *treatments, GError **error)
+static gboolean record_programs(Run *run, const Variants *variants, GError **error)
 {
     const Spec *spec = run->request->spec;
-    g_autoptr(json_t) programs = treatments_fingerprint(treatments, !spec->tuning && !spec->relink);
+    g_autoptr(json_t) programs = variants_fingerprint(variants, !spec->tuning && !spec->relink);
     // With no trial yet, there is nothing to be comparable with.
     if (run->study->trials->len && !resume_check_programs(run->study, spec, programs, error))
         return FALSE;
     json_decref(run->study->info.programs);
     run->study->info.programs = g_steal_pointer(&programs);
     json_decref(run->study->info.builds);
-    run->study->info.builds = built_number_arms(spec, treatments);
+    run->study->info.builds = builds_number_arms(spec, variants);
     return TRUE;
-}
-
-// The folder names every case, so a suite must be run once before there can be one.
-static gboolean begin_suite(Run *run, Live *live, Suite *suite, GError **error)
-{
-    live_start_clock(live, run->study);
-    if (!suite_survey(suite, &live->executor, run->study, run->request->resume, error) ||
-        !begin_record(run, error))
-        return FALSE;
-    suite_begin(suite, run->study);
-    return folder_save_info(run->recorder->folder, run->study, error) &&
-           recorder_catch_up(run->recorder, error);
 }
 
 static gboolean run_trials(Run *run, Live *live, GError **error)
 {
-    if (!treatments_find_programs(live->treatments, TRUE, error) ||
-        !slicing_check(run->request->spec, live->treatments, live->stages, error) ||
-        !redirection_check(run->request->spec, live->treatments, error) ||
-        !record_programs(run, live->treatments, error))
-        return FALSE;
     const Spec *spec = run->request->spec;
-    g_autoptr(Suite) suite = spec->design->suite ? suite_new(spec, live->treatments) : NULL;
-    if (!(suite ? begin_suite(run, live, suite, error) : begin_record(run, error)))
+    Recorder *recorder = run->recorder;
+    g_auto(ModeStack) modes = {0};
+    live_start_clock(live, run->study);
+    if (!variants_find_programs(live->variants, TRUE, error) ||
+        !redirection_check(spec, live->variants, error) ||
+        !record_programs(run, live->variants, error) ||
+        !modes_wrap(&modes, live, run->study, error) || !begin_record(run, error))
         return FALSE;
-    run->recorder->progress = progress_begin(run->study, session_options(run->session)->quiet);
+    recorder->progress = progress_begin(run->study, session_options(run->session)->quiet);
     // A display that is redrawn would tangle with what the trials print.
-    run->recorder->progress.on_terminal &= run->request->spec->output != OUTPUT_INHERIT;
+    recorder->progress.on_terminal &= spec->output != OUTPUT_INHERIT;
+    // What the modes ran to set themselves up is not charged to the time budget.
     live_start_clock(live, run->study);
     Loop loop = {run->study,
-                 run->recorder->policy,
-                 &live->executor,
-                 &run->recorder->observer,
-                 spec->warmup - (suite && spec->warmup),
-                 suite ? suite_splitter(suite) : NULL};
-    gboolean done = loop_run(&loop, error);
-    live_forget_turns(live);
-    return done;
+                 recorder->policy,
+                 modes.executor,
+                 &recorder->observer,
+                 spec->warmup - MIN(modes.warmups_run, spec->warmup),
+                 {machine_control_before_block, machine_control_after_block, &live->control}};
+    return loop_run(&loop, error);
 }
 
-static gboolean run_between_hooks(Run *run, Live *live, GError **error)
+static gboolean run_between_hooks(Run *run, Live *live, Prerequisites *prerequisites,
+                                  GError **error)
 {
     const Spec *spec = run->request->spec;
     gboolean done = run_hook(live, "the setup hook", spec->setup, TRUE, error) &&
-                    stages_begin(live->stages, error) && run_trials(run, live, error);
+                    prerequisites_begin(prerequisites, live, error) && run_trials(run, live, error);
     progress_clear(&run->recorder->progress);
-    stages_end(live->stages);
+    prerequisites_end(prerequisites);
     // The trials are not the worse for a cleanup that fails.
     g_autoptr(GError) untidy = NULL;
     if (!run_hook(live, "the cleanup hook", spec->cleanup, FALSE, &untidy))
@@ -170,23 +153,23 @@ static gboolean run_between_hooks(Run *run, Live *live, GError **error)
 }
 
 // What can be refused without the machine is refused before waiting for it.
-static gboolean check_treatments(const Spec *spec, Treatments *treatments, Worktrees *worktrees,
-                                 GError **error)
+static gboolean check_variants(const Spec *spec, Variants *variants, Worktrees *worktrees,
+                               GError **error)
 {
-    for (guint i = 0; i < treatments->count; i++) {
-        const char *revision = treatments->items[i].recipe->git;
+    for (guint i = 0; i < variants->count; i++) {
+        const char *revision = variants->items[i].recipe->git;
         if (revision && !worktrees_resolve(worktrees, revision, error))
             return FALSE;
     }
-    return spec->setup || treatments_find_programs(treatments, FALSE, error);
+    return spec->setup || variants_find_programs(variants, FALSE, error);
 }
 
 static gboolean run_on_machine(Run *run, GError **error)
 {
     const RunRequest *request = run->request;
-    g_autoptr(Treatments) treatments = treatments_new(request->spec, run->machine, error);
+    g_autoptr(Variants) variants = variants_new(request->spec, run->machine, error);
     g_autoptr(Worktrees) worktrees = worktrees_new(run->study->info.experiment.revisions);
-    if (!treatments || !check_treatments(request->spec, treatments, worktrees, error))
+    if (!variants || !check_variants(request->spec, variants, worktrees, error))
         return FALSE;
     g_autoptr(Supervisor) supervisor =
         session_supervise(run->session, run->study->design->name, error);
@@ -196,13 +179,13 @@ static gboolean run_on_machine(Run *run, GError **error)
                               .machine = run->machine,
                               .supervisor = supervisor,
                               .progress = &run->recorder->progress};
-    g_autoptr(Stages) stages =
-        stages_new(request->spec, treatments, supervisor, control.progress, run->study);
-    Live live = live_new(control, treatments, stages, run->study->info.seed);
+    g_autoptr(Prerequisites) prerequisites =
+        prerequisites_new(request->spec, variants, supervisor, control.progress, run->study);
+    Live live = live_new(control, variants, run->study);
     return measurement_begin(supervisor, run->machine, request->spec, run->study, error) &&
-           machine_control_begin(&live.control, treatments, run->study, error) &&
-           stages_check_out(stages, request->worktrees ?: worktrees, error) &&
-           run_between_hooks(run, &live, error);
+           machine_control_begin(&live.control, variants, run->study, error) &&
+           prerequisites_check_out(prerequisites, request->worktrees ?: worktrees, error) &&
+           run_between_hooks(run, &live, prerequisites, error);
 }
 
 static gboolean refuse_hardware(Run *run, GError **error)
@@ -296,9 +279,8 @@ gboolean session_run(MachineSession *session, const RunRequest *request, Study *
         stored ? stored_study(request, machine, stored, error) : new_study(request, machine);
     if (!study)
         return FALSE;
-    g_autoptr(Policy) blocks = request->policy         ? NULL
-                               : study->design->sliced ? sliced_policy_new(study->info.seed)
-                                                       : aba_policy_new(study->info.seed);
+    g_autoptr(Policy) blocks =
+        request->policy ? NULL : modes_policy_new(study->design, study->info.seed, TRUE);
     g_autoptr(Recorder) recorder =
         recorder_new(study, blocks ? blocks : request->policy, session_options(session)->quiet);
     recorder->folder = g_steal_pointer(&stored);

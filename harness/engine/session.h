@@ -3,8 +3,8 @@
 // changed before the next begins.
 #pragma once
 
-#include "engine/extension.h"
-#include "engine/worktree.h"
+#include "build/git.h"
+#include "engine/resume.h"
 #include "process/supervisor.h"
 #include "schedule/policy.h"
 #include "spec/commands.h"
@@ -54,6 +54,9 @@ typedef struct {
 // that folder.
 gboolean session_run(MachineSession *session, const RunRequest *request, Study **study,
                      GError **error) MUST_CHECK;
+
+// Gives a new run's information its title, commands and commits, which tell it from the next run.
+void provenance_record(RunInfo *info, const RunRequest *request);
 
 // Adds to an error from session_run how to go on with `study`, unless there is none or the error
 // says so already. With a study, the error becomes an ERROR_RUN.

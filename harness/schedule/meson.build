@@ -1,6 +1,5 @@
 schedule_dep = declare_dependency(
-  link_with: static_library('schedule', 'aba_policy.c', 'cohort.c',
-    'slice_check.c', 'sliced_policy.c',
+  link_with: static_library('schedule', 'aba_policy.c', 'executor.c', 'rounds.c',
     include_directories: harness_include, dependencies: [verdict_dep, gsl]),
   include_directories: harness_include, dependencies: verdict_dep,
 )

@@ -91,14 +91,17 @@ static double plant_crossed(Replay *replay G_GNUC_UNUSED, const Trial *trial,
 // Arm 4 is the fastest, but it crashes now and then. Every seventh block is disturbed.
 static gboolean run_flaky(Executor *executor, const Trial *trial, Outcome *outcome, GError **error)
 {
-    Replay *replay = (Replay *)executor;
-    const Executor *plain = replay->data;
     if (trial->arm == 4 && trial->block % 9 == 0)
         outcome->status = g_strdup("signal 11");
-    return plain->run(executor, trial, outcome, error);
+    return replay_trial(executor, trial, outcome, error);
 }
 
-static json_t *disturb(Executor *executor G_GNUC_UNUSED, char **disturbance)
+static gboolean run_flaky_block(Executor *self, const Block *block, RowSink *sink, GError **error)
+{
+    return executor_run_each(self, run_flaky, ((Replay *)self)->metrics, block, sink, error);
+}
+
+static json_t *disturb(void *data G_GNUC_UNUSED, char **disturbance)
 {
     static guint blocks;
     *disturbance = ++blocks % 7 == 0 ? g_strdup("throttled") : NULL;
@@ -113,11 +116,12 @@ static void test_policy_is_pure(void)
     g_autoptr(Policy) lasting = search_policy_new(plan, 7, 0);
     Twins twins = {{.next = ask_both, .survives_failure = TRUE}, lasting, plan};
     Replay replay = replay_of((double *)trace->data, trace->len, 0);
-    Executor plain = replay.executor;
-    replay.executor = (Executor){.run = run_flaky, .after_block = disturb};
+    replay.executor.run = run_flaky_block;
     replay.plant = plant_crossed;
-    replay.data = &plain;
-    Loop loop = {.study = study, .policy = &twins.policy, .executor = &replay.executor};
+    Loop loop = {.study = study,
+                 .policy = &twins.policy,
+                 .executor = &replay.executor,
+                 .watch.after_block = disturb};
     g_assert_true(loop_run(&loop, NULL));
 
     g_autoptr(Search) search = search_read(study, plan);

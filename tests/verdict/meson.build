@@ -1,11 +1,9 @@
-# The replay executor is declared with the benchmarks, which come after the tests.
-replay_source = files('../../harness/engine/replay.c')
-test_schedule = executable('test_schedule', 'test_schedule.c', replay_source,
-  dependencies: [loop_dep, schedule_dep])
+test_schedule = executable('test_schedule', 'test_schedule.c',
+  dependencies: replay_dep)
 foreach method : ['1', '2']
   test('schedule-method-' + method, test_schedule, args: method, protocol: 'tap', timeout: 300)
 endforeach
-test('randomisation', executable('test_randomisation', 'test_randomisation.c', replay_source,
-  dependencies: [loop_dep, schedule_dep]), protocol: 'tap', timeout: 300)
+test('randomisation', executable('test_randomisation', 'test_randomisation.c',
+  dependencies: replay_dep), protocol: 'tap', timeout: 300)
 test('sliced', executable('test_sliced', 'test_sliced.c',
   dependencies: [engine_dep, gsl]), protocol: 'tap', timeout: 300)

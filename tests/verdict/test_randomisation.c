@@ -3,9 +3,9 @@
 #include <gsl/gsl_cdf.h>
 
 #include "engine/loop.h"
-#include "engine/replay.h"
 #include "method/v2/budget.h"
 #include "method/v2/draws.h"
+#include "replay.h"
 #include "schedule/aba_policy.h"
 #include "stats/summary.h"
 

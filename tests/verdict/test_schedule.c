@@ -2,7 +2,7 @@
 
 #include "base/rng.h"
 #include "engine/loop.h"
-#include "engine/replay.h"
+#include "replay.h"
 #include "schedule/aba_policy.h"
 #include "verdict/judge.h"
 

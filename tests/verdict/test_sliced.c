@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "engine/extension.h"
 #include "engine/loop.h"
-#include "schedule/sliced_policy.h"
+#include "engine/modes.h"
+#include "engine/resume.h"
 #include "verdict/judge.h"
 
 enum { WALL, USER, SYSTEM, ASLEEP };
@@ -37,15 +37,6 @@ static double noise(Simulated *self, double deviation)
     return exp(deviation * gsl_cdf_ugaussian_Pinv(CLAMP(rng_uniform(&self->rng), 1e-9, 1 - 1e-9)));
 }
 
-static gboolean take_turns(Executor *executor, const Trial *trials, guint count, GError **error)
-{
-    (void)error;
-    Simulated *self = (Simulated *)executor;
-    g_assert_true(count == 3 && trials[0].arm == 0 && trials[1].arm == 1 && trials[2].arm == 0);
-    self->speed = noise(self, 0.04);
-    return TRUE;
-}
-
 static gboolean run_trial(Executor *executor, const Trial *trial, Outcome *outcome, GError **error)
 {
     Simulated *self = (Simulated *)executor;
@@ -63,30 +54,51 @@ static gboolean run_trial(Executor *executor, const Trial *trial, Outcome *outco
                               : planted.wait_seen ? planted.wait_s / 3
                                                   : 0;
     outcome->status = trial->sliced && planted.fails_in_turns ? g_strdup("exit 1") : NULL;
+    outcome->excused = trial->sliced;
     return TRUE;
 }
 
 typedef struct {
-    Splitter splitter;
+    RowSink sink;
+    RowSink *outer;
     const Block *block;
-    double values[ASLEEP + 1];
+    guint cases;
 } SimulatedSuite;
 
-static void select_cases(Splitter *splitter, G_GNUC_UNUSED const Study *study, const Block *block)
+static gboolean on_starting(RowSink *sink, const Trial *trial, GError **error)
 {
-    ((SimulatedSuite *)splitter)->block = block;
+    RowSink *outer = ((SimulatedSuite *)sink)->outer;
+    return outer->starting(outer, trial, error);
 }
 
 // The later cases are too noisy to be decided.
-static void add_rows(Splitter *splitter, Study *study, Trial trial, Outcome *outcome)
+static gboolean split_row(RowSink *sink, Outcome *outcome, const Row *whole,
+                          G_GNUC_UNUSED guint count, GError **error)
 {
-    const guint8 *wanted = ((SimulatedSuite *)splitter)->block->wanted;
-    for (trial.case_index = 0; trial.case_index < study->design->cases->len; trial.case_index++) {
-        if (wanted[2 * trial.case_index + trial.arm])
-            study_add(study, trial, NULL, outcome->values);
-        Rng rng = rng_keyed(1, trial.case_index, (guint64)trial.start_s);
+    const SimulatedSuite *self = (SimulatedSuite *)sink;
+    for (Row row = *whole; row.trial.case_index < self->cases; row.trial.case_index++) {
+        if (self->block->wanted[2 * row.trial.case_index + row.trial.arm] &&
+            !self->outer->add(self->outer, outcome, &row, 1, error))
+            return FALSE;
+        Rng rng = rng_keyed(1, row.trial.case_index, (guint64)row.trial.start_s);
         outcome->values[WALL] = outcome->values[USER] = 1 + rng_uniform(&rng);
     }
+    return TRUE;
+}
+
+static gboolean run_block(Executor *executor, const Block *block, RowSink *sink, GError **error)
+{
+    Simulated *self = (Simulated *)executor;
+    if (block->simultaneous) {
+        g_assert_true(block->slots->len == 3 && block_trial(block, 0).arm == 0 &&
+                      block_trial(block, 1).arm == 1 && block_trial(block, 2).arm == 0);
+        self->speed = noise(self, 0.04);
+    }
+    SimulatedSuite suite = {{on_starting, split_row}, sink, block, self->planted.cases + 1};
+    Block processes = *block;
+    processes.case_index = block->wanted ? 0 : block->case_index;
+    return executor_run_each(executor, run_trial, ASLEEP + 1, &processes,
+                             block->wanted ? &suite.sink : sink, error);
 }
 
 static Study *run(Planted planted, guint seed, guint most_trials)
@@ -110,14 +122,10 @@ static Study *run(Planted planted, guint seed, guint most_trials)
     design->max_blocks = planted.blocks ? planted.blocks : 50;
 
     Study *study = study_new(design);
-    g_autoptr(Policy) policy = sliced_policy_new(seed);
-    Simulated machine = {{.run = run_trial, .take_turns = take_turns},
-                         planted,
-                         rng_keyed(seed, 1, 2),
-                         .trials_left = most_trials};
+    g_autoptr(Policy) policy = modes_policy_new(design, seed, TRUE);
+    Simulated machine = {
+        {.run = run_block}, planted, rng_keyed(seed, 1, 2), .trials_left = most_trials};
     Loop loop = {.study = study, .policy = policy, .executor = &machine.executor};
-    SimulatedSuite suite = {.splitter = {select_cases, add_rows, suite.values}};
-    loop.splitter = planted.suite ? &suite.splitter : NULL;
     g_assert_cmpint(loop_run(&loop, NULL), ==, most_trials == G_MAXUINT);
     return study;
 }

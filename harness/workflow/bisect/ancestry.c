@@ -4,7 +4,7 @@
 
 #include "base/strv.h"
 #include "base/text.h"
-#include "engine/git.h"
+#include "build/git.h"
 
 static GPtrArray *commits_new(void)
 {

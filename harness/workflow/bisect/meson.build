@@ -1,8 +1,8 @@
 # The search alone, without git or processes, is what the benchmark replays traces through.
 bisect_search_dep = declare_dependency(
   link_with: static_library('bisect-search', 'chain.c', 'pair.c', 'search.c', 'staircase.c', 'steps.c',
-    dependencies: schedule_dep),
-  dependencies: schedule_dep,
+    dependencies: engine_dep),
+  dependencies: engine_dep,
 )
 
 bisect_needs = [bisect_search_dep, steps_dep]

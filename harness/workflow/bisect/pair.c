@@ -1,8 +1,7 @@
 #include "workflow/bisect/pair.h"
 
+#include "engine/modes.h"
 #include "method/method.h"
-#include "schedule/aba_policy.h"
-#include "schedule/sliced_policy.h"
 #include "verdict/judge.h"
 #include "workflow/bisect/search.h"
 
@@ -127,8 +126,7 @@ static gboolean is_wanted(PairPolicy *self, const Study *study)
 static gboolean next(Policy *policy, const Study *study, Block *block)
 {
     PairPolicy *self = (PairPolicy *)policy;
-    // A sliced verdict stands only once its last check has run.
-    gboolean may_stop = self->pair.purpose == PAIR_PROBE || !study->design->sliced;
+    gboolean may_stop = self->pair.purpose == PAIR_PROBE || !self->blocks->must_finish;
     if (may_stop && study->trials->len && g_get_monotonic_time() > self->deadline_us)
         return FALSE;
     return is_wanted(self, study) && self->blocks->next(self->blocks, study, block);
@@ -155,13 +153,12 @@ static void release(Policy *policy)
 Policy *pair_policy_new(const Design *design, const Chain *chain, Pair pair, BisectTarget target,
                         guint64 seed, gint64 deadline_us)
 {
-    Policy *blocks = design->sliced               ? sliced_policy_new(seed)
-                     : pair.purpose == PAIR_PROBE ? aba_policy_new_fixed(seed)
-                                                  : aba_policy_new(seed);
+    Policy *blocks = modes_policy_new(design, seed, pair.purpose != PAIR_PROBE);
     PairPolicy self = {.policy = {.next = next,
                                   .trials_left = trials_left,
                                   .ends_whole = ends_whole,
-                                  .free = release},
+                                  .free = release,
+                                  .serves_many_cases = blocks->serves_many_cases},
                        .blocks = blocks,
                        .chain = chain,
                        .pair = pair,

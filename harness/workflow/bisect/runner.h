@@ -1,7 +1,7 @@
 // Runs pairs of commits on the machine, in worktrees that last from one run to the next.
 #pragma once
 
-#include "engine/worktree.h"
+#include "build/git.h"
 #include "workflow/bisect/bisection.h"
 #include "workflow/workflow.h"
 

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "engine/environment.h"
-#include "engine/fingerprint.h"
-#include "engine/ork.h"
-#include "engine/program.h"
+#include "live/environment.h"
+#include "live/fingerprint.h"
+#include "live/ork.h"
+#include "live/program.h"
 #include "machine/machine.h"
 #include "workflow/tune/recipes.h"
 

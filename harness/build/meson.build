@@ -1,0 +1,10 @@
+build_dep = declare_dependency(
+  link_with: static_library('build',
+    'git.c',
+    'outputs.c',
+    'prerequisites.c',
+    'relink.c',
+    'worktree.c',
+    dependencies: live_dep),
+  dependencies: live_dep,
+)

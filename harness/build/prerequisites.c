@@ -1,0 +1,423 @@
+#include "build/prerequisites.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "build/outputs.h"
+#include "live/program.h"
+#include "process/interrupt.h"
+#include "process/keeper.h"
+
+// One build, or one level's pair of hooks.
+typedef struct {
+    const LevelHooks *hooks; // NULL for a build
+    const Variant *first;    // of those that need it
+    const char *name;        // of that arm, or of the level
+    char **envp;
+    GHashTable *slots; // the set of slots that it competes in
+    gboolean in_place;
+    gboolean displaced; // another has undone it, at some time
+    guint runs;
+    Keeper *keeper; // holds what a setup left running
+    BuildOutputs outputs;
+    char *status; // why a build's trials cannot be run; or NULL
+} Prerequisite;
+
+// Variants that run the same command differ only in their build or setup, so the right one must be
+// in place before each trial. A slot (a GPtrArray of Prerequisite) lists those that compete so.
+typedef struct {
+    Prerequisite *build;
+    GPtrArray *setups; // Prerequisite
+    GPtrArray *build_slot, *setup_slot;
+} Needed;
+
+struct Prerequisites {
+    const Spec *spec;
+    Variants *variants;
+    Supervisor *supervisor;
+    Progress *progress;
+    Study *study;
+    GPtrArray *all;     // Prerequisite, owned
+    GHashTable *by_key; // Prerequisite
+    GHashTable *slots;  // owned, by key
+    Needed *needed;     // by variant
+    gboolean alternate;
+};
+
+static void prerequisite_free(void *data)
+{
+    Prerequisite *item = data;
+    g_hash_table_unref(item->slots);
+    build_outputs_clear(&item->outputs);
+    g_free(item->status);
+    g_free(item);
+}
+
+static void append_words(GString *key, char **words)
+{
+    for (; words && *words; words++)
+        g_string_append_printf(key, "%zu:%s", strlen(*words), *words);
+    g_string_append_c(key, '\n');
+}
+
+// A key starts with what it is for, and with the folder that its commands run in.
+static GString *key_new(const char *kind, const Variant *variant, char **argv, char **envp)
+{
+    GString *key = g_string_new(kind);
+    append_words(key, (char *[]){(char *)variant->directory, NULL});
+    append_words(key, argv);
+    append_words(key, envp);
+    return key;
+}
+
+static char *digest(GString *stolen_key)
+{
+    g_autoptr(GString) key = stolen_key;
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, (gssize)key->len);
+}
+
+static GPtrArray *slot_for(Prerequisites *self, GString *stolen_key)
+{
+    char *key = digest(stolen_key);
+    GPtrArray *slot = g_hash_table_lookup(self->slots, key);
+    slot = slot ? g_ptr_array_ref(slot) : g_ptr_array_new();
+    g_hash_table_insert(self->slots, key, slot);
+    return slot;
+}
+
+static Prerequisite *prerequisite_for(Prerequisites *self, GString *stolen_key, Prerequisite model,
+                                      GPtrArray *slot)
+{
+    char *key = digest(stolen_key);
+    Prerequisite *item = g_hash_table_lookup(self->by_key, key);
+    if (!item) {
+        model.slots = g_hash_table_new(NULL, NULL);
+        g_ptr_array_add(self->all, item = g_memdup2(&model, sizeof model));
+    }
+    g_hash_table_insert(self->by_key, key, item);
+    if (slot && g_hash_table_add(item->slots, slot))
+        g_ptr_array_add(slot, item);
+    return item;
+}
+
+static const char *arm_name(const Prerequisites *self, const Variant *variant)
+{
+    guint arm = (variant - self->variants->items) % self->variants->arms;
+    return design_arm(self->spec->design, arm)->name;
+}
+
+static Needed *needed_by(const Prerequisites *self, const Variant *variant)
+{
+    return &self->needed[variant - self->variants->items];
+}
+
+// Builds with different environments are different, as with CFLAGS. Their trials may still run one
+// program, since the variable may be meant for the build alone, so the slot ignores the
+// environment.
+static void add_build(Prerequisites *self, const Variant *variant)
+{
+    const Recipe *recipe = variant->recipe;
+    Needed *needed = needed_by(self, variant);
+    needed->build_slot = slot_for(self, key_new("builds", variant, recipe->argv, NULL));
+    if (!recipe->build)
+        return;
+    Prerequisite model = {.first = variant,
+                          .name = recipe->git ? recipe->git : arm_name(self, variant),
+                          .envp = variant->envp,
+                          .in_place = recipe->git != NULL};
+    needed->build = prerequisite_for(self, key_new("build", variant, recipe->build, variant->envp),
+                                     model, needed->build_slot);
+    build_outputs_add_command(&needed->build->outputs, recipe->argv, variant->directory);
+}
+
+static void add_setups(Prerequisites *self, const Variant *variant)
+{
+    const Recipe *recipe = variant->recipe;
+    Needed *needed = needed_by(self, variant);
+    GString *trial = key_new("setups", variant, recipe->argv, variant->envp);
+    append_words(trial, recipe->prepare);
+    needed->setup_slot = slot_for(self, trial);
+    needed->setups = g_ptr_array_new();
+    for (guint i = 0; i < recipe->hooks->len; i++) {
+        const LevelHooks *hooks = &g_array_index(recipe->hooks, LevelHooks, i);
+        Prerequisite model = {hooks, variant, hooks->level, .envp = NULL};
+        GString *key = key_new("setup", variant, hooks->setup, hooks->cleanup);
+        g_string_append_printf(key, "%u %s", hooks->factor, hooks->level);
+        Prerequisite *item =
+            prerequisite_for(self, key, model, hooks->setup ? needed->setup_slot : NULL);
+        if (!item->envp)
+            item->envp = environments_add(self->variants->environments, hooks->env);
+        g_ptr_array_add(needed->setups, item);
+    }
+}
+
+Prerequisites *prerequisites_new(const Spec *spec, Variants *variants, Supervisor *supervisor,
+                                 Progress *progress, Study *study)
+{
+    Prerequisites self = {
+        spec,
+        variants,
+        supervisor,
+        progress,
+        study,
+        g_ptr_array_new_with_free_func(prerequisite_free),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
+        .needed = g_new0(Needed, variants->count)};
+    return g_memdup2(&self, sizeof self);
+}
+
+void prerequisites_free(Prerequisites *self)
+{
+    if (!self)
+        return;
+    for (guint i = 0; i < self->variants->count; i++)
+        g_clear_pointer(&self->needed[i].setups, g_ptr_array_unref);
+    g_free(self->needed);
+    g_hash_table_unref(self->slots);
+    g_hash_table_unref(self->by_key);
+    g_ptr_array_unref(self->all);
+    g_free(self);
+}
+
+static Launch prerequisite_launch(const Prerequisites *self, const Prerequisite *item, char **argv)
+{
+    return (Launch){
+        .argv = argv,
+        .envp = environments_padded(self->variants->environments, item->envp,
+                                    supervisor_marker(self->supervisor), 0, 0),
+        .directory = item->first->directory,
+        .home_cpu = -1,
+        .as_root = self->spec->as_root,
+        .timeout_s = item->hooks ? self->spec->timeout_s : INFINITY,
+        .grace_s = self->spec->grace_s,
+    };
+}
+
+static gboolean run_build(Prerequisites *self, Prerequisite *item, GError **error)
+{
+    const Recipe *recipe = item->first->recipe;
+    if (!item->runs++ && !self->progress->quiet && !self->spec->tuning)
+        progress_say(self->progress, "building %s", item->name);
+    g_autofree char *what =
+        g_strdup_printf(recipe->git ? "the build of %s" : "the build of '%s'", item->name);
+    Launch launch = prerequisite_launch(self, item, recipe->build);
+    return self->spec->relink ? relink_run(self->supervisor, what, launch, item->outputs.linked,
+                                           item->outputs.programs, error)
+                              : program_run(self->supervisor, what, launch, error);
+}
+
+static gboolean take_down(Prerequisites *self, Prerequisite *item, GError **error)
+{
+    item->in_place = FALSE;
+    if (!item->hooks)
+        return TRUE;
+    g_autofree char *what = g_strdup_printf("the cleanup hook of '%s'", item->name);
+    gboolean clean = !item->hooks->cleanup ||
+                     program_run(self->supervisor, what,
+                                 prerequisite_launch(self, item, item->hooks->cleanup), error);
+    Keeper *keeper = g_steal_pointer(&item->keeper);
+    return clean && (!keeper || keeper_end(self->supervisor, keeper, error));
+}
+
+static gboolean displace(Prerequisites *self, Prerequisite *item, GError **error)
+{
+    if (!self->alternate && !self->progress->quiet && !self->spec->relink)
+        progress_say(self->progress,
+                     item->hooks
+                         ? "some arms differ only in `setup`, so it runs before each trial; "
+                           "a port or a path for each would let it run once"
+                         : "the builds share a program, so it is rebuilt before each trial; "
+                           "a name for each would let it be built once");
+    self->alternate = item->displaced = TRUE;
+    return take_down(self, item, error);
+}
+
+// The builds, or the setups of its factor, that share a slot with `item` and are in place.
+static GPtrArray *rivals_of(const Prerequisite *item)
+{
+    GPtrArray *rivals = g_ptr_array_new();
+    GHashTableIter slots;
+    g_hash_table_iter_init(&slots, item->slots);
+    for (GPtrArray *slot; g_hash_table_iter_next(&slots, (void **)&slot, NULL);)
+        for (guint i = 0; i < slot->len; i++) {
+            Prerequisite *other = slot->pdata[i];
+            if (other != item && other->in_place && !g_ptr_array_find(rivals, other, NULL) &&
+                (!item->hooks || other->hooks->factor == item->hooks->factor))
+                g_ptr_array_add(rivals, other);
+        }
+    return rivals;
+}
+
+// make does not see that its flags have changed, and would leave one arm with another's program.
+static void suspect_build(Prerequisites *self, Prerequisite *item, const Prerequisite *before)
+{
+    if (before->outputs.wrote && builds_must_differ(item->first, before->first))
+        item->status = g_strdup_printf("require: its build left the program as that of '%s' made "
+                                       "it; force the build, as with make -B",
+                                       before->name);
+    else
+        study_keep_note(self->study,
+                        "Some arms share a program that their builds left as it was. If it should "
+                        "differ, force the build, as with make -B; if not, use `setup`.");
+}
+
+static gboolean put_build(Prerequisites *self, Prerequisite *item, GError **error)
+{
+    g_autoptr(GPtrArray) rivals = rivals_of(item);
+    build_outputs_changed(&item->outputs);
+    g_autoptr(GError) cause = NULL;
+    item->in_place = run_build(self, item, &cause);
+    gboolean wrote = build_outputs_changed(&item->outputs);
+    item->outputs.wrote |= wrote;
+    if (item->in_place && !wrote && rivals->len && item->outputs.any && item->runs == 1)
+        suspect_build(self, item, rivals->pdata[0]);
+    for (guint i = 0; i < self->all->len; i++) {
+        Prerequisite *other = self->all->pdata[i];
+        if (other != item && !other->hooks && other->in_place && !other->first->directory &&
+            (build_outputs_changed(&other->outputs) || g_ptr_array_find(rivals, other, NULL)) &&
+            !displace(self, other, error))
+            return FALSE;
+    }
+    if (!cause)
+        return TRUE;
+    if (!self->spec->tuning || interrupt_signal() || item->first == self->variants->items) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return FALSE;
+    }
+    // A candidate that does not build is out of the search, which goes on.
+    progress_say(self->progress, "%s", cause->message);
+    item->status = g_strdup("build: it failed");
+    return TRUE;
+}
+
+static gboolean put_setup(Prerequisites *self, Prerequisite *item, GError **error)
+{
+    g_autoptr(GPtrArray) rivals = rivals_of(item);
+    for (guint i = 0; i < rivals->len; i++)
+        if (!displace(self, rivals->pdata[i], error))
+            return FALSE;
+    // Half a setup needs its cleanup as much as a whole one.
+    item->in_place = TRUE;
+    if (!item->hooks->setup)
+        return TRUE;
+    g_autofree char *what = g_strdup_printf("the setup hook of '%s'", item->name);
+    Launch launch = prerequisite_launch(self, item, item->hooks->setup);
+    launch.keep_children = TRUE;
+    if (!program_run(self->supervisor, what, launch, error))
+        return FALSE;
+    item->keeper = keeper_latest(self->supervisor);
+    return TRUE;
+}
+
+static gboolean put_in_place(Prerequisites *self, const Needed *needed, gboolean rebuild,
+                             GError **error)
+{
+    for (guint i = 0; i < needed->setup_slot->len; i++) {
+        Prerequisite *other = needed->setup_slot->pdata[i];
+        if (other->in_place && !g_ptr_array_find(needed->setups, other, NULL) &&
+            !displace(self, other, error))
+            return FALSE;
+    }
+    Prerequisite *build = needed->build;
+    if (build && !build->status && (rebuild || !build->in_place) && !put_build(self, build, error))
+        return FALSE;
+    for (guint i = 0; i < needed->setups->len; i++) {
+        Prerequisite *setup = needed->setups->pdata[i];
+        if (!setup->in_place && !put_setup(self, setup, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean prerequisites_check_out(Prerequisites *self, Worktrees *worktrees, GError **error)
+{
+    gboolean any = FALSE;
+    for (guint i = 0; i < self->variants->count; i++)
+        any |= recipe_has_stages(self->variants->items[i].recipe);
+    for (guint i = 0; any && i < self->variants->count; i++) {
+        Variant *variant = &self->variants->items[i];
+        const Recipe *recipe = variant->recipe;
+        gboolean fresh = FALSE;
+        if (recipe->git) {
+            g_autofree char *build =
+                digest(key_new("", variant, recipe->build, recipe->build ? variant->envp : NULL));
+            variant->directory = worktrees_get(worktrees, recipe->git, build, &fresh, error);
+            if (!variant->directory)
+                return FALSE;
+        }
+        add_build(self, variant);
+        add_setups(self, variant);
+        if (fresh && recipe->build && !run_build(self, self->needed[i].build, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+// Setups that run side by side may still claim one port, and nothing would show it.
+static void note_shared_commands(Prerequisites *self)
+{
+    for (guint i = 0; i < self->variants->count && !self->alternate; i++) {
+        guint baseline = self->variants->baselines[i % self->variants->arms];
+        const Needed *arm = &self->needed[i];
+        const Needed *base = arm - i % self->variants->arms + baseline;
+        if (arm->build_slot == base->build_slot && arm->setup_slot->len && base->setup_slot->len &&
+            arm->setup_slot->pdata[0] != base->setup_slot->pdata[0])
+            study_keep_note(self->study,
+                            "The levels' setups were in place side by side, and the arms run one "
+                            "command; its environment must tell it which to use.");
+    }
+}
+
+static gboolean make_ready(void *data, const Variant *variant, char **status, GError **error)
+{
+    Prerequisites *self = data;
+    if (!self->all->len)
+        return TRUE;
+    // The baseline often follows itself, and the other arms never do. If a setup that alternates
+    // stayed in place between those trials, only the baseline would meet a warm server.
+    const Needed *needed = needed_by(self, variant);
+    for (guint i = needed->setups->len; i-- > 0;) {
+        Prerequisite *setup = needed->setups->pdata[i];
+        if (setup->in_place && setup->displaced && !take_down(self, setup, error))
+            return FALSE;
+    }
+    gboolean rebuild = self->spec->relink || (needed->build && needed->build->displaced);
+    if (!put_in_place(self, needed, rebuild, error))
+        return FALSE;
+    *status = needed->build ? g_strdup(needed->build->status) : NULL;
+    return TRUE;
+}
+
+gboolean prerequisites_begin(Prerequisites *self, Live *live, GError **error)
+{
+    live->prerequisites.ready = make_ready;
+    live->prerequisites.data = self;
+    for (guint i = 0; self->all->len && i < self->variants->count; i++)
+        if (!self->needed[i].build && self->needed[i].build_slot->len)
+            return error_input(error,
+                               "'%s' has no `build`, and runs the command that the build of '%s' "
+                               "makes; give it a `build` too, or give the programs two names",
+                               arm_name(self, &self->variants->items[i]),
+                               ((Prerequisite *)self->needed[i].build_slot->pdata[0])->name);
+    if (!self->all->len || self->spec->tuning)
+        return TRUE;
+    for (guint i = 0; i < self->variants->count; i++)
+        if (!put_in_place(self, &self->needed[i], FALSE, error))
+            return FALSE;
+    note_shared_commands(self);
+    live->prerequisites.alternate = self->alternate;
+    return TRUE;
+}
+
+void prerequisites_end(Prerequisites *self)
+{
+    for (guint i = self->all->len; i-- > 0;) {
+        Prerequisite *item = self->all->pdata[i];
+        g_autoptr(GError) untidy = NULL;
+        // What it left running stays for the file's own cleanup hook, and ends with the run.
+        item->keeper = NULL;
+        if (item->in_place && !take_down(self, item, &untidy))
+            progress_say(self->progress, "warning: %s", untidy->message);
+    }
+}

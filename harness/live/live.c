@@ -1,0 +1,224 @@
+#include "live/live.h"
+
+#include <math.h>
+
+#include "base/rng.h"
+#include "live/parts.h"
+#include "live/program.h"
+#include "process/interrupt.h"
+#include "process/keeper.h"
+#include "process/load.h"
+#include "supervisor/basics.h"
+
+static const double SOLO_S = 0.2;
+// Of the CPU time of a process that counts as having one thread, this share is its main thread's.
+static const double MAIN_THREAD_SHARE = 0.995;
+
+Launch live_launch(const Live *live, const Variant *variant, char **argv, guint block)
+{
+    const Spec *spec = live->control.spec;
+    return (Launch){
+        .argv = argv,
+        .envp = environments_padded(live->variants->environments,
+                                    variant ? variant->envp : live->variants->hook_envp,
+                                    supervisor_marker(live->control.supervisor), live->seed, block),
+        .directory = variant ? variant->directory : NULL,
+        .home_cpu = -1,
+        .as_root = spec->as_root,
+        .timeout_s = spec->timeout_s,
+        .grace_s = spec->grace_s,
+    };
+}
+
+// Runs something untimed, whose failure is the trial's, with a status that starts with `kind`.
+static gboolean run_untimed(Live *live, const Trial *trial, const char *kind, const char *what,
+                            const Launch *launch, Outcome *outcome, GError **error)
+{
+    Finished finished;
+    if (!supervisor_run(live->control.supervisor, launch, &finished, error))
+        return FALSE;
+    outcome->status = program_status(&finished);
+    if (outcome->status) {
+        outcome_fail(live, trial, what, launch, &finished, outcome);
+        outcome_set_status(outcome, kind, g_steal_pointer(&outcome->status));
+    }
+    return TRUE;
+}
+
+static gboolean prepare(Live *live, const Trial *trial, const Variant *variant, Launch launch,
+                        Outcome *outcome, GError **error)
+{
+    launch.program = variant->prepare_program;
+    launch.argv = variant->recipe->prepare;
+    launch.keep_children = variant->recipe->conclude != NULL;
+    return run_untimed(live, trial, "prepare", "the prepare hook", &launch, outcome, error);
+}
+
+// How the trial's own process, or one of its hooks, is placed. Each gets the trial's ABA_SEED.
+static Launch placed_launch(const Live *live, const LiveTrial *begun)
+{
+    const Variant *variant = begun->variant;
+    environments_draw_seed(live->variants->environments, live->seed, begun->number);
+    Launch launch = live_launch(live, variant, variant->recipe->argv, begun->trial.block);
+    launch.program = variant->program;
+    launch.cpus = &variant->cpus;
+    launch.home_cpu = variant->home_cpu;
+    return launch;
+}
+
+gboolean live_conclude(Live *live, const LiveTrial *begun, Outcome *outcome, GError **error)
+{
+    if (!begun->concludes)
+        return TRUE;
+    Launch launch = placed_launch(live, begun);
+    launch.program = begun->variant->conclude_program;
+    launch.argv = begun->variant->recipe->conclude;
+    // The hook runs after a trial that failed too, whose own status then stands.
+    g_auto(Outcome) ignored = {0};
+    return run_untimed(live, &begun->trial, "conclude", "the conclude hook", &launch,
+                       outcome->status ? &ignored : outcome, error) &&
+           (!begun->keeper || keeper_end(live->control.supervisor, begun->keeper, error));
+}
+
+static gboolean guard(Live *live, const Trial *trial, const Variant *variant, Launch launch,
+                      Outcome *outcome, GError **error)
+{
+    launch.program = variant->guard[0];
+    launch.argv = variant->guard;
+    launch.as_root = TRUE;
+    return run_untimed(live, trial, "guard", "the check before a trial", &launch, outcome, error);
+}
+
+static Load *start_load(Live *live, const Variant *variant, Launch launch, GError **error)
+{
+    launch.program = variant->load_program;
+    launch.argv = variant->recipe->load.argv;
+    launch.cpus = &variant->load_cpus;
+    return load_start(live->control.supervisor, &variant->recipe->load, launch, error);
+}
+
+// Measures the load alone, once in each block.
+static gboolean run_solo(Live *live, const Trial *trial, Variant *variant, Launch launch,
+                         Outcome *outcome, GError **error)
+{
+    if (variant->solo_block == trial->block + 1)
+        return TRUE;
+    Load *load = start_load(live, variant, launch, error);
+    if (!load)
+        return FALSE;
+    gboolean slept = interrupt_sleep(SOLO_S, error);
+    char *shortfall = NULL;
+    gboolean stopped = load_stop(load, &variant->solo_rate, &shortfall, slept ? error : NULL);
+    double least = variant->recipe->load.min_rate;
+    if (!shortfall && variant->solo_rate < least)
+        shortfall = g_strdup_printf("alone it reached %.3g, short of its min_rate of %.3g",
+                                    variant->solo_rate, least);
+    outcome_set_status(outcome, "load", shortfall);
+    variant->solo_block = trial->block + 1;
+    return slept && stopped;
+}
+
+static double elapsed_s(const Live *live)
+{
+    return (double)(g_get_monotonic_time() - live->origin_us) / 1e6;
+}
+
+Launch live_trial_launch(const Live *live, const LiveTrial *begun)
+{
+    Launch launch = placed_launch(live, begun);
+    launch.metered = TRUE;
+    // A warm-up is not timed, so it costs nothing to see what it prints.
+    redirection_apply(live->control.spec, begun->variant->recipe,
+                      live->reads_stdout || begun->trial.kind == KIND_WARMUP, &launch);
+    return launch;
+}
+
+static gboolean measure(Live *live, const LiveTrial *begun, Outcome *outcome, GError **error)
+{
+    Variant *variant = begun->variant;
+    Load *load = NULL;
+    if (variant->recipe->load.kind != LOAD_NONE &&
+        !(load = start_load(live, variant, placed_launch(live, begun), error)))
+        return FALSE;
+    outcome->start_s = elapsed_s(live);
+    Finished finished;
+    Launch timed = live_trial_launch(live, begun);
+    gboolean ran = supervisor_run(live->control.supervisor, &timed, &finished, error);
+    double rate = NAN;
+    g_autofree char *shortfall = NULL;
+    if ((load && !load_stop(load, &rate, &shortfall, ran ? error : NULL)) || !ran)
+        return FALSE;
+
+    Measurement measured = measurement_of(&finished);
+    if (load) {
+        measured.load_rate = rate;
+        measured.load_solo = variant->solo_rate;
+        measured.load_share = variant->solo_rate > 0 ? 100 * rate / variant->solo_rate : NAN;
+    }
+    variant->serial =
+        finished.readout.thread_cpu_s >= MAIN_THREAD_SHARE * usage_cpu_s(&finished.usage);
+    outcome_fill(live, &begun->trial, &timed, &finished, &measured, outcome);
+    outcome_set_status(outcome, "load", g_steal_pointer(&shortfall));
+    return TRUE;
+}
+
+gboolean live_begin(Live *live, const Trial *trial, LiveTrial *begun, Outcome *outcome,
+                    GError **error)
+{
+    Variant *variant = variants_get(live->variants, trial->case_index, trial->arm);
+    const Recipe *recipe = variant->recipe;
+    *begun = (LiveTrial){*trial, variant, .number = ++live->trials_begun};
+    environments_draw_seed(live->variants->environments, live->seed, begun->number);
+    if (!live->prerequisites.ready(live->prerequisites.data, variant, &outcome->status, error))
+        return FALSE;
+    outcome->start_s = elapsed_s(live);
+    if (!machine_control_before_trial(&live->control, variant, error))
+        return FALSE;
+    if (recipe->load.kind != LOAD_NONE &&
+        !run_solo(live, trial, variant, placed_launch(live, begun), outcome, error))
+        return FALSE;
+    if (!outcome->status && recipe->prepare &&
+        !prepare(live, trial, variant, placed_launch(live, begun), outcome, error))
+        return FALSE;
+    begun->concludes = !outcome->status && recipe->conclude;
+    if (begun->concludes && recipe->prepare)
+        begun->keeper = keeper_latest(live->control.supervisor);
+    return outcome->status || !variant->guard ||
+           guard(live, trial, variant, placed_launch(live, begun), outcome, error);
+}
+
+static gboolean run_trial(Executor *self, const Trial *trial, Outcome *outcome, GError **error)
+{
+    Live *live = (Live *)self;
+    LiveTrial begun;
+    return live_begin(live, trial, &begun, outcome, error) &&
+           (outcome->status || measure(live, &begun, outcome, error)) &&
+           live_conclude(live, &begun, outcome, error);
+}
+
+static gboolean run_block(Executor *self, const Block *block, RowSink *sink, GError **error)
+{
+    return executor_run_each(self, run_trial, ((Live *)self)->metrics->len, block, sink, error);
+}
+
+Live live_new(MachineControl control, Variants *variants, const Study *study)
+{
+    GPtrArray *metrics = study->design->metrics;
+    return (Live){{.run = run_block},
+                  control,
+                  variants,
+                  .metrics = metrics,
+                  .reads_stdout = study->info.backend ||
+                                  redirection_reads_stdout(control.spec, variants, metrics),
+                  .seed = study->info.seed};
+}
+
+void live_start_clock(Live *live, const Study *study)
+{
+    guint count = live->trials_begun = study->trials->len;
+    double spent_s = count ? study_trial(study, count - 1)->start_s : 0;
+    int wall = design_find(study->design->metrics, "wall_s");
+    if (count && wall != NONE)
+        spent_s += fmax(study_value(study, count - 1, wall), 0);
+    live->origin_us = g_get_monotonic_time() - (gint64)(fmax(spent_s, 0) * 1e6);
+}

@@ -1,0 +1,36 @@
+// The executor that runs real processes, one after another.
+#pragma once
+
+#include "live/machine_control.h"
+#include "schedule/executor.h"
+
+typedef struct {
+    Executor executor; // first, so that the loop's pointer to it is a pointer to this
+    MachineControl control;
+    Variants *variants;
+    // Puts a variant's build and setups in place. It sets `status` if its trial cannot be run.
+    struct {
+        gboolean (*ready)(void *data, const Variant *variant, char **status, GError **error);
+        void *data;
+        gboolean alternate; // some arms undo each other's, so those cannot be alive together
+    } prerequisites;
+    // Sees each variant's first process, and returns a note for the run or NULL. It may be NULL.
+    char *(*examine)(const Spec *spec, char **argv, const Finished *finished);
+    GPtrArray *metrics;     // of one process; they may learn their units from the trials
+    gboolean passes_output; // no metrics are read from stdout, which goes to Outcome.printed
+    gboolean reads_stdout;  // of timed trials too
+    guint64 seed;
+    guint trials_begun;
+    gint64 origin_us; // when the run would have begun, had it never stopped
+    guint failures_noted;
+} Live;
+
+// Borrows everything.
+Live live_new(MachineControl control, Variants *variants, const Study *study);
+
+// Starts the clock for start_s where the study's trials left it.
+void live_start_clock(Live *live, const Study *study);
+
+// How the experiment's processes are launched, with no program yet. With a variant, in its folder
+// and environment, and on any CPU; without, as for the setup and cleanup hooks.
+Launch live_launch(const Live *live, const Variant *variant, char **argv, guint block);

@@ -1,0 +1,31 @@
+// All that the harness knows of the worker, aba-ork. To the rest it is a command like any other.
+#pragma once
+
+#include "base/json.h"
+#include "process/supervisor.h"
+
+// Whether the command is the worker, or a shell's line that starts with it.
+gboolean ork_is_worker(char **argv);
+
+// Why a command with that environment (Assignment) cannot take turns, or NULL.
+const char *ork_turn_obstacle(char **argv, const GArray *env);
+
+// Likewise for a trial that printed this as `backend=`, which may be NULL.
+const char *ork_backend_turn_obstacle(const char *backend);
+
+// The command that names the runtime behind `argv`; NULL when that is not the worker.
+char **ork_identity_command(char **argv);
+
+// Under sudo a trial runs as the caller, who cannot see that root is using the NPU. Returns the
+// command that looks, for root to run first; NULL when `argv` will not use this machine's NPU.
+char **ork_guard_command(char **argv, const char *soc);
+
+// Why a trial that ran under the worker's watch cannot count, or NULL.
+char *ork_check_trial(const Finished *finished);
+
+// Whether a trial that prints this as `backend=` ran on an imitation of the NPU.
+gboolean ork_is_stand_in(const char *backend);
+
+// Appends findings (machine/checkup.h) on the runtime and the NPU's SRAM. Returns the `command` and
+// `env` of an experiment file for a small product that runs here and prints call_us.
+const char *ork_checkup(const char *soc, json_t *findings);

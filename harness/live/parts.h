@@ -1,0 +1,74 @@
+// The parts of a live trial, for this folder and for modes that launch trials in their own way.
+#pragma once
+
+#include "live/live.h"
+#include "model/builtin_metrics.h"
+#include "process/keeper.h"
+
+// A trial from its first hook to its last.
+typedef struct {
+    Trial trial;
+    Variant *variant;
+    guint number;       // from which its ABA_SEED is drawn
+    gboolean concludes; // it has a `conclude` hook, and got far enough to need it
+    Keeper *keeper;     // holds what `prepare` left running; or NULL
+} LiveTrial;
+
+// Does all that comes before a trial's process. The outcome gets a status if it cannot be launched.
+gboolean live_begin(Live *live, const Trial *trial, LiveTrial *begun, Outcome *outcome,
+                    GError **error) MUST_CHECK;
+
+// How to launch that process. Its environment is valid until the next launch is made.
+Launch live_trial_launch(const Live *live, const LiveTrial *begun);
+
+// Does all that comes after it.
+gboolean live_conclude(Live *live, const LiveTrial *begun, Outcome *outcome,
+                       GError **error) MUST_CHECK;
+
+// Reads a trial's metrics, and holds them to its conditions.
+void outcome_fill(Live *live, const Trial *trial, const Launch *launch, const Finished *finished,
+                  const Measurement *measured, Outcome *outcome);
+
+// Gives an outcome that has a status its detail. `what` is the process that failed: "a trial".
+void outcome_fail(const Live *live, const Trial *trial, const char *what, const Launch *launch,
+                  const Finished *finished, Outcome *outcome);
+
+// Sets the status "KIND: REASON", unless there is a status already, or no reason.
+void outcome_set_status(Outcome *outcome, const char *kind, char *stolen_reason);
+
+// Whether an arm's change reached the program at all, judged by what its trials print beside what
+// its baseline's print. One that did not would come out `same` without having been tried.
+
+// Keeps what the trial said in `variant`. Returns why it cannot be compared, or NULL. Until the
+// baseline has had a trial there is no such reason.
+char *differ_check(const Spec *spec, Variant *variant, const Variant *baseline,
+                   const Finished *finished);
+
+// The built-in metrics of a live trial, with the performance counters among them.
+
+// Has the supervisor count what the experiment asks for. A counter that this machine lacks, or
+// does not let us read, is an error that names the fix. The study may get a note.
+gboolean measurement_begin(Supervisor *supervisor, const Machine *machine, const Spec *spec,
+                           Study *study, GError **error) MUST_CHECK;
+
+// Without a load's figures, which are NaN.
+Measurement measurement_of(const Finished *finished);
+
+// Fills `values` for the spec's built-in metrics, as far as the study has them in `metrics`.
+void measurement_fill(const Measurement *measured, const Spec *spec, const GPtrArray *metrics,
+                      double *values);
+
+// Where a live trial's input and output go. Reading a large output through a pipe can take longer
+// than making it, so stdout gets one only when something is going to read it.
+
+// Refuses an input that each trial could not read from its start, or that the output would wipe.
+gboolean redirection_check(const Spec *spec, const Variants *variants, GError **error) MUST_CHECK;
+
+// Whether it is known from the start that stdout must be read. `metrics` are the study's.
+gboolean redirection_reads_stdout(const Spec *spec, const Variants *variants,
+                                  const GPtrArray *metrics);
+
+// Whether a program that printed this tells on stdout what it ran on, or what it ignored.
+gboolean redirection_has_tokens(const GString *out);
+
+void redirection_apply(const Spec *spec, const Recipe *recipe, gboolean read, Launch *launch);

@@ -1,0 +1,50 @@
+// A variant is one case and arm, ready to launch: its recipe, environment, CPUs and programs. All
+// of it is worked out once, so that none of that work is done between trials.
+#pragma once
+
+#include "live/environment.h"
+#include "machine/machine.h"
+
+typedef struct {
+    Recipe *recipe;
+    char **envp;
+    const char *directory; // a worktree, or NULL
+    char *program, *prepare_program, *conclude_program, *load_program;
+    cpu_set_t cpus, load_cpus;
+    int home_cpu;
+    const char *pins_key; // equal pointers for equal pins
+    guint solo_block;     // one more than the block in which `solo_rate` was measured
+    double solo_rate;
+    char **inert; // the settings that its last trial said it ignores; NULL before its first
+    gboolean failure_noted; // in the first case's: an exit status of this arm has been ignored
+    gboolean examined;      // see Live.examine
+    char **marks;    // what that trial printed for each of the file's `differ`; "" for nothing
+    char **guard;    // see ork_guard_command; or NULL
+    gboolean serial; // its last trial that ran alone did all its work in one thread
+} Variant;
+
+typedef struct {
+    guint count, arms;
+    Variant *items;   // by case, then arm
+    guint *baselines; // by arm
+    Environments *environments;
+    char **hook_envp;
+} Variants;
+
+// CPUs or devices that this machine lacks are input errors.
+Variants *variants_new(const Spec *spec, const Machine *machine, GError **error) MUST_CHECK;
+void variants_free(Variants *variants);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variants, variants_free)
+
+// Finds the programs not yet found. Until `built`, it passes over variants that have something
+// to build or set up.
+gboolean variants_find_programs(Variants *variants, gboolean built, GError **error) MUST_CHECK;
+
+// The programs' checksums, by name, leaving out those that a revision or `prepare` may build,
+// and unless `with_builds` those of any other build.
+json_t *variants_fingerprint(const Variants *variants, gboolean with_builds);
+
+static inline Variant *variants_get(const Variants *variants, guint case_index, guint arm)
+{
+    return &variants->items[(gsize)case_index * variants->arms + arm];
+}

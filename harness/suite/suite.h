@@ -1,0 +1,17 @@
+// A suite is a program that prints many results. Each benchmark is a case, and one process gives a
+// row of the study to every benchmark that is still open.
+#pragma once
+
+#include "live/live.h"
+
+// Wraps `inner`, to which there is only case 0, and changes the variants' commands from now on. It
+// first runs each arm once, as its first warm-up, to learn its benchmarks. That completes a new
+// study's design; a resumed one keeps its own.
+Executor *suite_executor_new(Executor *inner, Live *live, Study *study, GError **error);
+
+// A PolicyMaker: the method's blocks, each for all the benchmarks that are due the same one.
+Policy *suite_policy_make(guint64 seed, gboolean may_look);
+
+// A benchmark program runs each benchmark for as long as it was told to, so its wall time hardly
+// moves when its code gets slower. This is a Live.examine that warns of judging one by that time.
+char *suite_warning(const Spec *spec, char **argv, const Finished *finished);
