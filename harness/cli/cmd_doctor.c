@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "cli/print.h"
 #include "live/ork.h"
-#include "machine/checkup.h"
+#include "machine/machine.h"
 #include "process/interrupt.h"
 #include "report/notes.h"
 #include "verdict/judge.h"

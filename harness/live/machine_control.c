@@ -3,7 +3,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "machine/cpulist.h"
+#include "machine/machine.h"
 #include "process/interrupt.h"
 
 static const double POLL_S = 0.25;

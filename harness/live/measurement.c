@@ -5,7 +5,7 @@
 #include <math.h>
 #include <sys/wait.h>
 
-#include "machine/pmu.h"
+#include "machine/machine.h"
 #include "supervisor/basics.h"
 
 G_STATIC_ASSERT((int)COUNTER_COUNT <= (int)MOST_COUNTERS);

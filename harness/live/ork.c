@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "live/program.h"
-#include "machine/checkup.h"
+#include "machine/machine.h"
 #include "process/user.h"
 #include "spec/spec.h"
 

@@ -5,7 +5,7 @@
 #include "live/fingerprint.h"
 #include "live/ork.h"
 #include "live/program.h"
-#include "machine/cpulist.h"
+#include "machine/machine.h"
 #include "process/user.h"
 
 static const char *intern_pins(const GArray *pins)

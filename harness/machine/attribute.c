@@ -1,4 +1,4 @@
-#include "machine/attribute.h"
+#include "machine/private.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

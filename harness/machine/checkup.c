@@ -1,10 +1,9 @@
-#include "machine/checkup.h"
+#include "machine/machine.h"
 
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "machine/cpulist.h"
 #include "machine/private.h"
 
 enum { WATCH_US = 500000, DEVICES_SHOWN = 8 };

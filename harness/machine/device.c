@@ -1,11 +1,11 @@
-#include "machine/device.h"
+#include "machine/private.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/number.h"
-#include "machine/cpulist.h"
+#include "machine/machine.h"
 
 typedef struct {
     const char *folder, *prefix;

@@ -1,9 +1,7 @@
-#include "machine/heat.h"
+#include "machine/private.h"
 
 #include <math.h>
 #include <string.h>
-
-#include "machine/attribute.h"
 
 typedef struct {
     char *name, *folder;

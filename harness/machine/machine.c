@@ -1,6 +1,9 @@
-#include "machine/private.h"
-
 #include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "machine/private.h"
+#include "supervisor/basics.h"
 
 static gboolean has_folder(const char *root, const char *name)
 {
@@ -41,6 +44,56 @@ void machine_free(Machine *machine)
     g_free(machine);
 }
 
+double machine_temperature(const Machine *machine)
+{
+    g_autoptr(json_t) temperatures = heat_temperatures(machine->heat);
+    double hottest = NAN;
+    const char *zone;
+    json_t *celsius;
+    json_object_foreach (temperatures, zone, celsius)
+        hottest = fmax(hottest, json_number_value(celsius));
+    return hottest;
+}
+
+// Boost and idle states. aba leaves them alone, but two runs that differ in them do not compare.
+
+#define CPUS "devices/system/cpu"
+
+// The switch for all CPUs overrules a policy's own. intel_pstate has one that works the other way.
+static double read_boost(const Machine *machine, const Device *policy)
+{
+    double all = fmin(sysfs_number(machine->root, CPUS "/cpufreq/boost"),
+                      1 - sysfs_number(machine->root, CPUS "/intel_pstate/no_turbo"));
+    return fmin(all, sysfs_number(policy->folder, "boost"));
+}
+
+// A state counts as enabled if any of the policy's CPUs may enter it.
+static void add_idle_states(const Machine *machine, int cpu, json_t *states)
+{
+    g_autofree char *folder = g_strdup_printf(CPUS "/cpu%d/cpuidle", cpu);
+    g_autoptr(GPtrArray) paths = sysfs_list(machine->root, folder, "state");
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *name = sysfs_text(paths->pdata[i], "name");
+        if (name && !json_is_true(json_object_get(states, name)))
+            json_object_set_new(states, name,
+                                json_boolean(sysfs_number(paths->pdata[i], "disable") != 1));
+    }
+}
+
+// Adds `boost` and `idle_states` to a cpufreq policy's settings, where the kernel has them.
+static void power_describe(const Machine *machine, const Device *policy, json_t *settings)
+{
+    double boost = read_boost(machine, policy);
+    if (!isnan(boost))
+        json_object_set_new(settings, "boost", json_boolean(boost > 0));
+    g_autoptr(json_t) states = json_object();
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &policy->cpus))
+            add_idle_states(machine, cpu, states);
+    if (json_object_size(states) > 0)
+        json_object_set(settings, "idle_states", states);
+}
+
 json_t *machine_settings(const Machine *machine)
 {
     json_t *settings = json_object();
@@ -54,13 +107,95 @@ json_t *machine_settings(const Machine *machine)
     return settings;
 }
 
-double machine_temperature(const Machine *machine)
+// Readings between blocks, and the machine gate.
+
+// Between full readings, only what can disturb a block is looked at.
+#define READING_INTERVAL_S 1.0
+// /proc/stat counts in ticks of 10 ms, which say little about a shorter span.
+#define SHORTEST_USAGE_S 0.1
+
+CpuUsage usage_now(double own_cpu_s)
 {
-    g_autoptr(json_t) temperatures = heat_temperatures(machine->heat);
-    double hottest = NAN;
-    const char *zone;
-    json_t *celsius;
-    json_object_foreach (temperatures, zone, celsius)
-        hottest = fmax(hottest, json_number_value(celsius));
-    return hottest;
+    enum { USER, NICE, SYSTEM, IDLE, WAIT, INTERRUPT, SOFT_INTERRUPT, STOLEN, FIELDS };
+    CpuUsage usage = {now_s(), NAN, NAN, own_cpu_s};
+    FILE *file = fopen("/proc/stat", "re");
+    if (!file)
+        return usage;
+    char line[256];
+    if (fgets(line, sizeof line, file) && g_str_has_prefix(line, "cpu ")) {
+        double seconds[FIELDS];
+        char *cursor = line + strlen("cpu ");
+        for (guint i = 0; i < FIELDS; i++)
+            seconds[i] = g_ascii_strtod(cursor, &cursor) / (double)sysconf(_SC_CLK_TCK);
+        // Interrupts are left out: most are the trials' own.
+        usage.busy_s = seconds[USER] + seconds[NICE] + seconds[SYSTEM];
+        usage.stolen_s = seconds[STOLEN];
+    }
+    fclose(file);
+    return usage;
+}
+
+static void keep_first(char **first, char *found)
+{
+    if (*first)
+        g_free(found);
+    else
+        *first = found;
+}
+
+void machine_watch(Machine *machine)
+{
+    if (!machine->watching)
+        machine->usage = usage_now(0);
+    machine->watching = TRUE;
+    keep_first(&machine->pending, heat_throttled_since(machine->heat));
+    for (guint i = 0; i < machine->devices->len; i++)
+        keep_first(&machine->pending, device_check_hold(machine->devices->pdata[i]));
+}
+
+static json_t *read_clocks(Machine *machine)
+{
+    json_t *clocks = json_object();
+    for (guint i = 0; i < machine->devices->len; i++) {
+        Device *device = machine->devices->pdata[i];
+        double hz = device_hz(device, &device->clock);
+        if (!isnan(hz))
+            json_object_set_new(clocks, device->name, json_from_number(hz));
+    }
+    return clocks;
+}
+
+static json_t *in_cores(double cpu_s, double span_s)
+{
+    if (span_s < SHORTEST_USAGE_S || isnan(cpu_s))
+        return json_null();
+    return json_from_number(round(100 * fmax(cpu_s, 0) / span_s) / 100);
+}
+
+static void add_usage(Machine *machine, double own_cpu_s, json_t *reading)
+{
+    CpuUsage before = machine->usage, after = usage_now(own_cpu_s);
+    double span_s = after.at_s - before.at_s;
+    double foreign_s = after.busy_s - before.busy_s - (after.own_s - before.own_s);
+    json_object_set_new(reading, "foreign_cpu", in_cores(foreign_s, span_s));
+    json_object_set_new(reading, "stolen_cpu", in_cores(after.stolen_s - before.stolen_s, span_s));
+    machine->usage = after;
+}
+
+json_t *machine_read(Machine *machine, double own_cpu_s, char **disturbance)
+{
+    machine_watch(machine);
+    char *found = *disturbance = g_steal_pointer(&machine->pending);
+    gboolean due = !machine->recorded || now_s() - machine->usage.at_s >= READING_INTERVAL_S;
+    if (!due && !found && !machine->was_disturbed)
+        return NULL;
+    machine->recorded = TRUE;
+    machine->was_disturbed = machine->needs_repair = found != NULL;
+    json_t *reading = json_pack("{so so sb}", "clocks_hz", read_clocks(machine), "temperatures_c",
+                                heat_temperatures(machine->heat), "throttled",
+                                found && g_str_has_prefix(found, HEAT_THROTTLED));
+    add_usage(machine, own_cpu_s, reading);
+    if (found)
+        json_object_set_new(reading, "disturbance", json_from_text(found));
+    return reading;
 }

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include "base/error.h"
 #include "base/json.h"
 #include "machine/pin.h"
 
@@ -52,3 +53,28 @@ json_t *machine_read(Machine *machine, double own_cpu_s, char **disturbance);
 
 // The hottest thermal zone in degrees Celsius, or NaN.
 double machine_temperature(const Machine *machine);
+
+// Sets of CPUs as users and the kernel write them: "0-3,6".
+
+gboolean cpulist_parse(const char *text, cpu_set_t *cpus) MUST_CHECK;
+char *cpulist_format(const cpu_set_t *cpus);
+
+// The performance monitoring units of a processor that has one for each kind of core.
+
+typedef struct {
+    guint32 type;
+    guint64 config;
+} PmuEvent;
+
+// The events (PmuEvent), as perf_event_open(2) takes them, that together count a PERF_COUNT_HW_*
+// event on every core. `arm_name` is what Arm's units call it.
+GArray *machine_pmu_events(const Machine *machine, guint64 generic, const char *arm_name);
+
+// How fit a machine is for timing, for `aba doctor`.
+
+// Appends {topic, ok, finding, fix} to the array `findings`. A NULL `fix` means that all is well.
+void checkup_add(json_t *findings, const char *topic, const char *fix, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+// Clocks, cores, heat, other load and virtualisation. It changes nothing, and takes half a second.
+void checkup_machine(Machine *machine, json_t *findings);

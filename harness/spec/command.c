@@ -1,8 +1,8 @@
-#include "spec/command.h"
+#include "spec/detail.h"
 
 #include <string.h>
 
-#include "spec/traps.h"
+#include "spec/node.h"
 
 static const char blanks[] = " \t\n";
 

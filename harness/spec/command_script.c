@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "spec/command.h"
+#include "spec/detail.h"
 
 enum { HERE_TEXT = 'h', HERE_VERBATIM = 'v', COMMENT = '#', BARE = '(', ARITHMETIC = 'a' };
 

@@ -1,4 +1,4 @@
-// An experiment that is given as commands and flags, in place of a file.
+// Experiments that have no file of their own: commands and flags, or another one at two commits.
 #pragma once
 
 #include "spec/spec.h"
@@ -27,3 +27,17 @@ Spec *spec_from_commands(const char *name, char **commands, const CommandSet *se
 // filled in, those values as `parameters`, and a `label` that tells it from all the others.
 json_t *commands_describe(const char *name, char **commands, const CommandSet *set,
                           guint case_index, guint arm);
+
+// One arm of an experiment, run at two commits.
+
+typedef struct {
+    guint arm;
+    const char *commits[2]; // the baseline first
+    const char *names[2];   // for their levels
+    const char *build;      // a shell's line that replaces the experiment's `build`; or NULL
+} RevisionPair;
+
+// An experiment like `base`, with the two commits as its arms. It drops what names other arms: the
+// claims, ratios and fit. Its text stays that of `base`, and it has no path.
+Spec *spec_at_revisions(const Spec *base, RevisionPair pair, const Overrides *overrides,
+                        GError **error) MUST_CHECK;

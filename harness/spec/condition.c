@@ -1,13 +1,152 @@
-// Precedence climbing, with the types checked and the constants folded on the way.
-#include "spec/condition.h"
-
+// Conditions and formulas: a tree of terms, its evaluation, and its parser.
 #include <math.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "base/text.h"
-#include "spec/expression.h"
-#include "spec/traps.h"
+#include "spec/detail.h"
+#include "spec/node.h"
+#include "spec/spec.h"
+
+// Arithmetic goes by its own character, such as '+', and all of it comes after these. A comparison
+// is the set of the outcomes that make it true.
+enum { OP_LESS = 1, OP_EQUAL = 2, OP_MORE = 4, OP_UNEQUAL = OP_LESS | OP_MORE };
+enum { OP_OR = 8, OP_AND, OP_NOT, OP_CONSTANT, OP_METRIC, OP_NEGATE, OP_MIN, OP_MAX, OP_ABS };
+
+typedef enum { TYPE_NUMBER, TYPE_TEXT, TYPE_TRUTH } TermType;
+
+typedef struct Expression {
+    int operation;
+    TermType type;
+    const struct Expression *left, *right;
+    double number; // of a constant; a truth is 0 or 1, and NaN is unknown
+    guint metric;
+    char *name;  // of a metric or a variable; or NULL
+    char *word;  // a variable's or a quotation's text; NULL when unset
+    char *shown; // as a message quotes it, with arithmetic on constants worked out
+} Expression;
+
+struct Condition {
+    GPtrArray *terms; // all of them, in the order written
+    const Expression *root;
+    char *text; // as written
+    gboolean has_metric;
+    guint result; // for a formula, the metric that it gives
+};
+
+// An absent metric or a division by zero is unknown, and so is all that depends on it: such a
+// condition does not hold, however it is negated.
+// `values` are by metric, or NULL. NaN stands for unknown.
+static double expression_evaluate(const Expression *term, const double *values)
+{
+    if (term->operation == OP_CONSTANT)
+        return term->number;
+    if (term->operation == OP_METRIC)
+        return values ? values[term->metric] : NAN;
+    double a = expression_evaluate(term->left, values),
+           b = term->right ? expression_evaluate(term->right, values) : 0;
+    double decisive = term->operation == OP_OR ? 1 : term->operation == OP_AND ? 0 : NAN;
+    if (a == decisive || b == decisive)
+        return decisive;
+    if (isnan(a) || isnan(b))
+        return NAN;
+    switch (term->operation) {
+    case OP_OR:
+    case OP_AND:
+        return a;
+    case OP_NOT:
+        return a == 0;
+    case '+':
+        return a + b;
+    case '-':
+        return a - b;
+    case '*':
+        return a * b;
+    case '/':
+        return b == 0 ? NAN : a / b;
+    case '%':
+        return fmod(a, b);
+    case OP_NEGATE:
+        return -a;
+    case OP_MIN:
+        return fmin(a, b);
+    case OP_MAX:
+        return fmax(a, b);
+    case OP_ABS:
+        return fabs(a);
+    default:
+        return (term->operation & (a < b ? OP_LESS : a > b ? OP_MORE : OP_EQUAL)) != 0;
+    }
+}
+
+const char *condition_text(const Condition *condition)
+{
+    return condition->root->shown;
+}
+
+// It quotes the metrics that were seen, or the variables when it has no metric.
+static char *describe_failure(const Condition *condition, const double *values)
+{
+    GString *out = g_string_new(condition->has_metric ? condition->root->shown : condition->text);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < condition->terms->len; i++) {
+        const Expression *term = condition->terms->pdata[i];
+        if (!term->name || (term->operation == OP_METRIC) != condition->has_metric ||
+            !g_hash_table_add(seen, term->name))
+            continue;
+        double value = condition->has_metric ? expression_evaluate(term, values) : NAN;
+        g_string_append_printf(out, "%s%s %s%s", g_hash_table_size(seen) == 1 ? ", but " : ", ",
+                               term->name, term->word || isfinite(value) ? "= " : "has no value",
+                               term->word ? term->word : "");
+        number_append(out, value);
+    }
+    return g_string_free(out, FALSE);
+}
+
+char *conditions_check(const GPtrArray *conditions, const double *values)
+{
+    for (guint i = 0; conditions && i < conditions->len; i++) {
+        const Condition *condition = conditions->pdata[i];
+        if (expression_evaluate(condition->root, values) != 1)
+            return describe_failure(condition, values);
+    }
+    return NULL;
+}
+
+static gboolean lacks_input(const Condition *formula, const double *values)
+{
+    for (guint i = 0; i < formula->terms->len; i++) {
+        const Expression *term = formula->terms->pdata[i];
+        if (term->operation == OP_METRIC && isnan(values[term->metric]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+char *formulas_compute(const GPtrArray *formulas, const GPtrArray *metrics, double *values)
+{
+    if (formulas->len == 0)
+        return NULL;
+    // An arm without a load has no load_rate to show, but adds nothing to a total.
+    g_autofree double *inputs = g_memdup2(values, metrics->len * sizeof *values);
+    int load_rate = design_find(metrics, "load_rate");
+    if (load_rate != NONE && isnan(inputs[load_rate]))
+        inputs[load_rate] = 0;
+    char *status = NULL;
+    for (guint i = 0; i < formulas->len; i++) {
+        const Condition *formula = formulas->pdata[i];
+        double value = expression_evaluate(formula->root, inputs);
+        values[formula->result] = inputs[formula->result] = isfinite(value) ? value : NAN;
+        if (status || isfinite(value) || lacks_input(formula, inputs))
+            continue;
+        g_autofree char *seen = describe_failure(formula, inputs);
+        status = g_strdup_printf("bad metric %s: undefined, as it is %s",
+                                 ((Metric *)metrics->pdata[formula->result])->name, seen);
+    }
+    return status;
+}
+
+// Precedence climbing, with the types checked and the constants folded on the way.
 
 typedef enum { RANK_OR, RANK_AND, RANK_NOT, RANK_COMPARE, RANK_SUM, RANK_PRODUCT, RANK_SIGN } Rank;
 

@@ -20,6 +20,7 @@ struct SpecDetail {
     Node *root;
     const Node *input; // the flag's or the file's, or NULL
     gboolean factors_replaced;
+    gboolean cases_unknown; // the command lists them when it first runs
     Node *sets, *built_ins; // variables: those of --set, and {dir}
     GHashTable *variables;  // the name of every variable
     GHashTable *used;       // those that something reads
@@ -48,10 +49,9 @@ gboolean read_tuning(Spec *spec, GError **error) MUST_CHECK;
 gboolean read_rules(Spec *spec, const Overrides *flags, GError **error) MUST_CHECK;
 gboolean read_hooks(Spec *spec, GError **error) MUST_CHECK;
 gboolean read_contrasts(Spec *spec, GError **error) MUST_CHECK;
-gboolean read_suite(Spec *spec, const Overrides *flags, GError **error) MUST_CHECK;
 gboolean read_claims(Spec *spec, GError **error) MUST_CHECK;
 
-gboolean check_sliced(const Spec *spec, GError **error) MUST_CHECK;
+gboolean check_conflicts(const Spec *spec, GError **error) MUST_CHECK;
 
 // Builds the recipes of every case and arm, and then refuses whatever none of them used.
 gboolean check_recipes(const Spec *spec, GError **error) MUST_CHECK;
@@ -93,3 +93,32 @@ int detail_sole_metric(const Design *design);
 // Sets `*failure` to the first constraint that these levels break in this case, or to NULL.
 gboolean space_check(const Spec *spec, guint case_index, const guint *levels, char **failure,
                      GError **error) MUST_CHECK;
+
+// From a command as written to the arguments of a process.
+
+// A list is the words themselves. Text is split as a shell would split it, or with the scope's
+// `shell` is handed to one. `*argv` stays NULL when `node` is NULL or an empty list.
+gboolean command_build(const Scope *scope, const Node *node, char ***argv,
+                       GError **error) MUST_CHECK;
+
+// The script for `sh -c`, from all or part of `node`, in which no variable's value is code. Each is
+// one word too, except that plain words stay apart where the file has `spelled_out` the shell.
+char *command_script(const Scope *scope, const Node *node, const char *text, gboolean spelled_out,
+                     GError **error) MUST_CHECK;
+
+// Conditions and arithmetic over metrics and variables.
+
+GPtrArray *conditions_new(void);
+
+// Appends to `conditions` the one or several that `node` holds; NULL holds none. Variables
+// take their values now, and `metrics` (Metric *, or NULL for none) when it is checked.
+gboolean conditions_add(GPtrArray *conditions, const Scope *scope, const GPtrArray *metrics,
+                        const Node *node, GError **error) MUST_CHECK;
+
+// Appends to `formulas`, which came from conditions_new, the arithmetic that gives `metric`.
+gboolean formulas_add(GPtrArray *formulas, const Scope *scope, const Spec *spec, guint metric,
+                      const Node *node, GError **error) MUST_CHECK;
+
+// The value of arithmetic over variables alone.
+gboolean condition_calculate(const Scope *scope, const Node *node, double *value,
+                             GError **error) MUST_CHECK;

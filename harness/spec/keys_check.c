@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "spec/keys.h"
-#include "spec/traps.h"
+#include "spec/node.h"
 
 static gboolean check(Node *node, const ValueShape *shape, const char *name, FileKind file,
                       GError **error);

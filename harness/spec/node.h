@@ -62,3 +62,14 @@ void node_set_error(const Node *node, GError **error, const char *format, ...) G
 void node_set_unknown(const Node *node, const char *what, const char *const *choices,
                       GError **error);
 #define node_unknown(...) (node_set_unknown(__VA_ARGS__), error_false())
+
+// The mistakes that YAML and word processors invite, and what to say about each.
+
+// The next step for libyaml's `problem`, met on `line`, which ends at a newline or a NUL.
+const char *traps_explain_syntax(const char *problem, const char *line);
+
+// What is wrong when `text` starts with a look-alike of a quote or a space; or NULL.
+const char *traps_explain_character(const char *text);
+
+// Why a list or a map may have been meant as text; or NULL.
+const char *traps_explain_collection(const Node *node);

@@ -4,7 +4,6 @@
 
 #include "spec/bounds.h"
 #include "spec/node.h"
-#include "spec/traps.h"
 
 typedef struct {
     yaml_parser_t yaml;

@@ -82,8 +82,7 @@ gboolean read_cases(Spec *spec, const Overrides *flags, GError **error)
     if (cases && node_count(cases) == 0)
         return node_error(cases, error, "`cases` is empty; add a case, or remove the key");
     char **only = flags->cases && *flags->cases ? flags->cases : NULL;
-    // A suite's cases are not known until it has run.
-    if (flags->suite || node_get_number(detail->root, "suite", 0) != 0)
+    if (detail->cases_unknown)
         spec->benchmarks = g_strdupv(g_steal_pointer(&only));
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) offered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

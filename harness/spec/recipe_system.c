@@ -3,10 +3,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "machine/cpulist.h"
-#include "spec/command.h"
+#include "machine/machine.h"
 #include "spec/detail.h"
-#include "spec/scalars.h"
+#include "spec/keys.h"
 
 // Replaces `*cpus` when `node` gives any, with a list that has no spaces.
 static gboolean read_cpus(const Scope *scope, const Node *node, char **cpus, GError **error)

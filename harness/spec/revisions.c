@@ -1,4 +1,4 @@
-#include "spec/revisions.h"
+#include "spec/commands.h"
 
 #include "spec/detail.h"
 

@@ -1,4 +1,4 @@
-#include "spec/scalars.h"
+#include "spec/keys.h"
 
 #include <float.h>
 #include <math.h>
@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "machine/cpulist.h"
+#include "machine/machine.h"
 #include "model/design.h"
 
 enum { MOST_COUNT = 100000000 };

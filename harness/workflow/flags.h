@@ -1,7 +1,7 @@
 // Every flag, described once. Parsing, --help, spelling suggestions and --host all read this table.
 #pragma once
 
-#include "spec/scalars.h"
+#include "spec/keys.h"
 
 typedef enum {
     FLAG_SWITCH, // a gboolean

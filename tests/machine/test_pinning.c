@@ -3,9 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "machine/attribute.h"
-#include "machine/cpulist.h"
 #include "machine/machine.h"
+#include "machine/private.h"
 
 #define POLICY "devices/system/cpu/cpufreq/policy0/"
 #define NPU "class/devfreq/fdab0000.npu/"

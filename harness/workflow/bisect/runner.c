@@ -9,7 +9,7 @@
 #include "process/interrupt.h"
 #include "report/origin.h"
 #include "report/quantity.h"
-#include "spec/revisions.h"
+#include "spec/commands.h"
 #include "workflow/bisect/search.h"
 #include "workflow/experiment.h"
 

@@ -1,0 +1,122 @@
+// What each mode (engine/modes.h) cannot be combined with.
+#include <string.h>
+
+#include "spec/detail.h"
+
+// Each has a process of its own alive at once, and two pipes.
+enum { MOST_ARMS_IN_TURNS = 32 };
+
+static gboolean is_search(const Spec *spec)
+{
+    return spec->tuning != NULL;
+}
+
+static gboolean has_one_arm(const Spec *spec)
+{
+    return spec->design->arms->len < 2;
+}
+
+static gboolean has_too_many_arms(const Spec *spec)
+{
+    return spec->design->arms->len > MOST_ARMS_IN_TURNS;
+}
+
+static gboolean has_load(const Spec *spec)
+{
+    return design_find(spec->design->metrics, "load_rate") != NONE;
+}
+
+static gboolean keeps_output(const Spec *spec)
+{
+    return spec->output == OUTPUT_FILE || spec->output == OUTPUT_INHERIT;
+}
+
+static const struct {
+    const char *modes;                     // their keys, each between spaces
+    const char *key;                       // of the file or of a level; or NULL
+    gboolean (*applies)(const Spec *spec); // in place of a key
+    const char *why;
+} conflicts[] = {
+    {" suite ", "cases", NULL, "its benchmarks are the cases; write an experiment for each input"},
+    {" suite ", "fit", NULL, "its benchmarks have no sizes; remove one of the two"},
+    {" suite ", "space", NULL, "a search has one figure to go by; remove one of the two"},
+    {" suite ", "assert", NULL,
+     "a trial has many results; let the benchmark itself report an error"},
+    {" suite ", "require", NULL,
+     "a trial has many results; let the benchmark itself report an error"},
+    {" sliced ", NULL, is_search, "the candidates of a search cannot take turns"},
+    {" sliced ", NULL, has_one_arm, "a single arm has nothing to take turns with"},
+    {" sliced ", NULL, has_too_many_arms, "more than 32 arms cannot take turns"},
+    {" sliced ", NULL, has_load, "a load would run beside every arm that takes turns"},
+    {" sliced ", NULL, keeps_output, "trials that take turns would mix their output"},
+};
+
+static gboolean refuse(const Spec *spec, const char *mode, const char *why, GError **error)
+{
+    const Node *key = node_get(spec->detail->root, mode);
+    return key && key->number != 0
+               ? node_error(key, error, "%s; remove `%s`", why, mode)
+               : error_input(error, "--%s: %s; run without that flag", mode, why);
+}
+
+static const Node *find_key(const Spec *spec, const char *key)
+{
+    const Node *node = node_get(spec->detail->root, key);
+    for (guint i = 0; !node && i < spec->detail->levels->len; i++)
+        node = node_get(spec->detail->levels->pdata[i], key);
+    return node;
+}
+
+static gboolean check_mode(const Spec *spec, const char *mode, GError **error)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(conflicts); i++) {
+        if (!strstr(conflicts[i].modes, mode))
+            continue;
+        const Node *node = conflicts[i].key ? find_key(spec, conflicts[i].key) : NULL;
+        if (node)
+            return node_error(node->key, error, "a %s cannot have `%s`: %s", mode, conflicts[i].key,
+                              conflicts[i].why);
+        if (conflicts[i].applies && conflicts[i].applies(spec))
+            return refuse(spec, mode, conflicts[i].why, error);
+    }
+    return TRUE;
+}
+
+static gboolean check_suite_metrics(const Spec *spec, GError **error)
+{
+    const Node *metrics = node_get(spec->detail->root, "metrics");
+    for (guint m = 0; m < node_count(metrics); m++)
+        if (spec->sources[m] != SOURCE_TOKEN)
+            return node_error(node_at(metrics, m), error,
+                              "a suite's metrics are those that it prints for each benchmark, "
+                              "such as cpu_time or ns/op; give only such names");
+    return TRUE;
+}
+
+static gboolean check_sliced_metrics(const Spec *spec, GError **error)
+{
+    for (guint m = 0; m < spec->design->metrics->len; m++) {
+        const char *name = design_metric(spec->design, m)->name;
+        const Node *keys = node_get(node_get(spec->detail->root, "metrics"), name);
+        if (spec->sources[m] == SOURCE_BUILTIN || spec->sources[m] == SOURCE_FORMULA ||
+            (spec->design->suite && g_str_equal(name, "cpu_time")) ||
+            node_get_number(keys, "wall_clock", TRUE) == 0)
+            continue;
+        g_autofree char *why = g_strdup_printf("the program may read '%s' off a wall clock, which "
+                                               "runs on while it is stopped. If that is "
+                                               "CPU time or a count, give the metric `wall_clock: "
+                                               "false`. If not, it cannot take turns",
+                                               name);
+        return refuse(spec, "sliced", why, error);
+    }
+    return TRUE;
+}
+
+gboolean check_conflicts(const Spec *spec, GError **error)
+{
+    const Design *design = spec->design;
+    if (design->suite && !(check_mode(spec, "suite", error) && check_suite_metrics(spec, error)))
+        return FALSE;
+    return !design->sliced ||
+           (check_mode(spec, "sliced", error) && check_sliced_metrics(spec, error));
+}
