@@ -8,7 +8,6 @@
 #include "cli/print.h"
 #include "process/interrupt.h"
 #include "process/supervisor.h"
-#include "workflow/flags.h"
 
 #define ANY G_MAXUINT
 
@@ -124,20 +123,42 @@ static void print_entry(const char *usage, const char *help)
         printf("%-*s%s\n", INDENT, i ? "" : usage, lines[i]);
 }
 
+static void print_flag(const Flag *flag)
+{
+    char letter[] = {'-', flag->letter, ',', '\0'};
+    g_autofree char *value = flag->implied ? g_strdup_printf("[=%s]", flag->value)
+                                           : g_strconcat(flag->value ? " " : "", flag->value, NULL);
+    g_autofree char *usage =
+        g_strdup_printf("  %3s --%s%s", flag->letter ? letter : "", flag->name, value);
+    print_entry(usage, flag->help);
+}
+
+static gboolean is_listed(const Flag *flag, const Command *command)
+{
+    return flag_is_for(flag, command->name) && !flag->instead;
+}
+
 void command_help(const Command *command)
 {
-    printf("%s.\n\nUsage: aba %s [FLAG...] %s\n\n", command->summary, command->name,
-           command->operands);
-    for (const Flag *flag = flags; flag->name; flag++) {
-        char letter[] = {'-', flag->letter, ',', '\0'};
-        g_autofree char *value = flag->implied
-                                     ? g_strdup_printf("[=%s]", flag->value)
-                                     : g_strconcat(flag->value ? " " : "", flag->value, NULL);
-        g_autofree char *usage =
-            g_strdup_printf("  %3s --%s%s", flag->letter ? letter : "", flag->name, value);
-        if (flag_is_for(flag, command->name) && !flag->instead)
-            print_entry(usage, flag->help);
-    }
+    enum { MOST_UNGROUPED = 12 };
+    printf("%s.\n\nUsage: aba %s [FLAG...] %s\n\nExample:\n  %s\n\n", command->summary,
+           command->name, command->operands, command->example);
+    guint count = 0;
+    for (const Flag *flag = flags; flag->name; flag++)
+        count += is_listed(flag, command);
+    gboolean grouped = count > MOST_UNGROUPED;
+    puts(grouped ? "Most used:" : "Flags:");
+    for (const Flag *flag = flags; flag->name; flag++)
+        if (is_listed(flag, command) && (!grouped || flag->traits & FLAG_COMMON))
+            print_flag(flag);
     print_entry("  -h, --help", "Show this help");
-    printf("\nExample:\n  %s\n", command->example);
+    const char *heading = NULL;
+    for (const Flag *flag = flags; grouped && flag->name; flag++) {
+        heading = flag->heading ?: heading;
+        if (!is_listed(flag, command) || flag->traits & FLAG_COMMON)
+            continue;
+        if (heading)
+            printf("\n%s:\n", g_steal_pointer(&heading));
+        print_flag(flag);
+    }
 }

@@ -44,8 +44,8 @@ typedef struct {
     Worktrees *worktrees; // that outlast the run, and are built only once; or NULL
     const char *title;    // or NULL
     // For reports, of an experiment that has no file: what its spec was made from.
-    char **commands;
-    const CommandSet *command_set;
+    char **commands, **command_flags;
+    const char *reference;
     const Overrides *overrides;
 } RunRequest;
 

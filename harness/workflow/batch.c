@@ -61,21 +61,17 @@ static GPtrArray *load(const Request *request, GPtrArray *specs, GError **error)
 
 static gboolean check_flags(const Request *request, guint live, guint stored, GError **error)
 {
-    const Overrides *given = &request->overrides;
-    if (!live && (request->run.folder || request->run.seed.given || given->sets || given->cases ||
-                  given->precision.given || given->time_s.given || given->min_trials.given ||
-                  given->max_trials.given || given->warmup.given || given->timeout_s.given ||
-                  given->grace_s.given || given->sliced || given->relink || given->counters ||
-                  given->input || given->output || given->show_output || given->ignore_failure))
+    const Flag *shaping = request_find(request, FLAG_LIVE);
+    if (shaping && !live)
         return error_input(
-            error, "a flag that shapes a run has nothing to act on: these are all stored results");
+            error, "--%s shapes a run, and has nothing to act on: these are all stored results",
+            shaping->name);
     if (request->run.continuing ? !request->run.folder : request->run.retry_suspects)
         return error_input(error, "--continue needs --out, and --retry-suspects needs --continue");
-    const ReadOptions *reading = &request->reading;
-    if (!stored && (reading->baseline || reading->better || reading->metrics))
-        return error_input(error, "--baseline, --better and --metric are for stored results; an "
-                                  "experiment says these in its file");
-    return TRUE;
+    const Flag *reading = request_find(request, FLAG_STORED);
+    return !reading || stored ||
+           error_input(error, "--%s is for stored results; an experiment says this in its file",
+                       reading->name);
 }
 
 static gboolean share_budget(GPtrArray *specs, GPtrArray *studies, GError **error)

@@ -7,7 +7,6 @@
 #include "spec/catalogue.h"
 #include "verdict/judge.h"
 #include "workflow/conclude.h"
-#include "workflow/flags.h"
 
 gboolean experiment_expect(const Request *request, Design *design, GError **error)
 {
@@ -49,7 +48,8 @@ RunRequest experiment_request(const Request *request, const Spec *spec)
                         .started = &request->started,
                         .title = request->output.title,
                         .commands = request->operands,
-                        .command_set = &request->commands,
+                        .reference = request->commands.reference,
+                        .command_flags = request->command_flags,
                         .overrides = &request->overrides};
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/strv.h"
 #include "base/text.h"
-#include "workflow/flags.h"
 
 static gboolean refuse_unknown(const Request *request, const char *word,
                                const struct option *options, GError **error)
@@ -28,11 +27,11 @@ static void give(Request *request, GivenFlag given)
     void *field = G_STRUCT_MEMBER_P(request, given.flag->offset);
     given.text = given.text ? g_string_chunk_insert(request->texts, given.text) : NULL;
     g_array_append_val(request->given, given);
-    if (given.flag->kind == FLAG_SWITCH)
+    if (given.flag->kind == TAKES_NOTHING)
         *(gboolean *)field = TRUE;
-    else if (given.flag->kind == FLAG_TEXT)
+    else if (given.flag->kind == TAKES_TEXT)
         *(char **)field = given.text;
-    else if (given.flag->kind == FLAG_NUMBER)
+    else if (given.flag->kind == TAKES_NUMBER)
         *(OptionalNumber *)field = (OptionalNumber){TRUE, given.number};
     else
         strv_add(field, given.text);
@@ -52,20 +51,15 @@ static gboolean take_range(Request *request, const Flag *flag, const char *range
                        *ends[1] ? ends[1] : "HEAD", *ends[1] ? ends[1] : "HEAD");
 }
 
-// hyperfine reads `--shell bash CMD` as a choice of shell. aba compare has always read it as two
-// commands, so there it stays so.
-static char *value_after_shell(const Request *request, char **argv)
+// A bare --shell means sh, and the next word is then a command. So that word is taken as the flag's
+// value only if it is the name of a shell.
+static char *take_shell_name(char **argv)
 {
-    if (!argv[optind] || !argv[optind + 1] ||
-        !g_regex_match_simple("^(none|default|(\\S*/)?((ba|da|a|z|k|mk|c|tc|fi)?sh|nu)( --\\S+)*)$",
-                              argv[optind], G_REGEX_RAW, 0))
-        return NULL;
-    if (request_is(request, "time"))
-        return argv[optind++];
-    text_warn(
-        "warning: '%s' is taken as a command to time; to choose the shell, write --shell='%s'",
-        argv[optind], argv[optind]);
-    return NULL;
+    static const char shell[] =
+        "^(none|default|(\\S*/)?((ba|da|a|z|k|mk|c|tc|fi)?sh|nu)( --\\S+)*)$";
+    return argv[optind] && g_regex_match_simple(shell, argv[optind], G_REGEX_RAW, 0)
+               ? argv[optind++]
+               : NULL;
 }
 
 static gboolean take_flag(Request *request, const Flag *flag, char **argv, GError **error)
@@ -75,7 +69,7 @@ static gboolean take_flag(Request *request, const Flag *flag, char **argv, GErro
     if (flag->range && strstr(optarg, ".."))
         return take_range(request, flag, optarg, error);
     if (!optarg && g_str_equal(flag->name, "shell"))
-        optarg = value_after_shell(request, argv);
+        optarg = take_shell_name(argv);
     g_autofree char *origin = g_strconcat("--", flag->name, NULL);
     GivenFlag given = {flag, optarg ?: (char *)flag->implied, 0};
     if (flag->scalar && !scalar_read(flag->scalar, &(Node){.origin = origin}, NULL, given.text,
@@ -145,9 +139,29 @@ static gboolean read_words(Request *request, int argc, char **argv, GError **err
     request->session.quiet |= request->output.style.value == STYLE_NONE;
     while (optind < argc)
         strv_add(&request->operands, argv[optind++]);
-    return !request_is_remote(request) || request->remote.host || request_is(request, "resume") ||
-           error_input(error, "--recover, --recover-wait, --retries, --remote-aba and --ssh-config "
-                              "go with --host");
+    const Flag *remote = request_find(request, FLAG_REMOTE);
+    return !remote || request->remote.host || request_is(request, "resume") ||
+           error_input(error, "--%s goes with --host", remote->name);
+}
+
+static char *word_of(const GivenFlag *given)
+{
+    return g_strconcat("--", given->flag->name, given->text ? "=" : NULL, given->text, NULL);
+}
+
+// A hook that was given once for each command is left out, since it does not hold for all of them.
+static char **list_command_flags(const Request *request)
+{
+    char **words = g_new0(char *, 1);
+    for (guint i = 0; i < request->given->len; i++) {
+        const GivenFlag *given = &g_array_index(request->given, GivenFlag, i);
+        const Flag *flag = given->flag;
+        g_autofree char *word = word_of(given);
+        if (flag->traits & FLAG_PER_COMMAND &&
+            (flag->kind != TAKES_LIST || !G_STRUCT_MEMBER(char **, request, flag->offset)[1]))
+            strv_add(&words, word);
+    }
+    return words;
 }
 
 Request *request_parse(char **argv, GError **error)
@@ -160,6 +174,7 @@ Request *request_parse(char **argv, GError **error)
                          .run.seed.value = g_random_int()};
     if (!read_words(request, (int)g_strv_length(argv), argv, error))
         return NULL;
+    request->command_flags = list_command_flags(request);
     request->overrides.gate = request_is_gate(request);
     return g_steal_pointer(&request);
 }
@@ -170,13 +185,14 @@ void request_free(Request *request)
         return;
     for (guint i = 0; i < request->given->len; i++) {
         const GivenFlag *given = &g_array_index(request->given, GivenFlag, i);
-        if (given->flag->kind == FLAG_LIST)
+        if (given->flag->kind == TAKES_LIST)
             g_clear_pointer((char ***)G_STRUCT_MEMBER_P(request, given->flag->offset), g_strfreev);
     }
     g_array_unref(request->given);
     g_string_chunk_free(request->texts);
     invocation_clear(&request->started);
     g_strfreev(request->operands);
+    g_strfreev(request->command_flags);
     g_free(request);
 }
 
@@ -192,19 +208,20 @@ char **request_pass_on(const Request *request, const char *command)
     for (guint i = 0; i < request->given->len;) {
         const GivenFlag *given = &g_array_index(request->given, GivenFlag, i);
         const Flag *flag = given->flag;
-        g_autofree char *word =
-            g_strconcat("--", flag->name, given->text ? "=" : NULL, given->text, NULL);
+        g_autofree char *word = word_of(given);
         guint count = MAX(flag->words, 1);
-        for (guint n = 0; n < count && !flag->local && flag_is_for(flag, command); n++)
+        for (guint n = 0; n < count && !(flag->traits & FLAG_LOCAL) && flag_is_for(flag, command);
+             n++)
             g_strv_builder_add(words, n ? given[n].text : word);
         i += count;
     }
     return g_strv_builder_end(words);
 }
 
-gboolean request_is_remote(const Request *request)
+const Flag *request_find(const Request *request, FlagTrait trait)
 {
-    return request->remote.host || request->remote.recover || request->remote.aba ||
-           request->remote.ssh_config || request->remote.wait_s.given ||
-           request->remote.retries.given;
+    for (guint i = 0; i < request->given->len; i++)
+        if (g_array_index(request->given, GivenFlag, i).flag->traits & trait)
+            return g_array_index(request->given, GivenFlag, i).flag;
+    return NULL;
 }

@@ -6,6 +6,7 @@
 #include "import/read.h"
 #include "report/format.h"
 #include "spec/commands.h"
+#include "workflow/flags.h"
 
 typedef enum {
     EXPORT_JSON,
@@ -25,6 +26,8 @@ typedef struct {
     char **operands;     // the words that are not flags; never NULL
     GArray *given;       // GivenFlag, in order
     GStringChunk *texts; // it owns the texts below
+
+    char **command_flags; // those given with FLAG_PER_COMMAND, as words that give them again
 
     Overrides overrides; // changes to the experiment
     CommandSet commands; // the experiment itself, when there is no file
@@ -75,8 +78,8 @@ void request_amend(Request *request, const Request *later);
 // The flags that another machine's aba needs for the same request, of those that `command` takes.
 char **request_pass_on(const Request *request, const char *command);
 
-// Whether it has a flag of --host's.
-gboolean request_is_remote(const Request *request);
+// The first flag given that has `trait`, or NULL.
+const Flag *request_find(const Request *request, FlagTrait trait);
 
 static inline gboolean request_is(const Request *request, const char *command)
 {

@@ -5,15 +5,15 @@
 
 static gboolean check_search(const Request *request, const Study *study, GError **error)
 {
-    const ReadOptions *reading = &request->reading;
+    const Flag *reading = request_find(request, FLAG_STORED);
     if (request_is_gate(request))
         return error_input(error, "%s is a search, which makes no claims; read it with aba analyze",
                            study->source);
-    if (request->overrides.margin.given || reading->baseline || reading->better || reading->metrics)
+    if (reading || request->overrides.margin.given)
         return error_input(error,
-                           "%s is a search, whose trials followed from its own rules; --margin, "
-                           "--baseline, --better and --metric cannot change them afterwards",
-                           study->source);
+                           "%s is a search, whose trials followed from its own rules; --%s cannot "
+                           "change them afterwards",
+                           study->source, reading ? reading->name : "margin");
     return TRUE;
 }
 

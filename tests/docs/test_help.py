@@ -28,6 +28,14 @@ def test_the_man_page_has_every_command_and_flag_and_no_other(aba):
     assert "*-o*, *--out* PATH\n\tWrite to this file, or every format and the plots to" in page
 
 
+def test_long_help_is_grouped_with_at_most_ten_flags_first(aba):
+    for command in "compare", "run", "check", "bisect":
+        first, *groups = aba(command, "--help").stdout.split("\n\n")[3:]
+        assert first.startswith("Most used:") and len(groups) >= 5
+        assert 4 <= len(re.findall(r"^  ... --(?!help)", first, re.M)) <= 10
+        assert len(set(flags(aba, command))) == len(flags(aba, command))
+
+
 def test_help_fits_a_terminal(aba):
     for words in [[], *([command] for command in commands(aba))]:
         assert [line for line in aba(*words, "--help").stdout.splitlines() if len(line) > 80] == []

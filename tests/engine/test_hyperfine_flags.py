@@ -103,9 +103,12 @@ def test_another_shell(aba, shell):
     assert Path("got").read_text() == "1 2 3\n"
 
 
+def test_compare_takes_the_word_after_shell_as_its_name(aba):
+    aba("compare", "--shell", "bash", "[[ a ]]", "[[ b ]]", *QUICK)
+    assert arms() == ["[[ a ]]", "[[ b ]]"]
+
+
 def test_what_a_shell_would_have_done_is_told(aba):
-    done = aba("compare", "--shell", "sh", "true", *QUICK, status=None)
-    assert arms() == ["sh", "true"] and "--shell='sh'" in done.stderr
     assert "'*' is passed on as it is" in aba("time", "true *", "-r", 3).stderr
     assert "warning" not in aba("time", "true '*' \\$x a~", "-r", 3).stderr
     assert "ABA_SEED" in aba("time", "--shell", ": $HYPERFINE_ITERATION", "-r", 3).stderr

@@ -192,7 +192,6 @@ gboolean pair_runner_ends(PairRunner *runner, OptionalNumber more_trials, Workfl
     run.workflow = "bisect";
     run.extension.max_trials = more_trials;
     run.commands = NULL;
-    run.command_set = NULL;
     int fresh;
     gboolean done = measure(runner, run, &runner->ends, &fresh, error);
     if (runner->ends) {

@@ -16,7 +16,7 @@
 
 gboolean remote_is_asked(const Request *request)
 {
-    return request_is_remote(request) ||
+    return request_find(request, FLAG_REMOTE) ||
            (request_is(request, "resume") && record_exists(request->operands[0]));
 }
 
@@ -71,7 +71,7 @@ static char **export_flags(const Request *request)
     char **words = NULL;
     for (guint i = 0; i < request->given->len; i++) {
         const GivenFlag *given = &g_array_index(request->given, GivenFlag, i);
-        if (!g_str_has_prefix(given->flag->name, "export-"))
+        if (!(given->flag->traits & FLAG_EXPORT))
             continue;
         g_autofree char *path = g_str_equal(given->text, "-")
                                     ? g_strdup("-")
