@@ -14,7 +14,7 @@
 #include "process/interrupt.h"
 #include "process/user.h"
 #include "supervisor/basics.h"
-#include "supervisor/ending.h"
+#include "supervisor/family.h"
 
 // Its own process group keeps it from what is sent to aba's. It stays in the session, so that a
 // hook can use the terminal's cached sudo password.
@@ -141,7 +141,7 @@ void connection_close(Supervisor *supervisor)
     prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
-// At once, while the trial's pipes are open: closing them could kill it in the middle of its exit.
+// Called while the trial's pipes are still open, since closing them could kill it as it cleans up.
 static gboolean recover(Supervisor *supervisor, GError **error)
 {
     supervisor->lost = TRUE;

@@ -20,7 +20,7 @@ struct Supervisor {
     double reaped_cpu_s;
     GString *text;           // of the last request or reply
     Streams *streams;        // of the last launch
-    GPtrArray *turn_streams; // Streams: of the last sliced block's processes
+    GPtrArray *turn_streams; // Streams: of the processes that last took turns
     guint enlisted;          // how many of those are alive
     GPtrArray *keepers;      // Keeper: those that live until the run ends
     GPtrArray *parked;       // the built-in loads (see load.h)
@@ -40,8 +40,8 @@ gboolean connection_send(Supervisor *supervisor, SupervisorRequest *request,
 gboolean connection_receive(Supervisor *supervisor, Reply *reply, GError **error) MUST_CHECK;
 gboolean connection_read_reply(int channel, Reply *reply, GString *text) MUST_CHECK;
 
-// Reads the processes' pipes until the reply to their request comes. If aba is interrupted, it has
-// them ended, as the second does, and fails.
+// Reads the processes' pipes until the reply to their request comes. If aba is interrupted, it ends
+// them with connection_stop_early, and fails.
 gboolean connection_await(Supervisor *supervisor, Streams **streams, guint count, Reply *reply,
                           GError **error) MUST_CHECK;
 void connection_stop_early(Supervisor *supervisor, Streams **streams, guint count);

@@ -1,4 +1,4 @@
-// aba's end of a keeper (see supervisor/keeper.h): a process that runs beside the trials.
+// aba's end of a keeper (see supervisor/job.h): a process that runs beside the trials.
 #pragma once
 
 #include "process/connection.h"

@@ -153,7 +153,7 @@ static gboolean acquire(Lock *lock, const Name *name, LockMode mode, GError **er
     return TRUE;
 }
 
-// Or the next descriptor opened would take its place, and messages would go into a socket.
+// If stderr were closed, the lock's socket would get its number, and messages would go into it.
 static void fill_standard_descriptors(void)
 {
     int fd;

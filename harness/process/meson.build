@@ -1,8 +1,8 @@
 process_needs = [base_dep, supervision_dep]
 process_dep = declare_dependency(
   link_with: static_library('process',
-    'capture.c', 'connection.c', 'interrupt.c', 'keeper.c', 'load.c', 'lock.c',
-    'streams.c', 'supervisor.c', 'turns.c', 'user.c',
+    'connection.c', 'interrupt.c', 'keeper.c', 'load.c', 'lock.c',
+    'streams.c', 'supervisor.c', 'user.c',
     dependencies: process_needs),
   dependencies: process_needs,
 )

@@ -1,10 +1,25 @@
 // aba's end of one process's stdin, stdout and stderr.
 #pragma once
 
-#include "process/capture.h"
+#include <glib.h>
+
 #include "process/supervisor.h"
-#include "supervisor/channel.h"
 #include "supervisor/protocol.h"
+
+// What a process prints, in bounded memory: its start, and its end.
+typedef struct {
+    GString *text;
+    gsize head_bytes, tail_bytes;
+    gboolean cut;
+    int copy_to;    // a descriptor that gets all of it as it comes, or -1
+    int copy_errno; // why that failed, or 0
+} Capture;
+
+// Empties it for the next process.
+void capture_reset(Capture *capture);
+
+// Reads what is in the pipe now, and never waits.
+void capture_drain(Capture *capture, int pipe);
 
 typedef struct {
     int fds[RUN_FD_COUNT]; // -1 where there is none

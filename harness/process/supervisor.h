@@ -58,7 +58,7 @@ typedef struct {
     int wait_status;
     int exec_errno; // not 0 when the program could not be started
     gboolean timed_out;
-    gboolean escaped;   // in a sliced block: part of it could not be stopped
+    gboolean escaped;   // it took turns, and part of it could not be stopped
     const GString *out; // stdout; past a few MiB, its start and its end, cut at line ends
     gboolean out_cut;
     const GString *err; // the end of stderr
@@ -72,3 +72,17 @@ gboolean supervisor_run(Supervisor *supervisor, const Launch *launch, Finished *
 
 // What `aba restore` does: repairs what a dead run left. Returns what was put back (char *).
 GPtrArray *supervisor_repair(GError **error) MUST_CHECK;
+
+// Processes can also take turns (see supervisor/turns.h).
+
+// Launches a process, which is stopped after its first turn. Until they have run or been dismissed,
+// supervisor_run still works, for hooks, but keeps only the end of what they print.
+gboolean supervisor_enlist(Supervisor *supervisor, const Launch *launch, GError **error) MUST_CHECK;
+
+// Runs all that were enlisted to their ends, and fills `finished` in that order. The texts are
+// borrowed until the next enlisting. Errors are as for supervisor_run.
+gboolean supervisor_take_turns(Supervisor *supervisor, Finished *finished,
+                               GError **error) MUST_CHECK;
+
+// Ends them instead.
+void supervisor_dismiss(Supervisor *supervisor);

@@ -1,4 +1,4 @@
-// Processes and their descendants, as /proc shows them.
+// Processes and their descendants: what /proc shows of them, and how they are ended.
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +10,7 @@ typedef struct {
     char state; // as in ps: R, S, D, T, Z
     unsigned threads;
     bool is_thread;                // of another process
-    bool keeper;                   // it sends no signal when it ends (see keeper.h)
+    bool keeper;                   // it sends no signal when it ends (see job.h)
     unsigned long long born_ticks; // since boot
     double reaped_cpu_s;           // of the children that it has waited for
 } Process;
@@ -20,7 +20,7 @@ typedef struct {
     size_t count;
 } ProcessTree;
 
-// A file in its folder in /proc. Leaves `text` empty when the process is gone.
+// Reads /proc/PID/NAME. Leaves `text` empty when the process is gone.
 void process_read_file(pid_t pid, const char *name, char *text, size_t room);
 
 bool process_read(pid_t pid, Process *process);
@@ -40,5 +40,27 @@ typedef struct {
     unsigned long long sleeps; // how often they have given up a CPU of their own accord
 } ResourceUsage;
 
-// Of all that `root` has launched.
+// Sums over the descendants of `root`.
 ResourceUsage family_usage(pid_t root);
+
+// Ends every descendant of this process, which must be a subreaper. Each gets SIGTERM once, and
+// SIGKILL only when the grace has passed. The caller reaps them.
+typedef struct {
+    double grace_s;                // infinity for never
+    pid_t group;                   // a process group to signal as one, or 0
+    unsigned long long born_ticks; // older children are spared, as keepers are
+
+    double began_s;
+    pid_t *asked; // those that have had their SIGTERM
+    size_t asked_count;
+    bool told;
+} Ending;
+
+// Sends the signals that are due, and says on stderr what it waits for once that takes long.
+// Returns the time by which to call it again, if anything is still alive.
+double ending_advance(Ending *ending);
+
+// After this many seconds a process counts as stuck: it has survived SIGKILL, or will never get it.
+double ending_stuck_after_s(double grace_s);
+
+void ending_clear(Ending *ending);

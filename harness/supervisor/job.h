@@ -1,7 +1,20 @@
-// One launched process, from its start until nothing that it started is left.
+// A job is one launched process, from its start until nothing that it started is left.
 #pragma once
 
-#include "supervisor/launch.h"
+#include <time.h>
+
+#include "supervisor/protocol.h"
+
+typedef struct {
+    pid_t pid; // also its process group; 0 when there is no process
+    struct timespec started;
+    int error;
+    Step failed_step;
+} Child;
+
+// Starts one process, with as little as possible between the start of the clock and its exec.
+// `text` is the request's. A negative `in` or `out` leaves that stream at /dev/null.
+Child launch_child(const SupervisorRequest *request, char *text, int in, int out, int err);
 
 enum { TAIL_BYTES = 8192 };
 
@@ -14,13 +27,13 @@ typedef struct {
     const SupervisorRequest *request;
     int channel;    // anything to read on it, or its end, stops the job
     int outputs[2]; // the read ends of stdout and stderr
-    // Where their ends go. Without it they are aba's to read, for as long as aba lives.
+    // Keeps the last bytes of each. If NULL, aba reads the pipes itself for as long as it lives.
     Tail *tails;
     void (*when_stuck)(void); // called once when aba is gone and something will not end; or NULL
     Child child;
 
-    bool running;     // the process itself has not been reaped
-    bool childless;   // it has, and so has all that it left
+    bool running;     // the launched process has not been reaped
+    bool childless;   // it has been reaped, and so have all its descendants
     bool abandoned;   // aba is gone
     int stop_signal;  // not 0 while it is suspended
     double stopped_s; // since when
@@ -47,5 +60,16 @@ void job_end(Job *job);
 // Reads what is in the pipes now into the tails.
 void job_drain(Job *job);
 
-// Ends children that belong to no job: those of a sliced block, or of a keeper that was killed.
+// Ends children that belong to no job: those that took turns, or those of a killed keeper.
 void job_end_strays(double grace_s);
+
+// A keeper is a copy of the supervisor that looks after one long-lived job: a load, or a hook whose
+// children stay. As the subreaper of that job it takes in the job's orphans, so that every orphan
+// that reaches the supervisor is a trial's.
+
+// Returns the keeper's pid, or -1 with errno set. The keeper replies on its own channel when the
+// process has ended, and ends all that it has when that channel has anything to read, or closes.
+pid_t keeper_start(const SupervisorRequest *request, char *text, const Descriptors *descriptors);
+
+// False when one is still there after `seconds`.
+bool keeper_wait_for_all(double seconds);

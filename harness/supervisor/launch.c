@@ -1,4 +1,4 @@
-#include "supervisor/launch.h"
+#include "supervisor/job.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,22 +1,64 @@
 // aba-supervisor: launches and times a run's processes, and cleans up after aba however it ends.
-// It uses libc alone, and stays small, because each child is born with its parent's peak memory.
+// It uses libc alone and stays small, because a child's peak memory starts at its parent's size.
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "supervisor/basics.h"
-#include "supervisor/ending.h"
+#include "supervisor/family.h"
 #include "supervisor/job.h"
 #include "supervisor/journal.h"
-#include "supervisor/keeper.h"
 #include "supervisor/meter.h"
-#include "supervisor/repair.h"
-#include "supervisor/terminal.h"
 #include "supervisor/turns.h"
+
+// A trial can reach the user's terminal through /dev/tty, and leave it raw or keep it for itself.
+static int terminal = -1;
+static pid_t own_group;
+static struct termios found;
+static bool known;
+
+static bool is_as_found(const struct termios *now)
+{
+    return now->c_iflag == found.c_iflag && now->c_oflag == found.c_oflag &&
+           now->c_cflag == found.c_cflag && now->c_lflag == found.c_lflag &&
+           memcmp(now->c_cc, found.c_cc, sizeof now->c_cc) == 0;
+}
+
+// Puts the terminal back as it was found, unless the user has since given it to another job.
+static void terminal_mend(void)
+{
+    pid_t foreground = terminal < 0 ? -1 : tcgetpgrp(terminal);
+    // An interactive shell in a trial takes the terminal, and has no time to give it back if
+    // killed.
+    if (known && foreground > 0 && foreground != own_group && kill(-foreground, 0) < 0 &&
+        errno == ESRCH && tcsetpgrp(terminal, own_group) == 0)
+        foreground = own_group;
+    struct termios now;
+    if (foreground <= 0 || foreground != own_group || tcgetattr(terminal, &now) < 0)
+        return;
+    // A terminal that was raw from the start belongs to a pager, which puts it back itself.
+    if (!known) {
+        found = now;
+        known = now.c_lflag & ICANON;
+    } else if (!is_as_found(&now)) {
+        tcsetattr(terminal, TCSANOW, &found);
+    }
+}
+
+// `owner` is aba's process group.
+static void terminal_watch(pid_t owner)
+{
+    terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    own_group = owner;
+    terminal_mend();
+}
 
 static const char *run_id;
 

@@ -21,8 +21,8 @@ static OpenEvent chosen[MOST_COUNTER_EVENTS];
 static size_t chosen_count;
 static bool exclude_kernel;
 
-// The kernel swaps the events of a parent and a child when they are all alike, and one of several
-// children then goes uncounted. An event that is not inherited keeps them apart.
+// When a parent and a child have identical events, the kernel swaps them at a context switch, and
+// one of several children then goes uncounted. One event that is not inherited prevents that.
 static void keep_own_events(void)
 {
     static int fd = -1;

@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/resource.h>
 #include <sys/types.h>
@@ -22,8 +23,8 @@ typedef enum {
     REQUEST_KEEP,  // the same under a keeper, which replies on its own channel; descriptors: KEEP_*
     REQUEST_STOP,  // ends the running job early, and has no reply of its own
     REQUEST_COUNT, // text: the CounterEvents of later trials
-    REQUEST_ENLIST, // as REQUEST_RUN, for a sliced block; the reply says only that it was launched
-    REQUEST_TURNS,  // runs those; the reply's text is a Reply for each
+    REQUEST_ENLIST, // as REQUEST_RUN, to take turns; the reply says only that it was launched
+    REQUEST_TURNS,  // runs the enlisted processes; the reply's text is a Reply for each
 } RequestKind;
 
 // Only those that the request has are sent. Without its own, stdin or stdout is /dev/null.
@@ -61,7 +62,7 @@ typedef struct {
 typedef struct {
     double read_bytes, written_bytes;
     double thread_cpu_s, cpu_wait_s; // its main thread's time on a CPU, and in the queue for one
-    double asleep_s; // in a sliced block: about how much of its turns it spent waiting
+    double asleep_s;                 // if it took turns: about how much of them it spent waiting
     CounterReading counters[MOST_COUNTERS];
 } Readout;
 
@@ -86,3 +87,17 @@ typedef struct {
     struct rusage usage;
     double all_cpu_s; // with that of the orphans it left
 } Reply;
+
+// Messages on a stream socket: a fixed head, some text, and a few descriptors.
+
+typedef struct {
+    int fds[5];
+    size_t count;
+} Descriptors;
+
+// All give false when the other end is gone. `descriptors` may be NULL.
+bool channel_send(int channel, const void *head, size_t head_bytes, const void *text,
+                  size_t text_bytes, const Descriptors *descriptors);
+bool channel_receive(int channel, void *bytes, size_t count, Descriptors *descriptors);
+
+void descriptors_close(Descriptors *descriptors);

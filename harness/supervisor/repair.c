@@ -1,4 +1,4 @@
-#include "supervisor/repair.h"
+#include "supervisor/journal.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -14,8 +14,6 @@
 
 #include "supervisor/basics.h"
 #include "supervisor/family.h"
-#include "supervisor/journal.h"
-#include "supervisor/setting.h"
 
 #define LEFTOVER_PATIENCE_S 5.0
 // cpufreq applies a new limit from a work queue, so it can read as before for a moment.
@@ -45,7 +43,7 @@ static bool is_placeholder(const char *bytes, size_t length)
            (count == 9 && memcmp(bytes, "undefined", count) == 0);
 }
 
-// A file that has gone, or that has gone out of use, with its governor needs nothing.
+// Changing a governor removes some files and disables others. Those need no restoring.
 static bool reads_right(const JournalEntry *entry)
 {
     Value now;
@@ -57,8 +55,8 @@ static bool reads_right(const JournalEntry *entry)
     return is_placeholder(now.bytes, now.length) && setting_is_volatile(entry->path);
 }
 
-// Newest first, since a later change may rest on an earlier one. Everything is written once even if
-// it reads right: a limit reads as the other limits let it act, not as it was set.
+// Newest first, since a later change may depend on an earlier one. Everything is written once even
+// if it reads right, because a frequency limit reads as its effective value, not as it was set.
 static size_t run_pass(RestoreState *all, size_t count)
 {
     for (size_t i = count; i-- > 0;)
@@ -236,7 +234,8 @@ static int is_journal(const struct dirent *entry)
     return strncmp(entry->d_name, JOURNAL_PREFIX, strlen(JOURNAL_PREFIX)) == 0;
 }
 
-// Run IDs sort by age. The newest goes first, since what it found is what an older one had set.
+// Run IDs sort by age. The newest is undone first, since the values that it saved may be those that
+// an older run had set.
 static bool repair_since(const char *run_id, FILE *log, bool mention_others)
 {
     struct dirent **entries = NULL;

@@ -1,12 +1,166 @@
 #include "supervisor/turns.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/types.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "supervisor/basics.h"
+#include "supervisor/family.h"
 #include "supervisor/job.h"
 #include "supervisor/meter.h"
-#include "supervisor/tree.h"
+
+// All the processes of one trial, to stop and continue as one. A process group would not do, since
+// `timeout`, ninja and any daemon leave theirs.
+
+typedef struct {
+    pid_t *pids; // parents before their children; the first leads a process group
+    size_t count;
+    pid_t group;
+    pid_t newest_seen; // the last pid that the kernel had given out when its turn began
+    bool escaped;      // one of them is another user's, and cannot be stopped
+} TrialTree;
+
+// A thread stops when it next leaves the kernel, which a long system call can put off.
+#define LONGEST_STOP_S 1.0
+#define STOP_POLL_S 100e-6
+
+enum { MOST_PIDS_TRIED = 256 };
+
+// The last field of /proc/loadavg, or 0.
+static pid_t newest_pid(void)
+{
+    static int fd = -1;
+    if (fd < 0)
+        fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    char text[128] = "";
+    const char *last = pread(fd, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
+    return last ? (pid_t)strtol(last, NULL, 10) : 0;
+}
+
+static bool has(const TrialTree *tree, pid_t pid)
+{
+    for (size_t i = 0; i < tree->count; i++)
+        if (tree->pids[i] == pid)
+            return true;
+    return false;
+}
+
+static void add(TrialTree *tree, pid_t pid)
+{
+    tree->pids = resize(tree->pids, tree->count + 1, sizeof *tree->pids);
+    tree->pids[tree->count++] = pid;
+}
+
+// Only one tree may run at a time, so that a new orphan is known to belong to it.
+static TrialTree tree_new(pid_t leader)
+{
+    TrialTree tree = {.group = leader, .newest_seen = leader};
+    add(&tree, leader);
+    return tree;
+}
+
+// The other trees are stopped, so an orphan that is not must be this one's.
+static void adopt(TrialTree *tree, const Process *process)
+{
+    bool orphan = process->parent == getpid() && !process->keeper && !strchr("TZ", process->state);
+    if (!process->is_thread && !has(tree, process->pid) &&
+        (orphan || process->group == tree->group || has(tree, process->parent)))
+        add(tree, process->pid);
+}
+
+// Reading all of /proc would take longer than a turn, so it is done only when pids have wrapped
+// round, or a container makes the last one up.
+static void find_newborn(TrialTree *tree)
+{
+    pid_t newest = newest_pid();
+    Process process;
+    if (newest > 0 && newest >= tree->newest_seen && newest - tree->newest_seen < MOST_PIDS_TRIED) {
+        for (pid_t pid = tree->newest_seen + 1; pid <= newest; pid++)
+            if (!has(tree, pid) && process_read(pid, &process))
+                adopt(tree, &process);
+        return;
+    }
+    ProcessTree family = family_of(getpid(), 0);
+    for (size_t i = 0; i < family.count; i++)
+        adopt(tree, &family.members[i]);
+    free(family.members);
+}
+
+static bool has_runnable_thread(pid_t pid)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    DIR *folder = opendir(path);
+    bool runnable = false;
+    for (const struct dirent *entry; folder && !runnable && (entry = readdir(folder));) {
+        Process thread;
+        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+        runnable = id > 0 && process_read(id, &thread) && thread.state == 'R';
+    }
+    if (folder)
+        closedir(folder);
+    return runnable;
+}
+
+// It also drops the processes that have ended, before the kernel can reuse their pids.
+static bool is_runnable(TrialTree *tree)
+{
+    bool runnable = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < tree->count; i++) {
+        Process process;
+        if (!runnable && !process_read(tree->pids[i], &process))
+            continue;
+        runnable = runnable || process.state == 'R' ||
+                   (process.threads > 1 && has_runnable_thread(process.pid));
+        tree->pids[kept++] = tree->pids[i];
+    }
+    tree->count = kept;
+    return runnable;
+}
+
+// Children go on first and stop last, so that no parent sees one of them stopped.
+static void tree_continue(TrialTree *tree)
+{
+    tree->newest_seen = newest_pid();
+    for (size_t i = tree->count; i-- > 0;)
+        kill(tree->pids[i], SIGCONT);
+}
+
+// Whether all its threads wait for something other than a CPU. It looks twice, since work may pass
+// from one process to another while they are being read.
+static bool tree_is_asleep(TrialTree *tree)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        find_newborn(tree);
+        if (is_runnable(tree))
+            return false;
+    }
+    return true;
+}
+
+// Returns once none of its threads runs. A fork may be under way until then, so it looks for new
+// processes again after each round of signals.
+static void tree_stop(TrialTree *tree)
+{
+    double given_up_s = now_s() + LONGEST_STOP_S;
+    find_newborn(tree);
+    for (size_t stopped = 0; stopped < tree->count && now_s() < given_up_s; find_newborn(tree)) {
+        for (size_t i = 0; i < tree->count; i++)
+            tree->escaped |= kill(tree->pids[i], SIGSTOP) < 0 && errno == EPERM;
+        while (!tree->escaped && is_runnable(tree) && now_s() < given_up_s)
+            job_sleep(-1, now_s() + STOP_POLL_S);
+        stopped = tree->count;
+    }
+}
 
 #define TURN_S 0.002
 
@@ -21,7 +175,8 @@ static Runner *runners;
 static size_t runner_count;
 static double longest_grace_s;
 
-// Turns of one length could keep step with the timer tick, or always miss a short sleep.
+// The length is random. A fixed one could keep step with the timer tick, or always miss a short
+// sleep.
 static double draw_turn_s(void)
 {
     static unsigned short state[3] = {1, 2, 3};
@@ -88,7 +243,7 @@ void turns_enlist(const SupervisorRequest *request, char *text, const int *fds)
 {
     if (runner_count == 0)
         meter_open();
-    meter_take_counts(&(Readout){0}); // those of a hook
+    meter_take_counts(&(Readout){0}); // discards what a hook has counted
     Child child = launch_child(request, text, fds[RUN_IN], fds[RUN_OUT_WRITE], fds[RUN_ERR_WRITE]);
     runners = resize(runners, runner_count + 1, sizeof *runners);
     Runner *runner = &runners[runner_count++];
@@ -135,7 +290,7 @@ Reply *turns_take(int channel, size_t *count)
     Reply *replies = resize(NULL, runner_count, sizeof *replies);
     for (size_t i = 0; i < runner_count; i++) {
         replies[i] = runners[i].reply;
-        tree_clear(&runners[i].tree);
+        free(runners[i].tree.pids);
     }
     *count = runner_count;
     runner_count = 0;

@@ -1,4 +1,4 @@
-// The processes of a sliced block. They are alive together and run one at a time, for about 2 ms
+// Processes that take turns. They are alive together and run one at a time, for about 2 ms
 // each, so that all of them meet the same machine.
 #pragma once
 

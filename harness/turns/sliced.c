@@ -7,7 +7,6 @@
 #include "base/rng.h"
 #include "live/ork.h"
 #include "live/parts.h"
-#include "process/turns.h"
 #include "supervisor/basics.h"
 
 // One process of the block in hand.

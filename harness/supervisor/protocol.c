@@ -1,4 +1,4 @@
-#include "supervisor/channel.h"
+#include "supervisor/protocol.h"
 
 #include <errno.h>
 #include <string.h>
