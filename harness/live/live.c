@@ -133,6 +133,21 @@ Launch live_trial_launch(const Live *live, const LiveTrial *begun)
     return launch;
 }
 
+gboolean live_launching(Live *live, const LiveTrial *begun, Launch *launch, GError **error)
+{
+    for (Attendant *each = live->attendants; each; each = each->next)
+        if (each->launching && !each->launching(each, begun, launch, error))
+            return FALSE;
+    return TRUE;
+}
+
+void live_waiting(Live *live)
+{
+    for (Attendant *each = live->attendants; each; each = each->next)
+        if (each->waiting)
+            each->waiting(each);
+}
+
 static gboolean measure(Live *live, const LiveTrial *begun, Outcome *outcome, GError **error)
 {
     Variant *variant = begun->variant;
@@ -143,7 +158,10 @@ static gboolean measure(Live *live, const LiveTrial *begun, Outcome *outcome, GE
     outcome->start_s = elapsed_s(live);
     Finished finished;
     Launch timed = live_trial_launch(live, begun);
-    gboolean ran = supervisor_run(live->control.supervisor, &timed, &finished, error);
+    gboolean ran = live_launching(live, begun, &timed, error);
+    if (ran)
+        live_waiting(live);
+    ran = ran && supervisor_run(live->control.supervisor, &timed, &finished, error);
     double rate = NAN;
     g_autofree char *shortfall = NULL;
     if ((load && !load_stop(load, &rate, &shortfall, ran ? error : NULL)) || !ran)
@@ -157,7 +175,7 @@ static gboolean measure(Live *live, const LiveTrial *begun, Outcome *outcome, GE
     }
     variant->serial =
         finished.readout.thread_cpu_s >= MAIN_THREAD_SHARE * usage_cpu_s(&finished.usage);
-    outcome_fill(live, &begun->trial, &timed, &finished, &measured, outcome);
+    outcome_fill(live, begun, &timed, &finished, &measured, outcome);
     outcome_set_status(outcome, "load", g_steal_pointer(&shortfall));
     return TRUE;
 }

@@ -4,6 +4,21 @@
 #include "live/machine_control.h"
 #include "schedule/executor.h"
 
+typedef struct LiveTrial LiveTrial; // see parts.h
+
+// Attends the process of every trial, to talk with it or to measure it. Several processes may be
+// launched before any is finished. Any of the functions may be NULL.
+typedef struct Attendant Attendant;
+struct Attendant {
+    // It may change the launch. What it puts there must last until `finished`.
+    gboolean (*launching)(Attendant *self, const LiveTrial *trial, Launch *launch, GError **error);
+    void (*waiting)(Attendant *self); // aba is about to wait for all that were launched
+    // It may change the measurement. Returns a status for a process that exited well, or NULL.
+    char *(*finished)(Attendant *self, const LiveTrial *trial, const Finished *finished,
+                      Measurement *measured);
+    Attendant *next; // in Live.attendants
+};
+
 typedef struct {
     Executor executor; // first, so that the loop's pointer to it is a pointer to this
     MachineControl control;
@@ -16,6 +31,7 @@ typedef struct {
     } prerequisites;
     // Sees each variant's first process, and returns a note for the run or NULL. It may be NULL.
     char *(*examine)(const Spec *spec, char **argv, const Finished *finished);
+    Attendant *attendants;  // a list, or NULL
     GPtrArray *metrics;     // of one process; they may learn their units from the trials
     gboolean passes_output; // no metrics are read from stdout, which goes to Outcome.printed
     gboolean reads_stdout;  // of timed trials too

@@ -74,7 +74,6 @@ static void judge_trial(Live *live, const Trial *trial, const Launch *launch,
 {
     Variant *variant = variants_get(live->variants, trial->case_index, trial->arm);
     const Recipe *recipe = variant->recipe;
-    judge_exit(live, trial, finished, outcome);
     // A copy, since a hook may run before it is read.
     if (live->passes_output)
         outcome->printed = g_utf8_make_valid(finished->out->str, (gssize)finished->out->len);
@@ -110,9 +109,17 @@ static void judge_trial(Live *live, const Trial *trial, const Launch *launch,
     }
 }
 
-void outcome_fill(Live *live, const Trial *trial, const Launch *launch, const Finished *finished,
-                  const Measurement *measured, Outcome *outcome)
+void outcome_fill(Live *live, const LiveTrial *begun, const Launch *launch,
+                  const Finished *finished, Measurement *measured, Outcome *outcome)
 {
+    const Trial *trial = &begun->trial;
+    judge_exit(live, trial, finished, outcome);
+    for (Attendant *each = live->attendants; each; each = each->next) {
+        g_autofree char *status =
+            each->finished ? each->finished(each, begun, finished, measured) : NULL;
+        if (!outcome->status)
+            outcome->status = g_steal_pointer(&status);
+    }
     measurement_fill(measured, live->control.spec, live->metrics, outcome->values);
     live->reads_stdout |= redirection_has_tokens(finished->out);
     judge_trial(live, trial, launch, finished, outcome);

@@ -6,13 +6,13 @@
 #include "process/keeper.h"
 
 // A trial from its first hook to its last.
-typedef struct {
+struct LiveTrial {
     Trial trial;
     Variant *variant;
     guint number;       // from which its ABA_SEED is drawn
     gboolean concludes; // it has a `conclude` hook, and got far enough to need it
     Keeper *keeper;     // holds what `prepare` left running; or NULL
-} LiveTrial;
+};
 
 // Does all that comes before a trial's process. The outcome gets a status if it cannot be launched.
 gboolean live_begin(Live *live, const Trial *trial, LiveTrial *begun, Outcome *outcome,
@@ -21,13 +21,18 @@ gboolean live_begin(Live *live, const Trial *trial, LiveTrial *begun, Outcome *o
 // How to launch that process. Its environment is valid until the next launch is made.
 Launch live_trial_launch(const Live *live, const LiveTrial *begun);
 
+// Tell the attendants.
+gboolean live_launching(Live *live, const LiveTrial *begun, Launch *launch,
+                        GError **error) MUST_CHECK;
+void live_waiting(Live *live);
+
 // Does all that comes after it.
 gboolean live_conclude(Live *live, const LiveTrial *begun, Outcome *outcome,
                        GError **error) MUST_CHECK;
 
 // Reads a trial's metrics, and holds them to its conditions.
-void outcome_fill(Live *live, const Trial *trial, const Launch *launch, const Finished *finished,
-                  const Measurement *measured, Outcome *outcome);
+void outcome_fill(Live *live, const LiveTrial *begun, const Launch *launch,
+                  const Finished *finished, Measurement *measured, Outcome *outcome);
 
 // Gives an outcome that has a status its detail. `what` is the process that failed: "a trial".
 void outcome_fail(const Live *live, const Trial *trial, const char *what, const Launch *launch,

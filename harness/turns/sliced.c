@@ -60,7 +60,8 @@ static gboolean enlist(Live *live, Trial trial, gboolean on_one_cpu, Participant
     CPU_ZERO(&home);
     CPU_SET(launch.home_cpu, &home);
     launch.cpus = on_one_cpu ? &home : launch.cpus;
-    return supervisor_enlist(live->control.supervisor, &launch, error);
+    return live_launching(live, &one->begun, &launch, error) &&
+           supervisor_enlist(live->control.supervisor, &launch, error);
 }
 
 static void read_outcome(Live *live, Participant *one, const Finished *finished)
@@ -76,7 +77,7 @@ static void read_outcome(Live *live, Participant *one, const Finished *finished)
     measured.asleep_s = finished->readout.asleep_s;
     measured.context_switches = NAN; // nearly all are aba's doing
     Launch launch = live_trial_launch(live, &one->begun);
-    outcome_fill(live, &one->begun.trial, &launch, finished, &measured, &one->outcome);
+    outcome_fill(live, &one->begun, &launch, finished, &measured, &one->outcome);
 }
 
 static gboolean take_turns(Live *live, const Block *block, Participant *all, GError **error)
@@ -96,6 +97,7 @@ static gboolean take_turns(Live *live, const Block *block, Participant *all, GEr
             return FALSE;
         }
     g_autofree Finished *finished = g_new(Finished, count);
+    live_waiting(live);
     if (!supervisor_take_turns(live->control.supervisor, finished, error))
         return FALSE;
     double start_s = all[order[0]].outcome.start_s;
