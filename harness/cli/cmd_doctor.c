@@ -1,5 +1,5 @@
 // aba doctor: how fit this machine is for timing, and what would make it fitter.
-#include "cli/commands.h"
+#include "cli/cli.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
@@ -7,7 +7,6 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "cli/print.h"
 #include "live/ork.h"
 #include "machine/machine.h"
 #include "process/interrupt.h"

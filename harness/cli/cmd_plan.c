@@ -2,8 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/print.h"
+#include "cli/cli.h"
 #include "engine/loop.h"
 #include "model/design_json.h"
 #include "schedule/aba_policy.h"

@@ -6,9 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/plots.h"
-#include "cli/print.h"
+#include "cli/cli.h"
 #include "folder/folder.h"
 #include "report/trend/gather.h"
 #include "report/update.h"

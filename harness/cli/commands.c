@@ -1,23 +1,23 @@
-#include "cli/commands.h"
+// The table of commands, with their parsing and help.
+#include "cli/cli.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/exports.h"
-#include "cli/print.h"
 #include "process/interrupt.h"
 #include "process/supervisor.h"
+#include "remote/remote.h"
 
 #define ANY G_MAXUINT
 
 // A run that failed may still have something to report.
 static int command_workflow(const Request *request, GError **error)
 {
-    g_auto(WorkflowResult) result = {0};
+    g_auto(WorkflowResult) result = workflow_result_new();
     if (!exports_check(request, error))
         return ERROR_INPUT;
-    gboolean done = workflow_run(request, &result, error);
+    gboolean done = (remote_is_asked(request) ? remote_run : workflow_run)(request, &result, error);
     if (interrupt_signal())
         return ERROR_RUN;
     return print_result(result.as_started ?: request, &result, done ? error : NULL);
@@ -42,7 +42,15 @@ static int command_restore(G_GNUC_UNUSED const Request *request, GError **error)
     return 0;
 }
 
-const Command commands[] = {
+typedef struct {
+    const char *name;
+    const char *operands; // as the help shows them
+    guint fewest, most;   // operands
+    const char *summary, *example;
+    int (*run)(const Request *request, GError **error);
+} Command;
+
+static const Command commands[] = {
     {"run", "EXPERIMENT", 1, 1, "Run an experiment file, or an installed one by name",
      "aba run cores", command_workflow},
     {"compare", "'COMMAND A' 'COMMAND B'...", 1, ANY, "Compare commands; the first is the baseline",
@@ -76,7 +84,7 @@ const Command commands[] = {
     {0},
 };
 
-const Command *command_find(const char *name, GError **error)
+static const Command *command_find(const char *name, GError **error)
 {
     const char *names[G_N_ELEMENTS(commands)] = {NULL};
     for (guint i = 0; commands[i].name; i++) {
@@ -89,7 +97,7 @@ const Command *command_find(const char *name, GError **error)
     return NULL;
 }
 
-Request *command_parse(const Command *command, char **words, GError **error)
+static Request *command_parse(const Command *command, char **words, GError **error)
 {
     g_autoptr(Request) request = request_parse(words, error);
     if (!request)
@@ -138,22 +146,22 @@ static gboolean is_listed(const Flag *flag, const Command *command)
     return flag_is_for(flag, command->name) && !flag->instead;
 }
 
-void command_help(const Command *command)
+static void command_help(const Command *command)
 {
     enum { MOST_UNGROUPED = 12 };
     printf("%s.\n\nUsage: aba %s [FLAG...] %s\n\nExample:\n  %s\n\n", command->summary,
            command->name, command->operands, command->example);
     guint count = 0;
-    for (const Flag *flag = flags; flag->name; flag++)
+    for (const Flag *flag = flag_table; flag->name; flag++)
         count += is_listed(flag, command);
     gboolean grouped = count > MOST_UNGROUPED;
     puts(grouped ? "Most used:" : "Flags:");
-    for (const Flag *flag = flags; flag->name; flag++)
+    for (const Flag *flag = flag_table; flag->name; flag++)
         if (is_listed(flag, command) && (!grouped || flag->traits & FLAG_COMMON))
             print_flag(flag);
     print_entry("  -h, --help", "Show this help");
     const char *heading = NULL;
-    for (const Flag *flag = flags; grouped && flag->name; flag++) {
+    for (const Flag *flag = flag_table; grouped && flag->name; flag++) {
         heading = flag->heading ?: heading;
         if (!is_listed(flag, command) || flag->traits & FLAG_COMMON)
             continue;
@@ -161,4 +169,52 @@ void command_help(const Command *command)
             printf("\n%s:\n", g_steal_pointer(&heading));
         print_flag(flag);
     }
+}
+
+static void print_usage(FILE *stream)
+{
+    fputs("aba answers \"did this change make it faster?\"\n\nUsage: aba COMMAND [FLAG...]\n\n",
+          stream);
+    for (const Command *command = commands; command->name; command++)
+        fprintf(stream, "  %-8s  %s\n", command->name, command->summary);
+    fputs("\nEach command has --help; aba --version gives the version.\n"
+          "Exit status: 0 done; 1 a claim or an assert is broken; 2 bad usage or input;"
+          "\n3 cannot tell.\n\nExample:\n  aba compare 'gzip -1 -k -f data' 'gzip -9 -k -f data'\n",
+          stream);
+}
+
+static gboolean asks_for_help(char **words)
+{
+    for (; *words && !g_str_equal(*words, "--"); words++)
+        if (g_str_equal(*words, "--help") || g_str_equal(*words, "-h"))
+            return TRUE;
+    return FALSE;
+}
+
+int commands_dispatch(char **words, GError **error)
+{
+    if (!words[0]) {
+        print_usage(stderr);
+        return ERROR_INPUT;
+    }
+    if (g_str_equal(words[0], "--version") || g_str_equal(words[0], "-V")) {
+        puts("aba " ABA_VERSION);
+        return 0;
+    }
+    if (g_str_equal(words[0], "remote-agent"))
+        return agent_serve(words + 1, error) ? 0 : ERROR_INPUT;
+    gboolean help_first = g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, words[0]);
+    if (help_first && !words[1]) {
+        print_usage(stdout);
+        return 0;
+    }
+    const Command *command = command_find(words[help_first], error);
+    if (!command)
+        return ERROR_INPUT;
+    if (help_first || asks_for_help(words + 1)) {
+        command_help(command);
+        return 0;
+    }
+    g_autoptr(Request) request = command_parse(command, words, error);
+    return request ? command->run(request, error) : ERROR_INPUT;
 }

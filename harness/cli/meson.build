@@ -1,8 +1,8 @@
 programs += {'aba': {
   'sources': files(
-    'cmd_doctor.c', 'cmd_list.c', 'cmd_new.c', 'cmd_plan.c', 'cmd_report.c',
-    'commands.c', 'export_tables.c', 'exports.c', 'main.c', 'plots.c', 'print.c',
+    'cmd_catalogue.c', 'cmd_doctor.c', 'cmd_plan.c', 'cmd_report.c',
+    'commands.c', 'exports.c', 'main.c', 'plots.c', 'print.c',
   ),
-  'dependencies': [workflow_dep],
+  'dependencies': [remote_dep],
   'install_dir': get_option('bindir'),
 }}

@@ -1,4 +1,5 @@
-#include "cli/plots.h"
+// Runs analysis/plots with a Python that has matplotlib.
+#include "cli/cli.h"
 
 #include <string.h>
 #include <sys/wait.h>

@@ -1,4 +1,5 @@
-#include "cli/print.h"
+// Prints what a workflow found, and writes the files that CI services read.
+#include "cli/cli.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -6,7 +7,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/exports.h"
 #include "report/claims.h"
 
 Style print_style(const Request *request)

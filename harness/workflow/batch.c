@@ -1,4 +1,5 @@
-#include "workflow/batch.h"
+// aba check: several experiments, live or stored, that share one error budget for a broken claim.
+#include "workflow/experiment.h"
 
 #include <string.h>
 
@@ -8,9 +9,6 @@
 #include "model/design_json.h"
 #include "process/interrupt.h"
 #include "spec/catalogue.h"
-#include "workflow/experiment.h"
-#include "workflow/resume.h"
-#include "workflow/stored.h"
 
 char *batch_folder(const char *out, const char *name, GHashTable *taken)
 {

@@ -3,10 +3,42 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "folder/folder.h"
 #include "report/report.h"
 #include "spec/catalogue.h"
 #include "verdict/judge.h"
-#include "workflow/conclude.h"
+
+// A run that was extended has recorded its earlier looks already.
+static gboolean record_looks(Study *study, const Results *results, GError **error)
+{
+    guint arms = study->design->arms->len;
+    g_autofree guint *recorded = g_new0(guint, (gsize)study->design->cases->len * arms);
+    for (guint i = 0; i < study->events->len; i++) {
+        const Event *event = study_event(study, i);
+        if (event->kind == EVENT_LOOK && event->case_index != NONE)
+            recorded[(gsize)event->case_index * arms + event->arm] = event->blocks;
+    }
+    g_autoptr(Folder) folder = folder_open(study->source, error);
+    if (!folder || !folder_take_over(folder, study, error))
+        return FALSE;
+    for (guint i = 0; i < results->looks->len; i++) {
+        const Look *look = &g_array_index(results->looks, Look, i);
+        if (look->blocks > recorded[(gsize)look->case_index * arms + look->baseline])
+            study_add_event(study, (Event){EVENT_LOOK, .case_index = (int)look->case_index,
+                                           .arm = (int)look->baseline, .blocks = look->blocks,
+                                           .alpha = look->alpha});
+    }
+    return folder_catch_up(folder, study, error) && folder_sync(folder, error);
+}
+
+Results *experiment_conclude(Study *study, GError **error)
+{
+    Results *results = judge_study(study);
+    g_autoptr(json_t) verdicts = report_json(results);
+    if (study->info.state != RUN_DONE || record_looks(study, results, error))
+        (void)!folder_write_record(study->source, RECORD_VERDICTS, verdicts, error);
+    return results;
+}
 
 gboolean experiment_expect(const Request *request, Design *design, GError **error)
 {
@@ -36,6 +68,15 @@ Spec *experiment_load(const Request *request, const char *name_or_path, GError *
         return NULL;
     }
     return spec && experiment_expect(request, spec->design, error) ? g_steal_pointer(&spec) : NULL;
+}
+
+gboolean experiment_is_named(const char *word)
+{
+    if (g_str_has_suffix(word, ".yaml") || g_str_has_suffix(word, ".yml"))
+        return !strchr(word, ' ') || g_file_test(word, G_FILE_TEST_IS_REGULAR);
+    g_autofree char *program = g_find_program_in_path(word);
+    g_autofree char *installed = strchr(word, '/') ? NULL : catalogue_path(word);
+    return !program && installed && g_file_test(installed, G_FILE_TEST_IS_REGULAR);
 }
 
 RunRequest experiment_request(const Request *request, const Spec *spec)
@@ -74,7 +115,7 @@ gboolean experiment_run(MachineSession *session, const RunRequest *run, Workflow
     gboolean done = experiment_measure(session, run, result, &study, error);
     g_autoptr(GError) unwritten = NULL;
     if (study)
-        g_ptr_array_add(result->sections, report_section(conclude_run(study, &unwritten)));
+        g_ptr_array_add(result->sections, report_section(experiment_conclude(study, &unwritten)));
     if (!done || !unwritten)
         return done;
     g_propagate_error(error, g_steal_pointer(&unwritten));

@@ -3,14 +3,13 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "workflow/remote/record.h"
 #include "workflow/request.h"
 
 // Every JSON reader keeps a whole number of this size exact.
 static const Scalar seed = {"a whole number from 0 to 9007199254740991", scalar_parse_count,
                             .below = 0x1p53};
 static const Scalar retries = {"a whole number from 0 to 1000", scalar_parse_count,
-                               .below = RECORD_MOST_RETRIES + 1};
+                               .below = MOST_RETRIES + 1};
 static const Scalar any_margin = {"a percentage under 100%, such as 3%", number_parse_percent,
                                   .below = 1};
 static const char *const style_names[] = {"auto",  "basic", "nocolor", "full",
@@ -47,7 +46,7 @@ static const Scalar time_unit = {
 #define STORED " analyze check report "
 
 // clang-format off
-const Flag flags[] = {
+const Flag flag_table[] = {
     GROUP("What to run"),
     {"set", 0, FROM_FILE, "VAR=VALUE", "Give a variable another value",
      LIST(overrides.sets, 1), .traits = FLAG_COMMON | FLAG_LIVE},

@@ -37,7 +37,7 @@ typedef struct {
     const char *heading;  // if set, this row is no flag, but starts a group of them in --help
 } Flag;
 
-extern const Flag flags[]; // ends with a NULL name
+extern const Flag flag_table[]; // ends with a NULL name
 
 gboolean flag_is_for(const Flag *flag, const char *command);
 

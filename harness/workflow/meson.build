@@ -1,7 +1,7 @@
 # The request, and the steps that workflows are made of.
 steps_dep = declare_dependency(
   link_with: static_library('steps',
-    'batch.c', 'conclude.c', 'experiment.c', 'flags.c', 'request.c', 'resume.c', 'stored.c',
+    'batch.c', 'experiment.c', 'flags.c', 'request.c', 'stored.c',
     dependencies: engine_dep),
   dependencies: engine_dep,
 )
@@ -10,9 +10,6 @@ subdir('tune')
 subdir('bisect')
 
 workflow_dep = declare_dependency(
-  link_with: static_library('workflow', 'workflow.c',
-    'remote/agent.c', 'remote/connection.c', 'remote/job.c', 'remote/link.c', 'remote/mirror.c',
-    'remote/record.c', 'remote/remote.c', 'remote/upload.c', 'remote/wire.c', 'remote/workflow.c',
-    dependencies: [tune_dep, bisect_dep]),
+  link_with: static_library('workflow', 'workflow.c', dependencies: [tune_dep, bisect_dep]),
   dependencies: [tune_dep, bisect_dep],
 )

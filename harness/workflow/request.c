@@ -88,13 +88,13 @@ static gboolean take_flag(Request *request, const Flag *flag, char **argv, GErro
 // What getopt_long returns for a flag. Below 256 are the letters and its own codes.
 static int code_of(const Flag *flag)
 {
-    return flag->letter ? flag->letter : 256 + (int)(flag - flags);
+    return flag->letter ? flag->letter : 256 + (int)(flag - flag_table);
 }
 
 // getopt takes any prefix of a name, whose meaning a later flag could change.
 static const Flag *find_flag(const Request *request, int code, const char *word)
 {
-    for (const Flag *flag = flags; flag->name; flag++)
+    for (const Flag *flag = flag_table; flag->name; flag++)
         if (code_of(flag) == code && flag_is_for(flag, request->started.command))
             return word[1] != '-' || strcspn(word + 2, "=") == strlen(flag->name) ? flag : NULL;
     return NULL;
@@ -104,7 +104,7 @@ static gboolean read_words(Request *request, int argc, char **argv, GError **err
 {
     g_autoptr(GArray) options = g_array_new(TRUE, TRUE, sizeof(struct option));
     g_autoptr(GString) letters = g_string_new("-:"); // keep the order, and print nothing
-    for (const Flag *flag = flags; flag->name; flag++) {
+    for (const Flag *flag = flag_table; flag->name; flag++) {
         if (!flag_is_for(flag, request->started.command))
             continue;
         int takes = flag->implied ? optional_argument

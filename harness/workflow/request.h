@@ -17,6 +17,8 @@ typedef enum {
     EXPORT_KINDS,
 } ExportKind;
 
+enum { MOST_RETRIES = 1000 }; // of --retries
+
 // The values of --style, which are hyperfine's.
 enum { STYLE_AUTO, STYLE_BASIC, STYLE_NOCOLOR, STYLE_FULL, STYLE_COLOR, STYLE_NONE };
 

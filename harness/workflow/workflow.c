@@ -1,12 +1,6 @@
 #include "workflow/workflow.h"
 
-#include "workflow/batch.h"
-#include "workflow/bisect/workflow.h"
 #include "workflow/experiment.h"
-#include "workflow/remote/workflow.h"
-#include "workflow/resume.h"
-#include "workflow/stored.h"
-#include "workflow/tune/workflow.h"
 
 static const Workflow *const workflows[] = {
     &run_workflow,   &compare_workflow, &time_workflow,
@@ -31,6 +25,12 @@ static const Workflow *find_writer(const Study *study, GError **error)
     return NULL;
 }
 
+WorkflowResult workflow_result_new(void)
+{
+    return (WorkflowResult){.studies = g_ptr_array_new_with_free_func((GDestroyNotify)study_free),
+                            .sections = sections_new()};
+}
+
 void workflow_result_clear(WorkflowResult *result)
 {
     g_clear_pointer(&result->sections, g_ptr_array_unref);
@@ -52,11 +52,6 @@ static gboolean resume(const Request *request, WorkflowResult *result, GError **
 
 gboolean workflow_run(const Request *request, WorkflowResult *result, GError **error)
 {
-    *result =
-        (WorkflowResult){.studies = g_ptr_array_new_with_free_func((GDestroyNotify)study_free),
-                         .sections = sections_new()};
-    if (remote_is_asked(request))
-        return remote_workflow_run(request, result, error);
     if (request_is(request, "resume"))
         return resume(request, result, error);
     g_autoptr(MachineSession) session = session_open(&request->session);

@@ -31,11 +31,15 @@ typedef struct {
     Section *(*read)(const Study *study, GError **error);
 } Workflow;
 
-// Carries out a command that is a workflow, here or on --host. Clear `result` in any case.
+extern const Workflow run_workflow, compare_workflow, time_workflow, batch_workflow, tune_workflow,
+    bisect_workflow;
+
+// Carries out a command on this machine, and adds to a `result` from workflow_result_new.
 gboolean workflow_run(const Request *request, WorkflowResult *result, GError **error) MUST_CHECK;
 
-// The same for the stored runs and other tools' files among the operands.
+// Sets `result` to the stored runs and other tools' files among the operands. Clear it in any case.
 gboolean workflow_read(const Request *request, WorkflowResult *result, GError **error) MUST_CHECK;
 
+WorkflowResult workflow_result_new(void);
 void workflow_result_clear(WorkflowResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkflowResult, workflow_result_clear)

@@ -5,7 +5,7 @@
 
 #include "folder/folder.h"
 #include "fuzz.h"
-#include "workflow/bisect/workflow.h"
+#include "workflow/experiment.h"
 
 static const char info[] = "{\"format\": 1, \"method\": 2, \"design\": {"
                            "\"factors\": [{\"name\": \"f\", \"levels\": [\"a\", \"b\"]}],"

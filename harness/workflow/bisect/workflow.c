@@ -1,4 +1,4 @@
-#include "workflow/bisect/workflow.h"
+#include "workflow/experiment.h"
 
 #include <string.h>
 
@@ -7,12 +7,10 @@
 #include "folder/folder.h"
 #include "model/names.h"
 #include "process/interrupt.h"
-#include "spec/catalogue.h"
 #include "workflow/bisect/ancestry.h"
 #include "workflow/bisect/formats.h"
 #include "workflow/bisect/runner.h"
 #include "workflow/bisect/search.h"
-#include "workflow/experiment.h"
 
 // How often a branch's end may move to a neighbour, because it cannot be measured itself.
 enum { MOST_MOVED_ENDS = 4 };
@@ -239,20 +237,11 @@ static gboolean bisect_spec(const Request *request, const Spec *spec, MachineSes
     return runner.ends && !interrupt_signal() && conclude(&runner, result, ok ? error : NULL) && ok;
 }
 
-gboolean bisect_names_experiment(const char *word)
-{
-    if (g_str_has_suffix(word, ".yaml") || g_str_has_suffix(word, ".yml"))
-        return !strchr(word, ' ') || g_file_test(word, G_FILE_TEST_IS_REGULAR);
-    g_autofree char *program = g_find_program_in_path(word);
-    g_autofree char *installed = strchr(word, '/') ? NULL : catalogue_path(word);
-    return !program && installed && g_file_test(installed, G_FILE_TEST_IS_REGULAR);
-}
-
 static Spec *load(const Request *request, GError **error)
 {
     CommandSet set = request->commands;
     char **operands = request->operands;
-    if (!bisect_names_experiment(operands[2])) {
+    if (!experiment_is_named(operands[2])) {
         set.revisions = STRV("good", "bad");
         if (request->bisect.arm || request->overrides.sets ||
             (request->overrides.cases && !request->overrides.suite))

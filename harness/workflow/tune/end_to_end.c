@@ -4,7 +4,6 @@
 
 #include "process/interrupt.h"
 #include "spec/catalogue.h"
-#include "workflow/conclude.h"
 #include "workflow/experiment.h"
 #include "workflow/tune/cache.h"
 #include "workflow/tune/carry_over.h"
@@ -192,7 +191,7 @@ static gboolean measure(Tuner *tuner, const RunRequest *run, GError **error)
     g_autoptr(Study) study = NULL;
     g_autoptr(GError) cause = NULL;
     gboolean done = session_run(tuner->session, run, &study, &cause);
-    g_autoptr(Results) results = study ? conclude_run(study, done ? &cause : NULL) : NULL;
+    g_autoptr(Results) results = study ? experiment_conclude(study, done ? &cause : NULL) : NULL;
     if (cause && interrupt_signal()) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return FALSE;

@@ -1,10 +1,9 @@
-#include "workflow/tune/workflow.h"
+#include "workflow/experiment.h"
 
 #include "base/text.h"
 #include "folder/folder.h"
 #include "model/design_json.h"
 #include "process/interrupt.h"
-#include "workflow/experiment.h"
 #include "workflow/tune/cache.h"
 #include "workflow/tune/end_to_end.h"
 #include "workflow/tune/formats.h"

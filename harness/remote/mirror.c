@@ -1,4 +1,4 @@
-#include "workflow/remote/mirror.h"
+#include "remote/wire.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -88,7 +88,7 @@ static void send_file(GHashTable *cursors, Wire *wire, const char *path, const c
         send_piece(wire, path, 0, bytes, length);
 }
 
-// In order of name, events.jsonl is read before trials.csv, so no event outruns its trials.
+// In order of name, events.jsonl is read before trials.csv, so no event arrives before its trials.
 static void send_folder(const char *root, GHashTable *cursors, Wire *wire, const char *path,
                         guint depth)
 {

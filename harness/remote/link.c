@@ -1,4 +1,4 @@
-#include "workflow/remote/link.h"
+#include "remote/follower.h"
 
 #include <errno.h>
 #include <signal.h>

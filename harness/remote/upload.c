@@ -1,4 +1,4 @@
-#include "workflow/remote/upload.h"
+#include "remote/wire.h"
 
 #include <glob.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "workflow/remote/wire.h"
+#include "remote/wire.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "workflow/remote/workflow.h"
+#include "remote/remote.h"
 
 #include <errno.h>
 #include <string.h>
@@ -7,12 +7,9 @@
 
 #include "base/strv.h"
 #include "folder/folder.h"
+#include "remote/follower.h"
 #include "spec/catalogue.h"
-#include "workflow/batch.h"
-#include "workflow/bisect/workflow.h"
 #include "workflow/experiment.h"
-#include "workflow/flags.h"
-#include "workflow/remote/remote.h"
 
 gboolean remote_is_asked(const Request *request)
 {
@@ -89,7 +86,7 @@ static RemoteRecord *record_for_start(const Request *request, GError **error)
         return NULL;
     for (char **word = request->operands; *word; word++)
         if (request_has_commands(request) ||
-            (request_is(request, "bisect") && (word[1] || !bisect_names_experiment(*word))))
+            (request_is(request, "bisect") && (word[1] || !experiment_is_named(*word))))
             strv_add(&record->operands, *word);
         else if (!add_operand(request, *word, record, error))
             return NULL;
@@ -214,7 +211,7 @@ static gboolean holds_only_record(const char *folder)
     return count == (record_exists(folder) ? 1 : 0);
 }
 
-gboolean remote_workflow_run(const Request *request, WorkflowResult *result, GError **error)
+gboolean remote_run(const Request *request, WorkflowResult *result, GError **error)
 {
     gboolean resume = request_is(request, "resume");
     g_auto(Follower) follower = {
@@ -229,7 +226,7 @@ gboolean remote_workflow_run(const Request *request, WorkflowResult *result, GEr
     gboolean existed = named && g_file_test(named, G_FILE_TEST_EXISTS);
     gboolean adopted = resume && !record_exists(named);
     const char *folder = follower.folder = named ? g_strdup(named) : claim_fresh_folder(request);
-    gboolean done = remote_run(&follower, error);
+    gboolean done = follower_run(&follower, error);
     gboolean read = done && read_results(request, &follower, result, error);
 
     // A run that never began leaves nothing behind, as on one machine.

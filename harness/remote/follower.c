@@ -1,5 +1,5 @@
 // Reconnecting, and bringing a dead board back.
-#include "workflow/remote/remote.h"
+#include "remote/follower.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +13,6 @@
 #include "process/interrupt.h"
 #include "process/user.h"
 #include "supervisor/basics.h"
-#include "workflow/remote/upload.h"
 
 #define PAUSE_S 0.5
 
@@ -32,7 +31,7 @@ static const char *last_words(const Follower *follower)
     return *follower->said ? follower->said : "it went silent";
 }
 
-// A board that turns the user away is alive, and cutting its power would not help.
+// A board that refuses the login is alive, and cutting its power would not help.
 static gboolean was_turned_away(const Follower *follower)
 {
     return g_regex_match_simple("Permission denied|Host key verification|authentication failures",
@@ -170,7 +169,7 @@ static int lock_folder(const char *folder, GError **error)
     return fd;
 }
 
-gboolean remote_run(Follower *follower, GError **error)
+gboolean follower_run(Follower *follower, GError **error)
 {
     g_autoptr(GPtrArray) uploads = g_ptr_array_new_with_free_func(g_free);
     follower->uploads = uploads;

@@ -1,4 +1,4 @@
-#include "workflow/remote/connection.h"
+#include "remote/follower.h"
 
 #include <signal.h>
 #include <string.h>
@@ -9,9 +9,6 @@
 #include "folder/folder.h"
 #include "process/interrupt.h"
 #include "supervisor/basics.h"
-#include "workflow/remote/job.h"
-#include "workflow/remote/mirror.h"
-#include "workflow/remote/upload.h"
 
 enum {
     TICK_MS = 100,
@@ -155,10 +152,10 @@ static gboolean take_state(Connection *connection, const Message *message, GErro
     JobState state = (JobState)json_integer_value(json_object_get(message->header, "state"));
     int wait_status = (int)json_integer_value(json_object_get(message->header, "wait_status"));
     gboolean exited = state == JOB_ENDED && WIFEXITED(wait_status);
-    // A job that failed before the user asked to resume it gets another go, as does one to extend.
+    // A job is started again if it had failed before `aba resume`, or if it is to be extended.
     gboolean finished = exited && (follower->ours || !follower->resume ||
                                    (WEXITSTATUS(wait_status) < ERROR_INPUT && !follower->extends));
-    // A shutdown sends SIGTERM and a crash is a crash, but SIGINT is somebody's decision.
+    // A job that a shutdown or a crash killed is resumed, but somebody sent SIGINT on purpose.
     if (follower->ours && !interrupt_signal() && state == JOB_ENDED && WIFSIGNALED(wait_status) &&
         WTERMSIG(wait_status) == SIGINT)
         return error_run(error, "the run was interrupted on %s; to go on: aba resume %s",
@@ -201,7 +198,8 @@ static gboolean handle(Connection *connection, const Message *message, GError **
     return TRUE;
 }
 
-// Returns whether to stay on the line. A hang-up is a lost terminal, and no wish to stop the run.
+// Returns whether to stay connected. SIGHUP only means that the terminal is gone, so the run goes
+// on.
 static gboolean heed_signal(Connection *connection, double silent_s)
 {
     Follower *follower = connection->follower;

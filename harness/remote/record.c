@@ -1,8 +1,8 @@
-#include "workflow/remote/record.h"
+#include "remote/follower.h"
 
 #include <unistd.h>
 
-#include "workflow/remote/mirror.h"
+#include "workflow/request.h"
 
 enum { DEFAULT_RETRIES = 3, DEFAULT_WAIT_S = 90 };
 
@@ -63,7 +63,7 @@ RemoteRecord *record_read(const char *folder, GError **error)
         MEMBER(record, field) = field->is_list ? (void *)wire_to_words(value) : wire_to_text(value);
     }
     double retries = json_get_number(json, "retries", DEFAULT_RETRIES);
-    record->retries = (guint)CLAMP(retries, 0, RECORD_MOST_RETRIES);
+    record->retries = (guint)CLAMP(retries, 0, MOST_RETRIES);
     record->wait_s = json_get_number(json, "wait_s", DEFAULT_WAIT_S);
     if (record->host && record->remote_aba && record->job)
         return g_steal_pointer(&record);

@@ -1,0 +1,34 @@
+// The command line: what each command does with a request, and how results are printed.
+#pragma once
+
+#include "verdict/results.h"
+#include "workflow/workflow.h"
+
+// commands.c. Runs the command that `words` name, or prints its help. It and every command return
+// the exit status; if they set `error` too, main() prints that and exits with the error's status.
+int commands_dispatch(char **words, GError **error);
+
+int command_plan(const Request *request, GError **error);
+int command_report(const Request *request, GError **error);
+int command_list(const Request *request, GError **error);
+int command_new(const Request *request, GError **error);
+int command_doctor(const Request *request, GError **error);
+
+// print.c. Prints the report, and returns the exit status. Under `aba check` or --expect it prints
+// the claims instead, and writes them for --junit and GitHub too.
+int print_result(const Request *request, const WorkflowResult *result, GError **error);
+Style print_style(const Request *request); // --format, and whether standard output wants colour
+void print_json(json_t *value);            // takes it
+
+// exports.c. Checks that the files of --export-* can be written, so that a mistyped path does not
+// cost a run.
+gboolean exports_check(const Request *request, GError **error) MUST_CHECK;
+gboolean exports_take_stdout(const Request *request);
+gboolean exports_write(const Request *request, const Results *results, GError **error) MUST_CHECK;
+
+// plots.c. Returns an array of Figure * for each section, as sections_report takes them. With a
+// `folder`, the plots are also saved there as SVG and PNG.
+GPtrArray *plots_draw(const GPtrArray *sections, const char *folder, GError **error) MUST_CHECK;
+
+// Gives each figure the path from `page_folder` to its file in `folder`.
+void plots_link(const GPtrArray *all_figures, const char *folder, const char *page_folder);
