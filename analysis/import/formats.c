@@ -45,6 +45,9 @@ static const struct {
     {"^test \\S+\\s+\\.\\.\\. bench:",
      "cargo bench gives only a median and a range, no samples; run it under aba compare, with a "
      "metric for each benchmark"},
+    {"^\\W*(Type\\W+)?Method\\W.*\\WMean\\W+Error\\W+StdDev\\b",
+     "this BenchmarkDotNet report has only means and errors, no samples; export them with "
+     "--exporters json"},
     {"Mean \\+- std dev: ",
      "this pyperf output has only means and deviations, no samples; export them with -o FILE"},
     {"^case,.*metric,.*baseline,.*verdict",
@@ -73,7 +76,7 @@ static const struct {
     {llama_recognise, llama_read, TRUE},          {jmh_recognise, jmh_read, TRUE},
     {hyperfine_recognise, hyperfine_read, FALSE}, {pyperf_recognise, pyperf_read, FALSE},
     {pytest_recognise, pytest_read, FALSE},       {gbench_recognise, gbench_read, FALSE},
-    {criterion_recognise, criterion_read, FALSE},
+    {criterion_recognise, criterion_read, FALSE}, {dotnet_recognise, dotnet_read, FALSE},
 };
 
 static gboolean refuse_document(const json_t *document, GError **error)
@@ -87,7 +90,7 @@ static gboolean refuse_document(const json_t *document, GError **error)
         return error_input(error, PERF_STAT_ADVICE);
     return error_input(error, "this JSON has no samples that aba knows; it reads the JSON of "
                               "hyperfine, Google Benchmark, llama-bench, pyperf, pytest-benchmark, "
-                              "JMH and Criterion, and others as CSV");
+                              "JMH, Criterion and BenchmarkDotNet, and others as CSV");
 }
 
 static gboolean read_documents(const json_t *documents, Samples *samples, GError **error)
@@ -152,7 +155,7 @@ static FormatReader detect(Lines *lines, GError **error)
     return NULL;
 }
 
-// A failure is a result, which a gate must get to see.
+// Failed trials count as samples here, so that a gate reports them instead of a bad file.
 static gboolean check_samples(const Study *study, GError **error)
 {
     for (guint i = 0; i < study->trials->len && study->design->metrics->len; i++)

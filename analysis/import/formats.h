@@ -3,6 +3,7 @@
 
 #include "base/lines.h"
 #include "import/samples.h"
+#include "model/builtin_metrics.h"
 
 // Tells the format from the content, and reads the file.
 Samples *formats_read(const char *path, const ReadOptions *options, GError **error) MUST_CHECK;
@@ -11,11 +12,27 @@ Samples *formats_read(const char *path, const ReadOptions *options, GError **err
 // in `files`, of which there are at least two, and leaves NULL in their places.
 Samples *merge_files(GPtrArray *files, GError **error) MUST_CHECK;
 
-// The same for what a program printed; `label` stands for the file in messages.
+// The name of a case with `scope` before it and without `suffix`; either may be NULL.
+char *align_name(const char *name, const char *scope, const char *suffix);
+
+// As formats_read, for what a program printed; `label` stands for the file in messages.
 Samples *formats_read_output(const char *label, const char *text, const ReadOptions *options,
                              GError **error) MUST_CHECK;
 
 gboolean bare_run_read(Lines *lines, Samples *samples, GError **error) MUST_CHECK;
+
+// The metric that every run has and that `heading` names, however it was retyped; or NULL.
+const BuiltinMetric *spellings_built_in(const char *heading);
+
+// In a file that a program wrote, "sort" and "Sort" may be two arms or cases, each with several
+// trials. If one has too few trials to judge, it is taken for a slip and joins the other.
+void spellings_reconcile(Study *study);
+
+// Works out from the trials how they were laid out: sorts them, numbers their blocks from 1, and
+// sets the layout, the baseline and `compare`. On entry, trials that ran side by side share any
+// `block` but 0. `timed` says that they are in the order in which they ran. With `rows_unordered`,
+// the order of the rows may not choose the baseline.
+void blocks_infer(Study *study, GArray *keys, gboolean timed, gboolean rows_unordered);
 
 // CSV, TSV, Markdown, and one number per line.
 gboolean table_read(Lines *lines, Samples *samples, GError **error) MUST_CHECK;
@@ -33,6 +50,9 @@ gboolean hyperfine_read(const json_t *document, Samples *samples, GError **error
 
 gboolean gbench_recognise(const json_t *document);
 gboolean gbench_read(const json_t *document, Samples *samples, GError **error) MUST_CHECK;
+
+gboolean dotnet_recognise(const json_t *document);
+gboolean dotnet_read(const json_t *document, Samples *samples, GError **error) MUST_CHECK;
 
 gboolean pyperf_recognise(const json_t *document);
 gboolean pyperf_read(const json_t *document, Samples *samples, GError **error) MUST_CHECK;

@@ -1,9 +1,78 @@
+// Several files as one comparison: each file is an arm, and their cases are matched by name.
 #include "import/formats.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "import/align.h"
+char *align_name(const char *name, const char *scope, const char *suffix)
+{
+    gsize cut = suffix && g_str_has_suffix(name, suffix) ? strlen(suffix) : 0;
+    return g_strdup_printf("%s%.*s", scope ?: "", (int)(strlen(name) - cut), name);
+}
+
+static void rename_cases(Samples *file, const char *scope, const char *suffix)
+{
+    const Design *design = file->study->design;
+    for (guint c = 0; c < design->cases->len; c++) {
+        g_autofree char *before = design_case(design, c)->name;
+        // A case without a selector stands for a package that failed, and keeps its name.
+        design_case(design, c)->name = json_object_get(file->selectors, before)
+                                           ? align_name(before, scope, suffix)
+                                           : g_strdup(before);
+    }
+}
+
+// Go names a package only where a file has several, and ends each name in GOMAXPROCS.
+static void align_go(const GPtrArray *files)
+{
+    const Samples *first = files->pdata[0];
+    gboolean some_qualified = FALSE, suffixes_differ = FALSE;
+    for (guint f = 0; f < files->len; f++) {
+        const Samples *file = files->pdata[f];
+        some_qualified |= file->qualified;
+        if (file->scope && first->scope && !g_str_equal(file->scope, first->scope))
+            study_note(first->study, "The files are of different packages: %.*s and %s",
+                       (int)strlen(first->scope) - 1, first->scope, file->scope);
+        if (!file->suffix || !first->suffix || g_str_equal(file->suffix, first->suffix))
+            continue;
+        suffixes_differ = TRUE;
+        study_note(first->study,
+                   "The names were matched without their suffix, which is '%s' in %s and '%s' in "
+                   "%s. That is GOMAXPROCS, so the machines or their settings differ.",
+                   first->suffix, first->study->source, file->suffix, file->study->source);
+    }
+    for (guint f = 0; f < files->len; f++) {
+        Samples *file = files->pdata[f];
+        rename_cases(file, some_qualified ? file->scope : NULL,
+                     suffixes_differ ? file->suffix : NULL);
+    }
+}
+
+static gboolean arm_recurs(const GPtrArray *files, const Samples *file)
+{
+    for (guint f = 0; f < files->len; f++)
+        for (guint arm = 0; arm < names_count(file->arms) && files->pdata[f] != file; arm++)
+            if (names_find(((Samples *)files->pdata[f])->arms, names_at(file->arms, arm)) != NONE)
+                return TRUE;
+    return FALSE;
+}
+
+// A key that a Go benchmark printed may be a setting, or just a seed or a path. A setting would
+// have one of its values in another file too.
+static void pool_doubtful_arms(const GPtrArray *files, Samples *file)
+{
+    if (!file->arms_in_doubt || arm_recurs(files, file))
+        return;
+    Study *study = file->study;
+    g_autofree char *list = names_quote(file->arms->list);
+    study_note(study, "The results of %s were pooled over %s, which no other file has.",
+               study->source, list);
+    for (guint i = 0; i < study->trials->len; i++)
+        study_trial(study, i)->arm = 0;
+    g_ptr_array_set_size(study->design->arms, 1);
+    g_free(design_arm(study->design, 0)->name);
+    design_arm(study->design, 0)->name = g_strdup(SAMPLES_DEFAULT);
+}
 
 // How the cases of different files are matched, from the strictest way to the loosest. A gate takes
 // only those that pair things by what they are; see is_allowed.
@@ -20,7 +89,7 @@ static const Design *design_of(const GPtrArray *files, guint file)
     return ((Samples *)files->pdata[file])->study->design;
 }
 
-// The case that a trial of that case and arm belongs to in the whole.
+// The name that a trial's case gets once the files are merged.
 static char *case_name(const Design *design, const Trial *trial, Match match, gboolean with_arm)
 {
     const char *name = design_case(design, trial->case_index)->name;
@@ -51,7 +120,8 @@ static Names *case_names(const Study *study, Match match, gboolean with_arm)
     return names;
 }
 
-// A command of hyperfine's is an arm, which may well differ from file to file.
+// Whether the file names no benchmark. hyperfine's commands do not count: they are arms, and are
+// expected to differ from file to file.
 static gboolean is_nameless(const Samples *file)
 {
     const Design *design = file->study->design;
@@ -110,8 +180,8 @@ static gboolean is_generic(const Metric *metric)
            g_ascii_strcasecmp(metric->name, "time") == 0;
 }
 
-// The metric of the whole that a file's metric is: the one of its name, in any letter case; or,
-// where each side measures just one thing, that one.
+// Finds a file's metric among the merged ones, by its name in any letter case. If each side
+// measures just one thing, the two match whatever their names.
 static guint match_metric(Samples *whole, const Samples *file, guint index)
 {
     const Design *design = whole->study->design;
@@ -224,8 +294,9 @@ Samples *merge_files(GPtrArray *files, GError **error)
     gboolean with_arm = FALSE;
     if (!llama_align(files, error))
         return NULL;
-    align_names(files);
+    align_go(files);
     for (guint file = 0; file < files->len; file++) {
+        pool_doubtful_arms(files, files->pdata[file]);
         paths[file] = g_strdup(((Samples *)files->pdata[file])->study->source);
         with_arm |= design_of(files, file)->arms->len > 1 ||
                     ((Samples *)files->pdata[file])->tool == TOOL_LLAMA;

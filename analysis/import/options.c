@@ -1,3 +1,4 @@
+// --metric, --better and --baseline, applied to a study that has been read.
 #include "import/read.h"
 
 #include <math.h>
@@ -101,23 +102,44 @@ static gboolean apply_metrics(Study *study, char **names, GError **error)
     return TRUE;
 }
 
-static gboolean apply_better(Study *study, const char *better, GError **error)
+// `typed` is "METRIC=higher", or just "higher". The latter is for the judged metrics whose
+// direction is a guess, so it turns a known one round only if no other is judged.
+static gboolean apply_better(Study *study, const char *typed, GError **error)
 {
-    gboolean higher = strcmp(better, "higher") == 0;
-    if (!higher && strcmp(better, "lower") != 0)
-        return error_input(error, "--better: '%s' is neither lower nor higher", better);
-    for (guint m = 0; m < study->design->metrics->len; m++) {
-        Metric *metric = design_metric(study->design, m);
-        if (metric->role == ROLE_PRIMARY) {
+    Design *design = study->design;
+    const char *equals = strrchr(typed, '='), *way = equals ? equals + 1 : typed;
+    gboolean higher = g_str_equal(way, "higher");
+    if (!higher && !g_str_equal(way, "lower"))
+        return error_input(error, "--better: '%s' is neither lower nor higher", way);
+    g_autofree char *name = equals ? g_strndup(typed, equals - typed) : NULL;
+    int named = name ? find_loosely(design->metrics, name) : NONE, judged = 0;
+    if (name && named == NONE)
+        return refuse_name(study, "--better", "metric", name, design->metrics, error);
+    for (guint m = 0; m < design->metrics->len; m++)
+        judged += design_metric(design, m)->role == ROLE_PRIMARY;
+    for (guint m = 0; m < design->metrics->len; m++) {
+        Metric *metric = design_metric(design, m);
+        if (name ? (int)m != named : metric->role != ROLE_PRIMARY)
+            continue;
+        if (name || judged == 1 || metric->better_guessed) {
             metric->higher_is_better = higher;
             metric->better_guessed = FALSE;
+        } else if (metric->higher_is_better != higher) {
+            study_note(study,
+                       "%s is still better for '%s'; only --better METRIC=%s turns it round.",
+                       higher ? "Lower" : "Higher", metric->name, way);
         }
     }
     return TRUE;
 }
 
-static gboolean note_guesses(Study *study)
+static gboolean settle_directions(Study *study, const ReadOptions *options, GError **error)
 {
+    // The bare form goes first, so that one with a name wins wherever it stands.
+    for (gboolean named = FALSE; named <= TRUE; named++)
+        for (char **typed = options->better; typed && *typed; typed++)
+            if ((strchr(*typed, '=') != NULL) == named && !apply_better(study, *typed, error))
+                return FALSE;
     for (gboolean higher = FALSE; higher <= TRUE; higher++) {
         g_autofree char *note = better_guess_note(study->design, higher, "pass --better");
         if (note)
@@ -130,6 +152,6 @@ gboolean options_apply(Study *study, const ReadOptions *options, GError **error)
 {
     return (!options->metrics || !options->metrics[0] ||
             apply_metrics(study, options->metrics, error)) &&
-           (options->better ? apply_better(study, options->better, error) : note_guesses(study)) &&
+           settle_directions(study, options, error) &&
            (!options->baseline || apply_baseline(study, options->baseline, error));
 }

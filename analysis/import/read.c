@@ -1,8 +1,137 @@
 #include "import/read.h"
 
+#include <string.h>
+
+#include "base/text.h"
 #include "import/formats.h"
-#include "import/own_arms.h"
-#include "import/reading.h"
+#include "import/table/vocabulary.h"
+
+// Judging takes room for every arm in every case, whether it ran there or not.
+enum { MOST_ARMS_BY_CASES = 10000000, FEW_ARMS_BY_CASES = 10000 };
+
+// The case of each arm, or NULL when some arm is in several.
+static guint *find_homes(const Study *study)
+{
+    g_autofree guint *homes = g_new0(guint, study->design->arms->len);
+    g_autofree guint8 *seen = g_new0(guint8, study->design->arms->len);
+    for (guint i = 0; i < study->trials->len; i++) {
+        const Trial *trial = study_trial(study, i);
+        if (seen[trial->arm] && homes[trial->arm] != trial->case_index)
+            return NULL;
+        seen[trial->arm] = TRUE;
+        homes[trial->arm] = trial->case_index;
+    }
+    return g_steal_pointer(&homes);
+}
+
+// Under `compare`, the arms that share a level of the other factor have a baseline of their own.
+static void group_by_case(Design *design, const guint *homes)
+{
+    g_ptr_array_set_size(design->factors, 0);
+    Factor *arms = design_add_factor(design, "arm"), *cases = design_add_factor(design, "case");
+    g_ptr_array_add(arms->levels, g_strdup("first"));
+    g_autofree guint *levels = g_new0(guint, design->cases->len); // from 1, once the case is met
+    for (guint i = 0; i < design->arms->len; i++) {
+        Arm *arm = design_arm(design, i);
+        arm->levels = g_renew(guint, arm->levels, 2);
+        arm->levels[0] = levels[homes[i]] ? arms->levels->len : 0;
+        if (levels[homes[i]]) {
+            g_ptr_array_add(arms->levels, g_strdup(arm->name));
+        } else {
+            g_ptr_array_add(cases->levels, g_strdup(design_case(design, homes[i])->name));
+            levels[homes[i]] = cases->levels->len;
+        }
+        arm->levels[1] = levels[homes[i]] - 1;
+    }
+    design->compare = 0;
+}
+
+// In data such as "sort: quick, merge; hash: fnv, murmur", no arm comes in two cases, so each case
+// gets its own baseline. Other data stays as it is, unless it has too many arms and cases.
+static gboolean own_arms_group(Study *study, GError **error)
+{
+    Design *design = study->design;
+    guint64 arms = design->arms->len, cases = design->cases->len;
+    g_autofree guint *homes = cases > 1 && arms > cases ? find_homes(study) : NULL;
+    if (!homes)
+        return arms * cases <= MOST_ARMS_BY_CASES ||
+               error_input(error, "%s: arms times cases go past the limit of %d; judge it in parts",
+                           study->source, MOST_ARMS_BY_CASES);
+    group_by_case(design, homes);
+    study_note(study, "Each case has arms of its own, which are compared with the first of them.");
+    if (arms * cases <= FEW_ARMS_BY_CASES)
+        return TRUE;
+    // The arms' names tell the cases apart.
+    for (guint i = 0; i < study->trials->len; i++)
+        study_trial(study, i)->case_index = 0;
+    g_ptr_array_set_size(design->cases, 0);
+    design_add_case(design, SAMPLES_DEFAULT);
+    return TRUE;
+}
+
+static void append_list(GString *line, const char *noun, GPtrArray *texts, const char *quote)
+{
+    g_autofree char *list = names_join(texts, quote);
+    g_string_append_printf(line, "%s%s %s", noun, texts->len > 1 ? "s" : "", list);
+    g_ptr_array_set_size(texts, 0);
+}
+
+// What comes before "main" is its baseline if it is a release, and the change if it is a branch.
+static gboolean reading_check_baseline(const Study *study, GError **error)
+{
+    g_autofree const char **names = design_names(study->design->arms);
+    if (study->design->layout == LAYOUT_BLOCKS ||
+        words_include(names[0], WORDS_BASELINE "|" WORDS_TRUNK "|release|stable|previous") ||
+        g_regex_match_simple("^v\\d|\\d\\.\\d", names[0], G_REGEX_CASELESS, 0))
+        return TRUE;
+    g_autofree char *first = text_shell_join((const char *[]){names[0], NULL});
+    for (guint arm = 1; names[arm]; arm++)
+        if (words_are(names[arm], WORDS_TRUNK))
+            return error_input(error,
+                               "%s: the baseline could be '%s', which comes first, or '%s'; choose "
+                               "with --baseline %s or --baseline %s",
+                               study->source, names[0], names[arm], first, names[arm]);
+    return TRUE;
+}
+
+// Puts the arms, cases and metrics before the table's account of its rows and columns, and makes
+// the whole the first note.
+static void reading_complete(Study *study)
+{
+    const Design *design = study->design;
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    g_autofree guint *baselines = design_baselines(design);
+    GString *line = g_string_new("Read as ");
+    for (guint arm = 0; arm < design->arms->len; arm++)
+        g_ptr_array_add(
+            texts,
+            g_strdup_printf("'%s'%s", design_arm(design, arm)->name,
+                            baselines[arm] == arm && design->arms->len > 1 ? " (baseline)" : ""));
+    append_list(line, "arm", texts, "");
+    if (design->arms->len > 1)
+        g_string_append(line, design->layout == LAYOUT_UNPAIRED ? ", unpaired" : ", paired");
+    for (guint c = 0; c < design->cases->len; c++)
+        g_ptr_array_add(texts, g_strdup(design_case(design, c)->name));
+    if (texts->len > 1 || strcmp(texts->pdata[0], SAMPLES_DEFAULT) != 0)
+        append_list(g_string_append(line, "; "), "case", texts, "'");
+    g_ptr_array_set_size(texts, 0);
+    for (guint m = 0; m < design->metrics->len; m++) {
+        const Metric *metric = design_metric(design, m);
+        const char *better = metric->role != ROLE_PRIMARY ? "not judged"
+                             : metric->higher_is_better   ? "higher is better"
+                                                          : "lower is better";
+        g_ptr_array_add(
+            texts,
+            g_strdup_printf(
+                "'%s' (%s%s%s%s)", metric->name, metric->unit, *metric->unit ? ", " : "", better,
+                metric->role == ROLE_PRIMARY && metric->better_guessed ? ", a guess" : ""));
+    }
+    append_list(g_string_append(line, "; "), "metric", texts, "");
+    g_string_append_printf(line, "; %s.", study->reading);
+    g_free(study->reading);
+    study->reading = g_string_free(line, FALSE);
+    g_ptr_array_insert(study->notes, 0, g_strdup(study->reading));
+}
 
 // A run goes to `studies`, and anything else waits in `files` to be merged.
 static gboolean read_path(const char *path, const ReadOptions *options, GPtrArray *studies,
@@ -44,8 +173,9 @@ static char *join_readings(const GPtrArray *files)
 
 GPtrArray *read_studies(char **paths, const ReadOptions *options, GError **error)
 {
-    static const ReadOptions defaults = {0};
-    options = options ? options : &defaults;
+    ReadOptions own = options ? *options : (ReadOptions){0};
+    own.among_files = paths[0] && paths[1];
+    options = &own;
     g_autoptr(GPtrArray) studies = g_ptr_array_new_with_free_func((GDestroyNotify)study_free);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)samples_free);
     for (; *paths; paths++)

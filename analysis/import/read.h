@@ -6,13 +6,16 @@
 // Any of these may be NULL.
 typedef struct {
     const char *baseline; // the arm to compare with
-    const char *better;   // "lower" or "higher", for every primary metric
+    char **better;        // each is "lower" or "higher", alone or after "METRIC="
     char **metrics;       // the metrics to judge; the others become info
     // What the columns of a table are, each by its heading or its number.
     char **arm_columns, **case_columns, **ignored_columns;
     const char *trial_column, *status_column;
-    gboolean by_identity; // for a gate: never pair things whose names differ
-    gboolean one_trial;   // it is what one trial of a suite printed
+    const Invocation *typed;  // the command line, which a question repeats with its answers
+    gboolean needs_direction; // a claim will be made that depends on which way is better
+    gboolean among_files;     // set by read_studies: the files are the arms
+    gboolean by_identity;     // for a gate: never pair things whose names differ
+    gboolean one_trial;       // it is what one trial of a suite printed
 } ReadOptions;
 
 // An array of Study. Each run folder is a study of its own, never pooled with another.

@@ -222,7 +222,7 @@ def test_flags(aba):
     [only] = analyze(aba, table, "--metric", "ms", "--baseline", "B")["comparisons"]
     assert (only["metric"], only["baseline"], only["verdict"]) == ("ms", "b", "better")
     result = analyze(aba, table, "--better", "higher")
-    assert {c["better"] for c in result["comparisons"]} == {"higher"}
+    assert [c["better"] for c in result["comparisons"]] == ["lower", "higher"]
     assert "assumed" not in notes(result)
     assert "did you mean 'hits'" in refusal(aba, table, "--metric", "hit")
     assert "no arm 'other'" in refusal(aba, table, "--baseline", "other")

@@ -1,7 +1,8 @@
-#include "import/spellings.h"
-
+// A run's trials.csv without its run.json, perhaps edited by hand. The folder's reader gives the
+// trials, and the rest of the design is worked out from them.
 #include "base/words.h"
-#include "model/names.h"
+#include "folder/folder.h"
+#include "import/formats.h"
 #include "model/order.h"
 
 const BuiltinMetric *spellings_built_in(const char *heading)
@@ -27,7 +28,7 @@ static guint32 *entry_of(const Study *study, guint trial, gboolean cases)
     return cases ? &study_trial(study, trial)->case_index : &study_trial(study, trial)->arm;
 }
 
-// For each name, the one that it stands for.
+// For each name, gives the index of the name that was meant: its own, unless it is a slip.
 static guint *find_meant(Study *study, const char **names, const guint *trials, guint count)
 {
     enum { MOST_NOTES = 20 };
@@ -77,11 +78,61 @@ void spellings_reconcile(Study *study)
     const Design *design = study->design;
     reconcile(study, TRUE);
     reconcile(study, FALSE);
-    // Levels follow the arms, so those that only a slip had are the last.
+    // Levels are in the order of the arms, so those that only a slip had come last, and are cut.
     for (guint f = 0; f < design->factors->len; f++) {
         guint used = 0;
         for (guint arm = 0; arm < design->arms->len; arm++)
             used = MAX(used, design_arm(design, arm)->levels[f] + 1);
         g_ptr_array_set_size(design_factor(design, f)->levels, (int)used);
     }
+}
+
+// A case that has plain measured trials after sliced ones had stopped taking turns.
+static void infer_slicing(Study *study)
+{
+    Design *design = study->design;
+    for (guint i = 0; i < study->trials->len; i++) {
+        const Trial *trial = study_trial(study, i);
+        design->sliced |= trial->sliced;
+        if (!trial->sliced && trial->kind == KIND_MEASURE &&
+            design_is_sliced(design, trial->case_index))
+            study_add_event(study, (Event){EVENT_UNSLICE, .case_index = (int)trial->case_index,
+                                           .reason = "the run's events.jsonl says why"});
+    }
+}
+
+// "Max RSS KB" is aba's own max_rss_kb, and no metric of the user's to be judged.
+static void restore_name(Design *design, Metric *metric)
+{
+    const BuiltinMetric *built_in = spellings_built_in(metric->name);
+    if (!built_in || design_find(design->metrics, built_in->name) != NONE)
+        return;
+    g_free(metric->name);
+    metric->name = g_strdup(built_in->name);
+}
+
+gboolean bare_run_read(Lines *lines, Samples *samples, GError **error)
+{
+    Study *study = folder_read_trials(lines, error);
+    if (!study)
+        return FALSE;
+    study_free(samples->study);
+    samples->study = study;
+    samples->own_format = TRUE;
+    for (guint m = 0; m < study->design->metrics->len; m++) {
+        Metric *metric = design_metric(study->design, m);
+        restore_name(study->design, metric);
+        const BuiltinMetric *built_in = builtin_metric_at(study->design, m);
+        g_autofree char *stem = NULL;
+        g_free(metric->unit);
+        metric->unit =
+            built_in ? g_strdup(built_in->unit) : units_from_heading(metric->name, &stem);
+        better_infer(metric);
+    }
+    samples_judge_as_run(samples);
+    spellings_reconcile(study);
+    infer_slicing(study);
+    if (study->trials->len)
+        blocks_infer(study, NULL, TRUE, TRUE);
+    return TRUE;
 }
