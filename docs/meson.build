@@ -19,5 +19,6 @@ custom_target('aba-experiment.5', input: 'experiment-file.md', output: 'aba-expe
 install_data('experiment.schema.json', install_dir: data_dir)
 install_data('completion.bash', rename: 'aba',
   install_dir: get_option('datadir') / 'bash-completion/completions')
+install_data('../CHANGELOG.md', install_dir: get_option('datadir') / 'doc/aba')
 install_subdir('.', install_dir: get_option('datadir') / 'doc/aba', strip_directory: true,
   exclude_files: ['meson.build', 'completion.bash'], exclude_directories: ['man'])

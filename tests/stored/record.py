@@ -2,8 +2,8 @@
 
     /usr/bin/python3 tests/stored/record.py build/aba tests/stored/SET/runs
 
-SETS lists the sets. A set is recorded once, by the release that it stands for. Its values are
-planted, not measured.
+SETS lists the sets, each with the release that recorded it. Folders that a set already has are left
+as they are. The values are planted, not measured.
 """
 import json
 import os
@@ -142,6 +142,10 @@ def record_method_1():
     compare = ["compare", "--seed", "7", "-r", "6", "-L", "N", "1,2", "./trial {N}", "./trial 5{N}"]
     aba(*compare, "--out", "runs/compare", "-n", "one", "-n", "two")
     aba(*compare, "--out", "runs/unfinished-compare", die=12)
+    record_tunings()
+
+
+def record_tunings():
     write("whole", WHOLE)
     start("tune", "tuned", TUNING | {"confirm": "whole.yaml"}, "--cache", "runs/cache")
     aba("tune", "tuned.yaml", "--cache", "runs/cache", "--out", "runs/tuned-cached")
@@ -188,9 +192,24 @@ def record_method_2():
         "--max-trials", "8", "--out", "runs/suite")
     start("run", "unfinished", experiment(arms(a=100, b=80), trials=8), die=9)
     record_bisection()
+    record_tunings()
+    record_trend()
+    start("run", "sliced-then-plain", experiment(
+        {}, factors={"K": [1, 3]}, sliced=True, trials=6, metrics=None, command="sleep 0.0{K}"))
 
 
-SETS = {"format-1": record_method_1, "format-1-method-2": record_method_2}
+def record_trend():
+    """Eight nightly runs, in the last four of which the arm has lost half of its lead."""
+    for night in range(8):
+        name = write("nightly", experiment(arms(a=100, b=60 if night < 4 else 80), trials=4))
+        folder = Path(f"runs/trend/night-{night}")
+        aba("run", name, "--out", str(folder), "--seed", str(night))
+        run = json.loads((folder / "run.json").read_text())
+        run |= {"date": f"2026-12-{10 + night}T02:00:00Z", "tree": {"commit": f"{night}" * 40}}
+        (folder / "run.json").write_text(json.dumps(run))
+
+
+SETS = {"format-1": ("0.1.0", record_method_1), "format-1-method-2": ("0.1.0", record_method_2)}
 
 
 def forget_machine(top):
@@ -212,6 +231,10 @@ if __name__ == "__main__":
         shutil.copy(Path(__file__).with_name("trial"), scratch)
         os.chdir(scratch)
         os.environ.update(ABA_STATE_DIR=f"{scratch}/state", ABA_SYSFS=str(planted_board("sys")))
-        SETS[Path(destination).parent.name]()
+        _, record = SETS[Path(destination).parent.name]
+        record()
         forget_machine(scratch)
-        shutil.copytree("runs", destination, dirs_exist_ok=True)
+        os.makedirs(destination, exist_ok=True)
+        for path in Path("runs").iterdir():
+            if not Path(destination, path.name).exists():
+                shutil.move(path, destination)
