@@ -16,10 +16,10 @@ json_t *event_to_json(const Event *event, const Design *design)
     if (event->block || event->trial)
         json_object_set_new(object, event->block ? "block" : "trial",
                             json_integer(event->block ? event->block : event->trial));
-    if (kind == EVENT_SET_ASIDE || kind == EVENT_REFUSE || kind == EVENT_UNSLICE)
+    if (kind == EVENT_SET_ASIDE || kind == EVENT_REFUSE || kind == EVENT_FALL_BACK)
         json_object_set_new(object, "reason", json_from_text(event->reason));
     if (kind == EVENT_LOOK || kind == EVENT_DEATH ||
-        (kind == EVENT_UNSLICE && event->case_index != NONE))
+        (kind == EVENT_FALL_BACK && event->case_index != NONE))
         json_object_set_new(object, "case",
                             json_from_text(design_case(design, event->case_index)->name));
     if (kind == EVENT_LOOK || kind == EVENT_DEATH || (kind == EVENT_REFUSE && event->arm != NONE))

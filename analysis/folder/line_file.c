@@ -1,4 +1,4 @@
-#include "folder/line_file.h"
+#include "folder/private.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,6 @@
 #include "base/lines.h"
 #include "base/text.h"
 #include "folder/private.h"
-#include "model/design_json.h"
 
 char *folder_file(const char *path, FolderFile file)
 {

@@ -36,7 +36,7 @@ void rows_append_trial(GString *out, const Study *study, guint index)
     append_number(out, trial->block);
     append_text(out, design_case(design, trial->case_index)->name);
     append_text(out, design_arm(design, trial->arm)->name);
-    append_text(out, trial->sliced ? "sliced" : kind_names[trial->kind]);
+    append_text(out, trial->took_turns ? turns_words[design->turns].key : kind_names[trial->kind]);
     append_text(out, study_status(study, index));
     append_number(out, trial->start_s);
     for (guint f = 0; f < design->factors->len; f++)
@@ -56,8 +56,8 @@ gboolean folder_is_trials(Lines *lines)
     return ours;
 }
 
-// If the column's cells come next in the arms' names, of which `rests` are left, this moves past
-// them. A few rows may disagree, as after a slip of the hand.
+// `rests` holds the part of each row's arm name that is not yet explained. If most of them start
+// with this column's cell, it is the next factor, and they move past it. A typo or two may differ.
 static gboolean spell_level(const GPtrArray *sample, guint column, const char **rests)
 {
     g_autofree const char **moved = g_new(const char *, sample->len);

@@ -227,13 +227,19 @@ static gboolean read_name(TrialsReader *reader, guint index, guint32 *found, GEr
 static gboolean read_kind(const TrialsReader *reader, Trial *trial, GError **error)
 {
     const char *text = cell_at(reader, COLUMN_KIND);
-    trial->sliced = g_ascii_strcasecmp(text, "sliced") == 0;
     for (trial->kind = KIND_MEASURE; kind_names[trial->kind]; trial->kind++)
-        if (trial->sliced || g_ascii_strcasecmp(text, kind_names[trial->kind]) == 0)
+        if (g_ascii_strcasecmp(text, kind_names[trial->kind]) == 0)
             return TRUE;
-    return lines_error(reader->rows->lines, error,
-                       "'%s' is not a kind of trial; use measure, warmup, spacer, sliced or check",
-                       text);
+    trial->kind = KIND_MEASURE;
+    trial->took_turns = TRUE;
+    for (Turns turns = TURNS_NONE + 1; turns < TURNS_COUNT; turns++)
+        if (g_ascii_strcasecmp(text, turns_words[turns].key) == 0) {
+            reader->study->design->turns = turns;
+            return TRUE;
+        }
+    return lines_error(
+        reader->rows->lines, error,
+        "'%s' is not a kind of trial; use measure, warmup, spacer, sliced, loop or check", text);
 }
 
 static void keep_number(TrialsReader *reader, double number)

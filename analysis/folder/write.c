@@ -11,8 +11,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "folder/line_file.h"
-#include "model/design_json.h"
 
 #define IN_FLIGHT_NAME ".in-flight"
 

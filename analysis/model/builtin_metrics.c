@@ -46,11 +46,8 @@ const BuiltinMetric *builtin_metric_find(const char *name)
 const BuiltinMetric *builtin_metric_at(const Design *design, guint metric)
 {
     const BuiltinMetric *found = builtin_metric_any(design_metric(design, metric)->name);
-    if (!found || found->reserved)
-        return found;
-    int memory = design_find(design->metrics, "max_rss_kb");
-    gboolean reversed = design_find(design->metrics, "sys_s") > memory;
-    return memory != NONE && ((guint)memory < metric) != reversed ? found : NULL;
+    return found && (found->reserved || design_find(design->metrics, "max_rss_kb") != NONE) ? found
+                                                                                            : NULL;
 }
 
 PerfCounter builtin_metric_counter(const BuiltinMetric *metric)

@@ -45,7 +45,8 @@ extern const BuiltinMetric builtin_metrics[]; // in the order of trials.csv; a N
 
 const BuiltinMetric *builtin_metric_find(const char *name); // a reserved one, or NULL
 const BuiltinMetric *builtin_metric_any(const char *name);  // or NULL
-// The one that a run's metric is, going by its name and its place: aba's own come last. Or NULL.
+// The one that a design's metric is named after, or NULL. Other tools also have columns such as
+// `cycles`, so a name that is not reserved counts only beside aba's own max_rss_kb.
 const BuiltinMetric *builtin_metric_at(const Design *design, guint metric);
 PerfCounter builtin_metric_counter(const BuiltinMetric *metric); // of one that is WHEN_COUNTED
 double builtin_metric_value(const BuiltinMetric *metric, const Measurement *measured);

@@ -10,6 +10,15 @@
 const char *const role_names[] = {"primary", "control", "info", NULL};
 const char *const layout_names[] = {"blocks", "paired", "unpaired", NULL};
 
+const TurnsWords turns_words[TURNS_COUNT] = {
+    [TURNS_SLICED] = {"sliced", "sliced",
+                      "Trials were sliced: their processes took turns of about 2 ms, and each was "
+                      "timed only while it ran. Plain blocks checked this."},
+    [TURNS_LOOP] = {"loop", "looped",
+                    "Trials were looped: their processes took turns, each running a few rounds of "
+                    "its own loop at a time."},
+};
+
 static void factor_free(void *data)
 {
     Factor *factor = data;
@@ -133,6 +142,7 @@ Arm *design_add_arm(Design *design, const char *name, const guint *levels)
 Case *design_add_case(Design *design, const char *name)
 {
     Case entry = {.name = g_strdup(name), .size = NAN, .weight = 1};
+    entry.is_geomean = design->suite && g_str_equal(name, GEOMEAN_NAME); // a reserved name
     return add_copy(design->cases, &entry, sizeof entry);
 }
 
@@ -173,7 +183,7 @@ static gboolean parse_claim(const char *text, Claim *claim)
     return FALSE;
 }
 
-// A claim's nearest spelling may be its opposite, so a figure is mended and its direction kept.
+// The nearest spelling of a claim can be its opposite, so a suggestion must keep the direction.
 static char *suggest_claim(const char *text)
 {
     static const char *const examples[] = {
@@ -226,9 +236,7 @@ Claim *design_add_claim(Design *design, const char *text, GError **error)
 int design_geomean(const Design *design)
 {
     int last = (int)design->cases->len - 1;
-    return design->suite && last > 0 && g_str_equal(design_case(design, last)->name, GEOMEAN_NAME)
-               ? last
-               : NONE;
+    return last > 0 && design_case(design, last)->is_geomean ? last : NONE;
 }
 
 // Every named entry starts with its name.

@@ -2,15 +2,15 @@
 // It says nothing of commands, so stored runs and other tools' files have one too.
 #pragma once
 
-#include "base/error.h"
+#include "base/json.h"
 
 enum { NONE = -1, FEWEST_TRIALS = 3 };
 
 // The newest statistical method. A later release must still judge by every earlier one.
 enum { METHOD_VERSION = 2 };
 
-// Nobody knows how far an open-ended run will get. Most of its error budget goes to the looks up to
-// here, a little past the 60 blocks that it always may take.
+// An open-ended run may always take 60 blocks, and more while time allows. Most of its error budget
+// goes to the looks up to this many.
 enum { OPEN_PLAN_BLOCKS = 90 };
 
 typedef enum { ROLE_PRIMARY, ROLE_CONTROL, ROLE_INFO } Role;
@@ -21,6 +21,21 @@ typedef enum {
     LAYOUT_PAIRED,   // trials with one block number belong together; one look
     LAYOUT_UNPAIRED, // not interleaved, or not known to be; one look
 } Layout;
+
+// Whether the processes of a block run one after another, or together and in turns.
+typedef enum {
+    TURNS_NONE,
+    TURNS_SLICED, // aba stops and continues them; see docs/sliced.md
+    TURNS_LOOP,   // each waits for its turn between rounds of its own loop
+    TURNS_COUNT,
+} Turns;
+
+typedef struct {
+    const char *key;       // of the flag, the experiment and run.json, and the kind in trials.csv
+    const char *adjective; // for blocks and trials: "sliced"
+    const char *note;      // tells the reader of a report how the trials ran
+} TurnsWords;
+extern const TurnsWords turns_words[TURNS_COUNT]; // all NULL for TURNS_NONE
 
 typedef struct {
     char *name;
@@ -37,7 +52,11 @@ typedef struct {
     char *name;
     double size;   // its x in the design's fit, or NaN
     double weight; // its share of the whole job when one setting must serve all cases; default 1
-    gboolean unsliced; // in a sliced design: it has gone over to plain blocks
+    union {
+        gboolean fell_back; // it began in turns, and has gone over to plain blocks
+        gboolean unsliced;  // the former name
+    };
+    gboolean is_geomean; // it is the geometric mean of the other cases, and comes after them
 } Case;
 
 typedef struct {
@@ -71,7 +90,7 @@ typedef struct {
     int case_index, arm, metric; // NONE stands for every one
     int ratio;                   // a named ratio that it is about in place of an arm, or NONE
     char *soc;                   // the hardware that it is about, or NULL
-    const char *case_name; // interned: its case in a suite that has not listed them yet; or NULL
+    const char *case_name; // interned; names its case until a suite has listed its cases; or NULL
     char *runtime;         // a pattern for the versions that it is about, "1.*"; or NULL
 } Claim;
 
@@ -116,13 +135,21 @@ typedef struct {
     gboolean allow_missing; // a benchmark that was removed leaves no claim undecided
     double time_budget_s;   // or NaN
     char *soc;              // the hardware that the experiment needs, or NULL
-    gboolean sliced;        // a block's processes take turns; see docs/sliced.md
+    union {
+        Turns turns;
+        gboolean sliced; // the former name
+    };
 } Design;
 
 // An empty design with the default rules.
 Design *design_new(const char *name);
 void design_free(Design *design);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Design, design_free)
+
+// The design as run.json keeps it, under "design".
+json_t *design_to_json(const Design *design);
+Design *design_from_json(const json_t *object, GError **error) MUST_CHECK;
+Design *design_copy(const Design *design);
 
 // For how long an open-ended run goes on past `max_blocks`, counted from its start.
 double design_open_time_s(const Design *design);
@@ -137,9 +164,8 @@ Ratio *design_add_ratio(Design *design, const char *name);
 // The claim covers every comparison until narrowed. NULL when `text` is not a claim.
 Claim *design_add_claim(Design *design, const char *text, GError **error) MUST_CHECK;
 
-// A suite's last case is the geometric mean of the others. This gives its index, or NONE.
 #define GEOMEAN_NAME "geomean"
-int design_geomean(const Design *design);
+int design_geomean(const Design *design); // the index of the case that `is_geomean`, or NONE
 
 // The index of the entry called `name` among factors, arms, cases, metrics or ratios; or NONE.
 int design_find(const GPtrArray *entries, const char *name);
@@ -173,10 +199,11 @@ static inline Metric *design_metric(const Design *design, guint index)
     return design->metrics->pdata[index];
 }
 
-static inline gboolean design_is_sliced(const Design *design, guint case_index)
+static inline gboolean design_takes_turns(const Design *design, guint case_index)
 {
-    return design->sliced && !design_case(design, case_index)->unsliced;
+    return design->turns && !design_case(design, case_index)->fell_back;
 }
+#define design_is_sliced design_takes_turns // the former name
 
 static inline const char *design_level(const Design *design, guint arm, guint factor)
 {

@@ -1,4 +1,4 @@
-#include "model/design_json.h"
+// The design in run.json; docs/run-folder.md describes its fields.
 #include "model/better.h"
 
 #include <math.h>
@@ -193,7 +193,9 @@ static gboolean read_rules(Design *design, const json_t *object, GError **error)
     design->max_blocks = (guint)most;
     design->planned_blocks =
         (guint)CLAMP(json_get_number(object, "planned_blocks", 0), 0, G_MAXINT);
-    design->sliced = json_is_true(json_object_get(object, "sliced"));
+    for (Turns turns = TURNS_NONE + 1; turns < TURNS_COUNT; turns++)
+        if (json_is_true(json_object_get(object, turns_words[turns].key)))
+            design->turns = turns;
     design->open_ended = json_is_true(json_object_get(object, "open_ended"));
     gboolean cheap = g_str_equal(json_get_text(object, "precision", ""), "auto");
     design->precision = cheap ? NAN : json_get_number(object, "precision", INFINITY);
@@ -226,8 +228,8 @@ json_t *design_to_json(const Design *design)
         design->confidence, "suite", design->batch_size, "min_blocks", design->min_blocks,
         "max_blocks", design->max_blocks, "time_budget_s", json_from_number(design->time_budget_s),
         "soc", json_from_text(design->soc), "fit", fit_to_json(design));
-    if (design->sliced)
-        json_object_set_new(object, "sliced", json_true());
+    if (design->turns)
+        json_object_set_new(object, turns_words[design->turns].key, json_true());
     if (design->method > 1)
         json_object_update_new(
             object, json_pack("{si sb so}", "planned_blocks", design->planned_blocks, "open_ended",

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/strv.h"
+
 static const char *const state_names[] = {"running", "interrupted", "failed", "done"};
 
 typedef enum { FIELD_TEXT, FIELD_TEXTS, FIELD_COUNT, FIELD_JSON } FieldType;
@@ -41,6 +43,7 @@ static const InfoField fields[] = {
     {"experiment", "checkouts", FIELD_JSON, AT(experiment.checkouts)},
     {"experiment", "commands", FIELD_TEXTS, AT(experiment.commands)},
     {"experiment", "flags", FIELD_TEXTS, AT(experiment.flags)},
+    {"experiment", "set", FIELD_TEXTS, AT(experiment.overrides)},
     {"tree", "commit", FIELD_TEXT, AT(tree.commit)},
     {"tree", "subject", FIELD_TEXT, AT(tree.subject)},
     {"started", "command", FIELD_TEXT, AT(started.command)},
@@ -185,6 +188,16 @@ json_t *run_info_to_json(const RunInfo *info)
     return object;
 }
 
+// Folders from release 0.1 have their --set values only among the arguments.
+static void recover_overrides(RunInfo *info)
+{
+    for (char **word = info->started.arguments; word && *word; word++)
+        if (g_str_has_prefix(*word, "--set="))
+            strv_add(&info->experiment.overrides, *word + strlen("--set="));
+        else if (g_str_equal(*word, "--set") && word[1])
+            strv_add(&info->experiment.overrides, *++word);
+}
+
 void run_info_from_json(RunInfo *info, json_t *object)
 {
     info->stored = json_incref(object);
@@ -195,12 +208,14 @@ void run_info_from_json(RunInfo *info, json_t *object)
     for (RunState state = 0; state < G_N_ELEMENTS(state_names); state++)
         if (g_str_equal(json_get_text(object, "state", ""), state_names[state]))
             info->state = state;
+    if (!info->experiment.overrides)
+        recover_overrides(info);
     info->seed = (guint64)json_integer_value(json_object_get(object, "seed"));
     info->tree.dirty = json_is_true(json_object_get(json_object_get(object, "tree"), "dirty"));
     const json_t *settings = json_object_get(object, "settings");
     info->settings.known = settings != NULL;
     info->settings.pinned = json_is_true(json_object_get(settings, "pinned"));
-    // Format 1 need not have the key, and then says it by the backend's name alone.
+    // The first folders lack this key, and show a stand-in only by the backend's name.
     info->stand_in = json_is_true(json_object_get(object, "stand_in")) ||
                      (info->format <= 1 && info->backend && strstr(info->backend, "host"));
     const json_t *workflow = json_object_get(object, "workflow");

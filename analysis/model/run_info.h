@@ -28,6 +28,7 @@ typedef struct {
     json_t *checkouts; // an object: the `git:` revision of each arm that has one
     // Where it has no file: the commands as typed, and the flags that say how each is run.
     char **commands, **flags;
+    char **overrides; // the VAR=VALUE of each --set
 } ExperimentInfo;
 
 // The git checkout that aba was started in.

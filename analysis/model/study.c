@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/strv.h"
+
 const char *const kind_names[] = {"measure", "warmup", "spacer", "check", NULL};
 
 static void event_clear(void *data)
@@ -61,7 +63,7 @@ StatusClass status_classify(const char *status)
 
 static guint16 intern_status(Study *study, const char *status)
 {
-    // Past this many distinct failures, a new one borrows the words of one of its class.
+    // Past this many distinct failures, a new one shares the text of an earlier one of its class.
     enum { MOST_STATUSES = 4096 };
     GPtrArray *known = study->statuses;
     for (guint i = 0; i < known->len; i++)
@@ -79,9 +81,8 @@ void study_add(Study *study, Trial trial, const char *status, const double *valu
     guint events = study->events->len;
     const Event *last = events ? study_event(study, events - 1) : NULL;
     trial.after_gap |= last && last->kind == EVENT_GAP && last->trial == study->trials->len + 1;
-    if (trial.sliced)
-        study_keep_note(study, "Trials were sliced: their processes took turns of about 2 ms, and "
-                               "each was timed only while it ran. Plain blocks checked this.");
+    if (trial.took_turns && study->design->turns)
+        study_keep_note(study, turns_words[study->design->turns].note);
     g_array_append_val(study->trials, trial);
     g_array_append_vals(study->values, values, study->design->metrics->len);
 }
@@ -99,31 +100,26 @@ void study_note(Study *study, const char *format, ...)
 void study_keep_note(Study *study, const char *note)
 {
     study_note(study, "%s", note);
-    char **notes = study->info.notes;
-    if (notes && g_strv_contains((const char **)notes, note))
-        return;
-    guint count = notes ? g_strv_length(notes) : 0;
-    notes = study->info.notes = g_renew(char *, notes, count + 2);
-    notes[count] = g_strdup(note);
-    notes[count + 1] = NULL;
+    if (!study->info.notes || !g_strv_contains((const char **)study->info.notes, note))
+        strv_add(&study->info.notes, note);
 }
 
-// The method cannot weigh sliced blocks with plain ones, so the sliced ones stop counting.
-static void unslice(Study *study, const Event *event)
+// The method cannot mix blocks in turns with plain ones, so the former stop counting.
+static void fall_back(Study *study, const Event *event)
 {
     const Design *design = study->design;
     for (guint c = 0; c < design->cases->len; c++)
-        design_case(design, c)->unsliced |=
+        design_case(design, c)->fell_back |=
             event->case_index == NONE || event->case_index == (int)c;
     for (guint i = 0; i < study->trials->len; i++) {
         Trial *trial = study_trial(study, i);
-        trial->set_aside |= trial->sliced && design_case(design, trial->case_index)->unsliced;
+        trial->set_aside |= trial->took_turns && design_case(design, trial->case_index)->fell_back;
     }
     gboolean named = event->case_index != NONE && design->cases->len > 1;
     g_autofree char *note = g_strdup_printf(
-        "The figures%s%s are from plain blocks, not sliced ones: %s.", named ? " of " : "",
+        "The figures%s%s are from plain blocks, not %s ones: %s.", named ? " of " : "",
         named ? design_case(design, event->case_index)->name : "",
-        event->reason ? event->reason : "the check failed");
+        turns_words[design->turns].adjective ?: "the first", event->reason ?: "the check failed");
     study_keep_note(study, note);
 }
 
@@ -143,8 +139,8 @@ void study_add_events(Study *study, const Event *events, guint count)
             study_trial(study, event.trial - 1)->set_aside = TRUE;
         else if (event.kind == EVENT_GAP && has_trial)
             study_trial(study, event.trial - 1)->after_gap = TRUE;
-        else if (event.kind == EVENT_UNSLICE)
-            unslice(study, &event);
+        else if (event.kind == EVENT_FALL_BACK)
+            fall_back(study, &event);
         if (event.kind != EVENT_REFUSE)
             continue;
         char **refusal =
@@ -180,8 +176,8 @@ double study_budget_taken_s(const Study *study, guint trial)
 {
     const Trial *row = study_trial(study, trial);
     const Design *design = study->design;
-    gboolean superseded = (row->sliced || row->kind == KIND_CHECK) && !design->suite &&
-                          design_case(design, row->case_index)->unsliced;
+    gboolean superseded = (row->took_turns || row->kind == KIND_CHECK) && !design->suite &&
+                          design_case(design, row->case_index)->fell_back;
     return superseded || trial + 1 == study->trials->len ? 0
                                                          : fmax(row[1].start_s - row->start_s, 0);
 }

@@ -2,12 +2,10 @@
 // running now, were stored, or come from another tool.
 #pragma once
 
-#include "base/json.h"
 #include "model/design.h"
-#include "model/event.h"
 #include "model/run_info.h"
 
-// A check is a plain trial in a sliced run. It is set beside the sliced ones, and does not count.
+// A check is a plain trial in a run that takes turns. It tests the turns, and does not count.
 typedef enum { KIND_MEASURE, KIND_WARMUP, KIND_SPACER, KIND_CHECK } TrialKind;
 extern const char *const kind_names[]; // by TrialKind, NULL-terminated
 
@@ -33,9 +31,34 @@ typedef struct {
     guint16 status;       // 0 is ok; see study_status
     guint8 kind;          // TrialKind; a spacer has the number of the block that follows it
     guint8 set_aside : 1; // its block was broken or disturbed, and counts for nothing
-    guint8 sliced : 1;    // it took turns with the others of its block
     guint8 after_gap : 1; // the first trial after a resume: no neighbour of the one before
+    union {
+        guint8 took_turns; // with the others of its block, as the design's `turns` says
+        guint8 sliced;     // the former name
+    };
 } Trial;
+
+// What happens in a run besides its trials. Each kind uses only the fields named beside it.
+typedef enum {
+    EVENT_MACHINE,   // `readings` after `block`; they are stored for people, and not read back
+    EVENT_LOOK,      // a planned look at `case_index`, against baseline `arm`: `blocks`, `alpha`
+    EVENT_SET_ASIDE, // `block`, or else the warm-up `trial`, counts for nothing: `reason`
+    EVENT_GAP,       // `trial` is the first after a resume on `date`
+    EVENT_DEATH,     // aba died with `trial`, of `case_index` and `arm`, in flight
+    EVENT_REFUSE,    // `arm`, or with NONE the whole run, is void; a NULL `reason` lifts that
+    EVENT_FALL_BACK, // `case_index`, or with NONE every case, restarts in plain blocks: `reason`
+} EventKind;
+#define EVENT_UNSLICE EVENT_FALL_BACK // the former name
+
+typedef struct {
+    EventKind kind;
+    guint block, trial; // both count from 1
+    int case_index, arm;
+    guint blocks;
+    double alpha;
+    const char *reason, *date;
+    json_t *readings; // an object
+} Event;
 
 typedef struct {
     Design *design;
@@ -63,18 +86,18 @@ void study_note(Study *study, const char *format, ...) G_GNUC_PRINTF(2, 3); // o
 void study_keep_note(Study *study, const char *note);
 
 // Applies an event and keeps a copy of it, so that a live run and a stored one see the same study.
-// Add it after the trials that it speaks of; only a gap may come just before its trial.
+// Add it after the trials that it is about; only a gap may come just before its trial.
 void study_add_event(Study *study, Event event);
 // The same for many, in one pass over the trials.
 void study_add_events(Study *study, const Event *events, guint count);
 
-// One process of a suite has a row for each benchmark. These tell its first, and count those.
+// A suite's process gives a row for each benchmark. Whether this row is the first of its process.
 gboolean study_starts_process(const Study *study, guint trial);
 guint study_processes(const Study *study);
 
-// What a trial took of the time budget: until the next one started, and 0 for the last. Plain
-// blocks that take over from sliced ones have the whole budget again, so a case's earlier trials
-// then took none. A suite's processes serve its other cases too, and always count.
+// The time from a trial's start to the next one's; 0 for the last. A case that falls back to plain
+// blocks gets its whole budget again, so its earlier trials then count as 0, unless their processes
+// also served other cases.
 double study_budget_taken_s(const Study *study, guint trial);
 
 StatusClass status_classify(const char *status);

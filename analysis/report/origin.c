@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/strv.h"
 #include "base/text.h"
 
 enum { MOST_IN_TITLE = 3, WIDEST_IN_TITLE = 60 };
@@ -97,14 +98,7 @@ char *origin_commits(const Study *study)
 
 char **origin_settings(const Study *study)
 {
-    GPtrArray *settings = g_ptr_array_new();
-    for (char **word = study->info.started.arguments; word && *word; word++)
-        if (g_str_has_prefix(*word, "--set="))
-            g_ptr_array_add(settings, g_strdup(*word + strlen("--set=")));
-        else if (g_str_equal(*word, "--set") && word[1])
-            g_ptr_array_add(settings, g_strdup(*++word));
-    g_ptr_array_add(settings, NULL);
-    return (char **)g_ptr_array_free(settings, FALSE);
+    return STRV_JOIN(study->info.experiment.overrides);
 }
 
 void origin_add_credit(Page *page, const Study *study)
@@ -136,16 +130,16 @@ static char *governors(const Study *study)
     return g_strconcat("governors: ", summary, NULL);
 }
 
-static char *slicing(const Study *study)
+static char *turns(const Design *design)
 {
-    const Design *design = study->design;
-    guint sliced = 0;
+    guint kept = 0;
     for (guint c = 0; c < design->cases->len; c++)
-        sliced += design_is_sliced(design, c);
-    return !design->sliced                ? NULL
-           : sliced == design->cases->len ? g_strdup("sliced")
-           : sliced                       ? g_strdup("sliced, in part plain")
-                                          : g_strdup("sliced, then plain");
+        kept += design_takes_turns(design, c);
+    return g_strconcat(turns_words[design->turns].adjective,
+                       kept == design->cases->len ? ""
+                       : kept                     ? ", in part plain"
+                                                  : ", then plain",
+                       NULL);
 }
 
 guint origin_trials(const Study *study)
@@ -166,7 +160,7 @@ char *origin_footer_of_runs(const Study *study, guint trials)
     char *parts[] = {origin_machine(study),
                      governors(study),
                      backend(study),
-                     slicing(study),
+                     turns(study->design),
                      g_strdup_printf("%u trial%s", trials, trials == 1 ? "" : "s"),
                      origin_date(study)};
     GString *line = g_string_new(NULL);

@@ -31,7 +31,7 @@ static void add_row(Table *table, const Results *results, const Comparison *row,
     table_add_count(table, row->finding.trials);
     table_add_number(table, row->spread);
     g_autoptr(GPtrArray) notes = notes_of_finding(study, &row->finding);
-    if (design_is_sliced(design, row->finding.case_index))
+    if (design_takes_turns(design, row->finding.case_index))
         g_ptr_array_add(notes, g_strdup("Trials were sliced."));
     g_ptr_array_add(notes, NULL);
     table_take(table, g_strjoinv(" ", (char **)notes->pdata));

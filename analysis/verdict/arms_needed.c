@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "verdict/case_evaluation.h"
-#include "verdict/fit.h"
+#include "verdict/parts.h"
 
 static gboolean is_running(const TestPlan *tests, const Question *question, guint case_index,
                            guint blocks)
@@ -11,7 +10,7 @@ static gboolean is_running(const TestPlan *tests, const Question *question, guin
     return test_plan_blocks(tests, question, case_index) >= blocks &&
            test_plan_spoiled_arm(tests, question->contrast, case_index) == NONE &&
            test_plan_asks(tests, question, case_index) &&
-           (!tests->study->design->suite || test_plan_has_data(tests, question, case_index));
+           (!tests->arms_may_lack_cases || test_plan_has_data(tests, question, case_index));
 }
 
 // Returns whether anything is wanted.

@@ -1,4 +1,4 @@
-#include "verdict/findings.h"
+#include "verdict/parts.h"
 
 #include "base/units.h"
 

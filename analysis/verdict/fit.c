@@ -1,6 +1,6 @@
 // The cases take turns, so each round gives every arm one value at every size, and so one line.
 // The scatter of those lines from round to round gives the intervals.
-#include "verdict/fit.h"
+#include "verdict/parts.h"
 
 #include "stats/student.h"
 #include "stats/summary.h"

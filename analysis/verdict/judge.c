@@ -1,11 +1,6 @@
 #include "verdict/judge.h"
 
-#include "verdict/case_evaluation.h"
-#include "verdict/claims.h"
-#include "verdict/coverage.h"
-#include "verdict/findings.h"
-#include "verdict/fit.h"
-#include "verdict/flips.h"
+#include "verdict/parts.h"
 
 // `last` holds, by baseline, the alpha of its latest look.
 static void add_looks(const TestPlan *tests, guint case_index, const Look *last, Results *results)
@@ -83,7 +78,7 @@ Results *judge_study(const Study *study)
     Note shortfall = fit_shortfall(results);
     for (guint c = 0; c < study->design->cases->len; c++)
         judge_case(tests, c, shortfall, results);
-    coverage_rule(tests, results);
+    claims_rule_missing(tests, results);
     claims_rule_unmatched(results);
     flips_note(results, tests->contrasts);
     if (tests->contrasts->left_out)

@@ -74,7 +74,7 @@ typedef struct {
     gboolean held;           // see Answer
     const char *missing_soc; // the hardware that it is about, if the trials ran elsewhere
     gboolean other_runtime;  // the trials did not all name a runtime that it is about
-    gboolean unconfirmed;    // undecided, since only sliced trials have shown it broken
+    gboolean unconfirmed;    // undecided, since only trials in turns have shown it broken
 } ClaimResult;
 
 // A planned look that was taken, for events.jsonl.

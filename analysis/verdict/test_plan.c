@@ -64,7 +64,8 @@ TestPlan *test_plan_new(const Study *study)
                        .contrasts = contrasts_new(design),
                        .questions = g_array_new(FALSE, FALSE, sizeof(Question)),
                        .method = method_for(design),
-                       .looks = method_for(design)->looks(design)};
+                       .looks = method_for(design)->looks(design),
+                       .arms_may_lack_cases = design->suite};
     for (guint m = 0; m < design->metrics->len; m++)
         for (guint i = 0; i < self->contrasts->all->len; i++) {
             const Contrast *contrast = &g_array_index(self->contrasts->all, Contrast, i);

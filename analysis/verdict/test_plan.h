@@ -16,6 +16,7 @@ typedef struct {
     Contrasts *contrasts;
     GArray *questions; // Question, by metric, then in the order of the contrasts
     LookPlan looks;
+    gboolean arms_may_lack_cases; // an arm's program says for itself which cases it has
     // Over all cases; set by test_plan_share. The second adds the questions that only claims ask.
     double reported_count, asked_count;
 } TestPlan;
