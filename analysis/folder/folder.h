@@ -42,6 +42,7 @@ GArray *folder_find_factors(const GPtrArray *sample, guint width, guint arm, gbo
 // A record is JSON that a workflow keeps in the folder as NAME.json. Reading gives NULL without an
 // error when there is none, and writing replaces it atomically.
 #define RECORD_VERDICTS "verdicts"
+#define RECORD_PROFILE "profile" // Study.profiles
 json_t *folder_read_record(const char *path, const char *name, GError **error) MUST_CHECK;
 gboolean folder_write_record(const char *path, const char *name, const json_t *record,
                              GError **error) MUST_CHECK;

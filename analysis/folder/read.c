@@ -2,6 +2,7 @@
 #include "base/lines.h"
 #include "base/text.h"
 #include "folder/private.h"
+#include "verdict/profile.h"
 
 char *folder_file(const char *path, FolderFile file)
 {
@@ -105,6 +106,19 @@ Study *folder_read_info(const char *folder, GError **error)
     return study;
 }
 
+static gboolean read_profiles(Study *study, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    study->profiles = folder_read_record(study->source, RECORD_PROFILE, &cause);
+    if (cause)
+        return error_input(error, "%s; delete that file to read the run without it",
+                           cause->message);
+    return !study->profiles || profiles_are_sound(study->profiles) ||
+           error_input(
+               error, "%s/" RECORD_PROFILE ".json is damaged; delete it to read the run without it",
+               study->source);
+}
+
 Study *folder_read(const char *folder, GError **error)
 {
     g_autoptr(Study) study = folder_read_info(folder, error);
@@ -119,7 +133,7 @@ Study *folder_read(const char *folder, GError **error)
         if (!lines || !trials_read(study, lines, finished, error))
             return NULL;
     }
-    if (!read_events(study, events, error))
+    if (!read_events(study, events, error) || !read_profiles(study, error))
         return NULL;
     if (!finished) {
         g_autofree char *command = text_shell_join((const char *[]){"aba", "resume", folder, NULL});

@@ -43,6 +43,7 @@ void study_free(Study *study)
     g_free(study->source);
     g_free(study->reading);
     g_array_unref(study->events);
+    json_decref(study->profiles);
     run_info_clear(&study->info);
     g_free(study);
 }

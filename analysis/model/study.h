@@ -70,6 +70,7 @@ typedef struct {
     char *source;        // the folder or file it came from, or NULL
     char *reading;       // how it was read, if from a table; or NULL
     GArray *events;      // Event, in order
+    json_t *profiles;    // the samples of --profile, for verdict/profile.h; or NULL
     RunInfo info;
 } Study;
 

@@ -1,0 +1,12 @@
+programs += {'aba-sampler': {
+  'sources': files('digest.c', 'main.c', 'object.c', 'stacks.c'),
+  'dependencies': [
+    process_dep,
+    model_dep,
+    libdl,
+    dependency('libdw', include_type: 'system'),
+    dependency('capstone', include_type: 'system'),
+    cc.find_library('iberty'),
+  ],
+  'install_dir': libexec_dir,
+}}
