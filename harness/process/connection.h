@@ -19,6 +19,7 @@ struct Supervisor {
     double longest_grace_s;
     double reaped_cpu_s;
     GString *text;           // of the last request or reply
+    Trace *trace;            // of the last traced launch that had no keeper
     Streams *streams;        // of the last launch
     GPtrArray *turn_streams; // Streams: of the processes that last took turns
     guint enlisted;          // how many of those are alive

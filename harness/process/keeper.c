@@ -18,8 +18,11 @@ Keeper *keeper_launch(Supervisor *supervisor, const Launch *launch, int in, GErr
     }
     g_autoptr(Keeper) keeper = g_new0(Keeper, 1);
     keeper->channel = ends[0];
+    keeper->err = g_string_new(NULL);
+    keeper->trace = launch->traced ? trace_start(NULL, -1) : NULL;
     SupervisorRequest request = connection_describe(supervisor, REQUEST_KEEP, launch);
-    Descriptors descriptors = {{[KEEP_CHANNEL] = ends[1], [KEEP_STDIN] = in}, in < 0 ? 1 : 2};
+    Streams streams = {.fds = {-1, -1, -1, -1, [RUN_IN] = in, -1, [RUN_KEEPER] = ends[1]}};
+    Descriptors descriptors = streams_describe(&streams, keeper->trace, &request);
     Reply reply;
     gboolean answered = connection_send(supervisor, &request, &descriptors, error) &&
                         connection_receive(supervisor, &reply, error);
@@ -36,6 +39,8 @@ Keeper *keeper_launch(Supervisor *supervisor, const Launch *launch, int in, GErr
 
 void keeper_free(Keeper *keeper)
 {
+    trace_free(keeper->trace);
+    g_string_free(keeper->err, TRUE);
     close(keeper->channel);
     g_free(keeper);
 }
@@ -81,12 +86,32 @@ Keeper *keeper_latest(const Supervisor *supervisor)
     return supervisor->keepers->pdata[supervisor->keepers->len - 1];
 }
 
+int keeper_death(Keeper *keeper)
+{
+    Reply reply;
+    if (!keeper->death && keeper_has_ended(keeper) &&
+        connection_read_reply(keeper->channel, &reply, keeper->err)) {
+        g_string_erase(keeper->err, 0, reply.out_bytes);
+        keeper->death = reply.wait_status;
+    }
+    return keeper->death;
+}
+
+void keeper_stop_traces(const Supervisor *supervisor)
+{
+    for (guint i = 0; i < supervisor->keepers->len; i++)
+        trace_stop(((Keeper *)supervisor->keepers->pdata[i])->trace);
+}
+
 gboolean keeper_end(Supervisor *supervisor, Keeper *keeper, GError **error)
 {
     if (!keeper_has_ended(keeper))
         keeper->cpu_s = MAX(keeper->cpu_s, family_usage(keeper->pid).cpu_s);
+    trace_stop(keeper->trace);
     keeper_ask_to_stop(keeper);
-    if (keeper_wait(keeper, INFINITY, error) == WAIT_INTERRUPTED)
+    // It waits for the channel to close, since the report of a death may be in it already.
+    struct pollfd closed = {.fd = keeper->channel};
+    if (interrupt_poll(&closed, 1, INFINITY, error) == WAIT_INTERRUPTED)
         return FALSE;
     supervisor->reaped_cpu_s += keeper->cpu_s;
     g_ptr_array_remove(supervisor->keepers, keeper);

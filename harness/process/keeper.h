@@ -8,6 +8,9 @@ typedef struct {
     pid_t pid;
     int channel;  // readable once the process has ended
     double cpu_s; // used by all that it launched, when last looked at
+    Trace *trace; // or NULL
+    int death;    // the wait status of a process that a hook left running, once it has failed
+    GString *err; // the end of the hook's stderr, when it returned or at that death
 } Keeper;
 
 // `in` becomes the process's stdin, unless it is negative.
@@ -29,6 +32,12 @@ gboolean keeper_collect(Supervisor *supervisor, const Keeper *keeper, Reply *rep
 
 // The keeper of the last launch that had `keep_children`. It belongs to the supervisor.
 Keeper *keeper_latest(const Supervisor *supervisor);
+
+// Brings `death` up to date for such a keeper, and returns it.
+int keeper_death(Keeper *keeper);
+
+// Stops tracing under every keeper, so that no timed trial meets a server that is slowed by it.
+void keeper_stop_traces(const Supervisor *supervisor);
 
 // Ends all that such a keeper holds, waits for that, and frees it.
 gboolean keeper_end(Supervisor *supervisor, Keeper *keeper, GError **error) MUST_CHECK;

@@ -147,12 +147,14 @@ void streams_close(Streams *streams)
     close_once(&streams->output_file);
 }
 
-Descriptors streams_describe(const Streams *streams, SupervisorRequest *request)
+Descriptors streams_describe(const Streams *streams, const Trace *trace, SupervisorRequest *request)
 {
     Descriptors descriptors = {0};
-    for (int i = 0; i < RUN_FD_COUNT; i++)
-        if ((request->has_fd[i] = streams->fds[i] >= 0))
-            descriptors.fds[descriptors.count++] = streams->fds[i];
+    for (int i = 0; i < RUN_FD_COUNT; i++) {
+        int fd = i == RUN_TRACER && trace ? trace->socket : streams->fds[i];
+        if ((request->has_fd[i] = fd >= 0))
+            descriptors.fds[descriptors.count++] = fd;
+    }
     return descriptors;
 }
 
@@ -175,7 +177,8 @@ Finished streams_finish(Streams *streams, const Launch *launch, const Reply *rep
     capture_finish(&streams->out);
     capture_finish(&streams->err);
     explain(reply, launch, streams->err.text);
-    return (Finished){
+    Finished finished = {
+        .pid = reply->pid,
         .wall_s = reply->wall_s,
         .usage = reply->usage,
         .readout = reply->readout,
@@ -188,4 +191,6 @@ Finished streams_finish(Streams *streams, const Launch *launch, const Reply *rep
         .out_cut = streams->out.cut,
         .err = streams->err.text,
     };
+    memcpy(finished.leftover, reply->leftover, sizeof finished.leftover);
+    return finished;
 }

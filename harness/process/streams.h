@@ -35,8 +35,9 @@ void streams_free(Streams *streams);
 gboolean streams_open(Streams *streams, const Launch *launch, GError **error) MUST_CHECK;
 void streams_close(Streams *streams); // the text stays
 
-// The descriptors to send with `request`, which is told what they are.
-Descriptors streams_describe(const Streams *streams, SupervisorRequest *request);
+// The descriptors to send with `request`, which is told what they are. `trace` may be NULL.
+Descriptors streams_describe(const Streams *streams, const Trace *trace,
+                             SupervisorRequest *request);
 
 // What became of the process, with the text borrowed from `streams`.
 Finished streams_finish(Streams *streams, const Launch *launch, const Reply *reply);

@@ -83,6 +83,7 @@ void supervisor_free(Supervisor *supervisor)
     g_ptr_array_unref(supervisor->keepers);
     connection_close(supervisor);
     lock_release(&supervisor->lock);
+    trace_free(supervisor->trace);
     streams_free(supervisor->streams);
     g_ptr_array_unref(supervisor->turn_streams);
     g_string_free(supervisor->text, TRUE);
@@ -189,10 +190,16 @@ static gboolean run_alone(Supervisor *supervisor, const Launch *launch, Reply *r
     if (!streams_open(streams, launch, error))
         return FALSE;
     SupervisorRequest request = connection_describe(supervisor, REQUEST_RUN, launch);
-    Descriptors descriptors = streams_describe(streams, &request);
+    if (launch->traced) {
+        trace_free(supervisor->trace);
+        supervisor->trace = trace_start(launch->lookups_in, launch->home_cpu);
+    }
+    Descriptors descriptors =
+        streams_describe(streams, launch->traced ? supervisor->trace : NULL, &request);
     gboolean moved = move_beside(supervisor, launch);
     gboolean ran = connection_send(supervisor, &request, &descriptors, error) &&
                    connection_await(supervisor, &streams, 1, reply, error);
+    trace_stop(supervisor->trace);
     if (moved)
         sched_setaffinity(0, sizeof supervisor->own_cpus, &supervisor->own_cpus);
     if (!ran)
@@ -216,6 +223,7 @@ static gboolean run_kept(Supervisor *supervisor, const Launch *launch, Reply *re
     if (!keeper_collect(supervisor, keeper, reply, streams->out.text, streams->err.text, error))
         return FALSE;
     keeper->cpu_s = reply->all_cpu_s;
+    g_string_assign(keeper->err, streams->err.text->str);
     if (!launch->keep_children) {
         supervisor->reaped_cpu_s += keeper->cpu_s;
         g_ptr_array_remove(supervisor->keepers, keeper);
@@ -235,9 +243,11 @@ gboolean supervisor_run(Supervisor *supervisor, const Launch *launch, Finished *
                              (kept ? run_kept : run_alone)(supervisor, launch, &reply, error);
     supervisor->loss_reported = supervisor->lost;
     streams_close(supervisor->streams);
-    if (ran)
-        *finished = streams_finish(supervisor->streams, launch, &reply);
-    return ran;
+    if (!ran)
+        return FALSE;
+    *finished = streams_finish(supervisor->streams, launch, &reply);
+    finished->trace = launch->traced && !kept ? supervisor->trace : NULL;
+    return TRUE;
 }
 
 gboolean supervisor_enlist(Supervisor *supervisor, const Launch *launch, GError **error)
@@ -250,7 +260,7 @@ gboolean supervisor_enlist(Supervisor *supervisor, const Launch *launch, GError 
     if (!interrupt_check_new(error) || !streams_open(streams, launch, error))
         return FALSE;
     SupervisorRequest request = connection_describe(supervisor, REQUEST_ENLIST, launch);
-    Descriptors descriptors = streams_describe(streams, &request);
+    Descriptors descriptors = streams_describe(streams, NULL, &request);
     Reply reply;
     return connection_send(supervisor, &request, &descriptors, error) &&
            connection_receive(supervisor, &reply, error) &&

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "process/lock.h"
+#include "process/trace.h"
 #include "supervisor/protocol.h"
 
 typedef struct Supervisor Supervisor;
@@ -48,10 +49,14 @@ typedef struct {
     const char *output;     // a file for its stdout, or NULL
     gboolean unread;        // its stdout needs no pipe, and goes straight to that file or /dev/null
     gboolean shown;         // aba passes its stdout and stderr on to its own
+    gboolean awaits_leftovers; // what it leaves running gets a moment to finish, as part of it
+    gboolean traced;           // see trace.h; with `keep_children`, its keeper has the trace
+    const char *lookups_in;    // for the trace; or NULL
 } Launch;
 
 // The text is borrowed until the next launch; it has a NUL after it, and may have some within.
 typedef struct {
+    pid_t pid;
     double wall_s;
     struct rusage usage;
     Readout readout;
@@ -62,6 +67,8 @@ typedef struct {
     const GString *out; // stdout; past a few MiB, its start and its end, cut at line ends
     gboolean out_cut;
     const GString *err; // the end of stderr
+    char leftover[16];  // the name of an awaited process that was still running; or empty
+    Trace *trace;       // if it was traced; borrowed until the next traced launch
 } Finished;
 
 // Runs one process to its end, and then ends whatever it left behind. It is an error only when the

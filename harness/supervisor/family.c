@@ -108,18 +108,13 @@ static size_t gather(ProcessTree all, size_t count, pid_t parent, bool keepers,
     return count;
 }
 
-static ProcessTree descendants(pid_t root, bool keepers, unsigned long long born_ticks)
+ProcessTree family_of(pid_t root, unsigned long long born_ticks)
 {
     ProcessTree all = family_everyone();
-    size_t count = gather(all, 0, root, keepers, born_ticks);
+    size_t count = gather(all, 0, root, false, born_ticks);
     for (size_t i = 0; i < count; i++)
         count = gather(all, count, all.members[i].pid, true, 0);
     return (ProcessTree){all.members, count};
-}
-
-ProcessTree family_of(pid_t root, unsigned long long born_ticks)
-{
-    return descendants(root, false, born_ticks);
 }
 
 static void add_status(ResourceUsage *usage, pid_t pid)
@@ -129,12 +124,12 @@ static void add_status(ResourceUsage *usage, pid_t pid)
     process_read_file(pid, "status", text, sizeof text);
     const char *sleeps = strstr(text, sleeps_key);
     usage->sleeps += sleeps ? strtoull(sleeps + strlen(sleeps_key), NULL, 10) : 0;
-    usage->runnable |= strstr(text, "\nState:\tR") != NULL;
+    usage->runnable |= strstr(text, "\nState:\tR") || strstr(text, "\nState:\tt");
 }
 
 ResourceUsage family_usage(pid_t root)
 {
-    ProcessTree family = descendants(root, true, 0);
+    ProcessTree family = family_of(root, 0);
     Process head;
     ResourceUsage usage = {.cpu_s = process_read(root, &head) ? head.reaped_cpu_s : 0};
     for (size_t i = 0; i < family.count; i++) {

@@ -36,11 +36,11 @@ ProcessTree family_of(pid_t root, unsigned long long born_ticks);
 typedef struct {
     double cpu_s; // living or not
     // Of the main threads of the living:
-    bool runnable;             // one of them has a CPU, or is waiting for one
+    bool runnable;             // one of them has a CPU, or waits for one or for a tracer
     unsigned long long sleeps; // how often they have given up a CPU of their own accord
 } ResourceUsage;
 
-// Sums over the descendants of `root`.
+// Sums over the family of `root`.
 ResourceUsage family_usage(pid_t root);
 
 // Ends every descendant of this process, which must be a subreaper. Each gets SIGTERM once, and

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -11,6 +12,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +23,7 @@
 
 // How long a suspended process may wait for someone to continue it.
 #define SUSPENDED_S 2.0
+#define LEFTOVER_LOOK_S 0.001
 
 static int signals = -1;
 static pid_t master;
@@ -83,15 +86,35 @@ __attribute__((noinline)) void job_drain(Job *job)
     }
 }
 
-static void record_end(Job *job, int status, const struct rusage *usage, struct timespec ended)
+void job_add_usage(Reply *reply, const struct rusage *usage)
+{
+    struct rusage *sum = &reply->usage;
+    timeradd(&sum->ru_utime, &usage->ru_utime, &sum->ru_utime);
+    timeradd(&sum->ru_stime, &usage->ru_stime, &sum->ru_stime);
+    sum->ru_maxrss = usage->ru_maxrss > sum->ru_maxrss ? usage->ru_maxrss : sum->ru_maxrss;
+    sum->ru_minflt += usage->ru_minflt;
+    sum->ru_majflt += usage->ru_majflt;
+    sum->ru_nvcsw += usage->ru_nvcsw;
+    sum->ru_nivcsw += usage->ru_nivcsw;
+}
+
+static void record_end(Job *job, pid_t pid, int status, const struct rusage *usage,
+                       struct timespec ended)
 {
     struct timespec started = job->child.started;
     int64_t wall_ns =
         (int64_t)(ended.tv_sec - started.tv_sec) * 1000000000 + (ended.tv_nsec - started.tv_nsec);
-    job->running = false;
-    job->reply.wait_status = status;
+    job->reply.all_cpu_s += usage_cpu_s(usage);
+    if (job->running && pid == job->child.pid) {
+        job->running = false;
+        job->reply.wait_status = status;
+    } else if (job->ending) {
+        return;
+    } else if (status != 0) {
+        job->orphan_status = status;
+    }
     job->reply.wall_s = (double)wall_ns / 1e9;
-    job->reply.usage = *usage;
+    job_add_usage(&job->reply, usage);
 }
 
 // Returns whether any child is left. Keepers do not count: wait4 does not see them.
@@ -103,12 +126,9 @@ static bool reap(Job *job, struct timespec woken)
         pid_t pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage);
         if (pid <= 0)
             return pid == 0;
-        bool is_child = job->running && pid == job->child.pid;
         if (WIFEXITED(status) || WIFSIGNALED(status)) {
-            job->reply.all_cpu_s += usage_cpu_s(&usage);
-            if (is_child)
-                record_end(job, status, &usage, woken);
-        } else if (is_child) {
+            record_end(job, pid, status, &usage, woken);
+        } else if (job->running && pid == job->child.pid) {
             job->stopped_s = WIFSTOPPED(status) ? now_s() : 0;
             job->stop_signal = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
         }
@@ -152,6 +172,7 @@ void job_wait(Job *job)
 {
     job->running = job->child.pid > 0;
     job->childless = !job->running;
+    job->reply.pid = job->child.pid;
     job->reply.error = job->child.error;
     job->reply.failed_step = job->child.failed_step;
     double timeout_at_s = now_s() + job->request->timeout_s;
@@ -167,14 +188,39 @@ void job_wait(Job *job)
     job->reply.stopped_by = job->running ? job->stop_signal : 0;
 }
 
-void job_linger(Job *job)
+double job_leftover_allowance_s(double wall_s)
 {
-    while (!job->childless && !doze(job, INFINITY, true))
-        continue;
+    return wall_s < 0.016 ? 0.004 : wall_s < 4 ? wall_s / 4 : 1;
+}
+
+// A helper, such as the other end of a pipe, may be about to exit. Its wait for a CPU on a busy
+// machine is not held against it, and so the allowance is spent by CPU time and by sleep.
+void job_await_leftovers(Job *job)
+{
+    if (job->childless || job->running || !job->request->awaits_leftovers)
+        return;
+    double left_s = job_leftover_allowance_s(job->reply.wall_s), used_s = NAN;
+    double given_up_s = now_s() + left_s + SUSPENDED_S;
+    while (!job->childless && left_s > 0 && now_s() < given_up_s) {
+        double began_s = now_s();
+        if (doze(job, began_s + LEFTOVER_LOOK_S, true) || job->childless)
+            return;
+        ResourceUsage usage = family_usage(getpid());
+        left_s -= !usage.runnable        ? now_s() - began_s
+                  : usage.cpu_s > used_s ? usage.cpu_s - used_s
+                                         : 0;
+        used_s = usage.cpu_s;
+    }
+    ProcessTree family = family_of(getpid(), 0);
+    for (size_t i = 0; i < family.count; i++)
+        if (family.members[i].state != 'Z')
+            snprintf(job->reply.leftover, sizeof job->reply.leftover, "%s", family.members[i].name);
+    free(family.members);
 }
 
 void job_end(Job *job)
 {
+    job->ending = true;
     Ending ending = {.grace_s = job->request->grace_s, .group = job->child.pid};
     for (double next_s = 0; !job->childless; doze(job, next_s, false)) {
         if (now_s() >= next_s)
@@ -208,8 +254,20 @@ static void send_reply(Job *job)
     channel_send(job->channel, &job->reply, sizeof job->reply, text, job->reply.text_bytes, NULL);
 }
 
-static _Noreturn void keep(const SupervisorRequest *request, char *text,
-                           const Descriptors *descriptors)
+// Waits until all that a hook has left running has ended, or is to be stopped.
+static void linger(Job *job)
+{
+    while (!job->childless && !job->orphan_status)
+        if (doze(job, INFINITY, true))
+            return;
+    job->reply.wait_status = job->orphan_status;
+    if (job->orphan_status)
+        send_reply(job);
+    while (!job->childless && !doze(job, INFINITY, true))
+        continue;
+}
+
+static _Noreturn void keep(const SupervisorRequest *request, char *text, const int *fds)
 {
     prctl(PR_SET_NAME, "aba-keeper");
     close(FD_CHANNEL);
@@ -224,13 +282,16 @@ static _Noreturn void keep(const SupervisorRequest *request, char *text,
         (fchown(out[0], request->uid, -1) < 0 || fchown(err[0], request->uid, -1) < 0))
         _exit(EXIT_FAILURE);
     Tail tails[2] = {0};
-    Job job = {request, descriptors->fds[KEEP_CHANNEL], {out[0], err[0]}, .tails = tails};
-    int in = descriptors->count > KEEP_STDIN ? descriptors->fds[KEEP_STDIN] : -1;
-    job.child = launch_child(request, text, in, out[1], err[1]);
+    Job job = {request, fds[RUN_KEEPER], {out[0], err[0]}, .tails = tails};
+    int own_fds[RUN_FD_COUNT];
+    memcpy(own_fds, fds, sizeof own_fds);
+    own_fds[RUN_OUT_WRITE] = out[1];
+    own_fds[RUN_ERR_WRITE] = err[1];
+    job.child = launch_child(request, text, own_fds);
     job_wait(&job);
     if (request->keep_children && job.reply.ended_itself) {
         send_reply(&job);
-        job_linger(&job);
+        linger(&job);
         job_end(&job);
     } else {
         job_end(&job);
@@ -239,7 +300,7 @@ static _Noreturn void keep(const SupervisorRequest *request, char *text,
     _exit(EXIT_SUCCESS);
 }
 
-pid_t keeper_start(const SupervisorRequest *request, char *text, const Descriptors *descriptors)
+pid_t keeper_start(const SupervisorRequest *request, char *text, const int *fds)
 {
     while (waitpid(-1, NULL, WNOHANG | __WCLONE) > 0)
         continue;
@@ -247,7 +308,7 @@ pid_t keeper_start(const SupervisorRequest *request, char *text, const Descripto
     // tells the supervisor that a trial has left nothing behind.
     pid_t pid = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
     if (pid == 0)
-        keep(request, text, descriptors);
+        keep(request, text, fds);
     return pid;
 }
 

@@ -13,8 +13,8 @@ typedef struct {
 } Child;
 
 // Starts one process, with as little as possible between the start of the clock and its exec.
-// `text` is the request's. A negative `in` or `out` leaves that stream at /dev/null.
-Child launch_child(const SupervisorRequest *request, char *text, int in, int out, int err);
+// `text` is the request's, and `fds` are by RUN_*, with -1 for those that it lacks.
+Child launch_child(const SupervisorRequest *request, char *text, const int *fds);
 
 enum { TAIL_BYTES = 8192 };
 
@@ -32,11 +32,13 @@ typedef struct {
     void (*when_stuck)(void); // called once when aba is gone and something will not end; or NULL
     Child child;
 
-    bool running;     // the launched process has not been reaped
-    bool childless;   // it has been reaped, and so have all its descendants
-    bool abandoned;   // aba is gone
-    int stop_signal;  // not 0 while it is suspended
-    double stopped_s; // since when
+    bool running;      // the launched process has not been reaped
+    bool childless;    // it has been reaped, and so have all its descendants
+    bool ending;       // whatever dies from now on was ended by us
+    int orphan_status; // the wait status of the last orphan that failed, or 0
+    bool abandoned;    // aba is gone
+    int stop_signal;   // not 0 while it is suspended
+    double stopped_s;  // since when
     Reply reply;
 } Job;
 
@@ -51,8 +53,15 @@ bool job_sleep(int channel, double deadline_s);
 // Waits until the process has ended, timed out, or is to be stopped.
 void job_wait(Job *job);
 
-// Waits until all that the process left behind has ended, or is to be stopped.
-void job_linger(Job *job);
+// Gives what the process left running a moment to finish, and counts that as part of its time. If
+// that is not enough, the reply names a leftover.
+void job_await_leftovers(Job *job);
+
+// How long that moment is, after a process that ran for `wall_s`.
+double job_leftover_allowance_s(double wall_s);
+
+// Adds what a reaped process has used to a reply.
+void job_add_usage(Reply *reply, const struct rusage *usage);
 
 // Ends and reaps whatever is left. The reply is complete after it.
 void job_end(Job *job);
@@ -69,7 +78,8 @@ void job_end_strays(double grace_s);
 
 // Returns the keeper's pid, or -1 with errno set. The keeper replies on its own channel when the
 // process has ended, and ends all that it has when that channel has anything to read, or closes.
-pid_t keeper_start(const SupervisorRequest *request, char *text, const Descriptors *descriptors);
+// With `keep_children` it replies once more, with that one's status, if one of the children fails.
+pid_t keeper_start(const SupervisorRequest *request, char *text, const int *fds);
 
 // False when one is still there after `seconds`.
 bool keeper_wait_for_all(double seconds);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,7 +15,7 @@ typedef struct {
     const SupervisorRequest *request;
     const char *groups, *program, *folder;
     char **argv, **envp;
-    int in, out, err;
+    const int *fds;
     pid_t parent;
 } ChildCommand;
 
@@ -56,14 +57,24 @@ static bool change_user(const ChildCommand *command)
            syscall(SYS_setresuid, request->uid, request->uid, request->uid) == 0;
 }
 
+static void await_tracer(int socket)
+{
+    pid_t pid = getpid();
+    if (send(socket, &pid, sizeof pid, MSG_NOSIGNAL) == sizeof pid)
+        recv(socket, &pid, sizeof pid, 0);
+}
+
 // Runs in the child of vfork, and returns only when a step has failed.
 static Step become(const ChildCommand *command, struct timespec *started)
 {
     const SupervisorRequest *request = command->request;
-    if (setpgid(0, 0) < 0 || (command->in >= 0 && dup2(command->in, STDIN_FILENO) < 0) ||
-        (command->out >= 0 && dup2(command->out, STDOUT_FILENO) < 0) ||
-        dup2(command->err, STDERR_FILENO) < 0)
+    const int *fds = command->fds;
+    if (setpgid(0, 0) < 0 || (fds[RUN_IN] >= 0 && dup2(fds[RUN_IN], STDIN_FILENO) < 0) ||
+        (fds[RUN_OUT_WRITE] >= 0 && dup2(fds[RUN_OUT_WRITE], STDOUT_FILENO) < 0) ||
+        dup2(fds[RUN_ERR_WRITE], STDERR_FILENO) < 0)
         return STEP_FORK;
+    if (fds[RUN_TRACER] >= 0)
+        await_tracer(fds[RUN_TRACER]);
     if (request->change_user && !change_user(command))
         return STEP_USER;
     if (*command->folder && chdir(command->folder) < 0)
@@ -99,9 +110,9 @@ __attribute__((noinline)) static void spawn(const ChildCommand *command, Child *
         child->pid = pid;
 }
 
-Child launch_child(const SupervisorRequest *request, char *text, int in, int out, int err)
+Child launch_child(const SupervisorRequest *request, char *text, const int *fds)
 {
-    ChildCommand command = {request, .groups = text, .in = in, .out = out, .err = err};
+    ChildCommand command = {request, .groups = text, .fds = fds};
     text += request->group_count * sizeof(gid_t);
     command.program = take_word(&text);
     command.folder = take_word(&text);

@@ -101,8 +101,9 @@ static Reply run(const SupervisorRequest *request, char *text, const int *fds)
     Job job = {request, FD_CHANNEL, {fds[RUN_OUT_READ], fds[RUN_ERR_READ]}, .when_stuck = restore};
     if (request->metered)
         meter_open();
-    job.child = launch_child(request, text, fds[RUN_IN], fds[RUN_OUT_WRITE], fds[RUN_ERR_WRITE]);
+    job.child = launch_child(request, text, fds);
     job_wait(&job);
+    job_await_leftovers(&job);
     if (request->metered) {
         meter_take_counts(&job.reply.readout);
         meter_close();
@@ -124,9 +125,9 @@ static Reply answer(const SupervisorRequest *request, char *text, const Descript
         reply = run(request, text, fds);
     else if (request->kind == REQUEST_ENLIST && sort_descriptors(request, descriptors, fds))
         turns_enlist(request, text, fds);
-    else if (request->kind != REQUEST_KEEP || descriptors->count == 0)
+    else if (request->kind != REQUEST_KEEP || !sort_descriptors(request, descriptors, fds))
         reply = (Reply){.error = EMFILE, .failed_step = STEP_FORK};
-    else if ((reply.keeper = keeper_start(request, text, descriptors)) < 0)
+    else if ((reply.keeper = keeper_start(request, text, fds)) < 0)
         reply = (Reply){.error = errno, .failed_step = STEP_FORK};
     return reply;
 }

@@ -18,18 +18,26 @@ enum { FD_CHANNEL = 3, FD_LOCK, FD_STATE_DIR };
 #define RUN_MARKER "ABA_RUN"
 
 typedef enum {
-    REQUEST_SET,   // text: path, value
-    REQUEST_RUN,   // text: groups, program, folder, argv, envp; descriptors: RUN_*
-    REQUEST_KEEP,  // the same under a keeper, which replies on its own channel; descriptors: KEEP_*
-    REQUEST_STOP,  // ends the running job early, and has no reply of its own
-    REQUEST_COUNT, // text: the CounterEvents of later trials
+    REQUEST_SET,    // text: path, value
+    REQUEST_RUN,    // text: groups, program, folder, argv, envp; descriptors: RUN_*
+    REQUEST_KEEP,   // the same under a keeper, which replies on its own channel
+    REQUEST_STOP,   // ends the running job early, and has no reply of its own
+    REQUEST_COUNT,  // text: the CounterEvents of later trials
     REQUEST_ENLIST, // as REQUEST_RUN, to take turns; the reply says only that it was launched
     REQUEST_TURNS,  // runs the enlisted processes; the reply's text is a Reply for each
 } RequestKind;
 
 // Only those that the request has are sent. Without its own, stdin or stdout is /dev/null.
-enum { RUN_OUT_READ, RUN_OUT_WRITE, RUN_ERR_READ, RUN_ERR_WRITE, RUN_IN, RUN_FD_COUNT };
-enum { KEEP_CHANNEL, KEEP_STDIN }; // the second is optional
+enum {
+    RUN_OUT_READ,
+    RUN_OUT_WRITE,
+    RUN_ERR_READ,
+    RUN_ERR_WRITE,
+    RUN_IN,
+    RUN_TRACER, // a socket: the child writes its pid, and waits until the other end is shut
+    RUN_KEEPER, // the channel of a keeper, which makes the first four itself
+    RUN_FD_COUNT
+};
 
 typedef struct {
     uint32_t text_bytes; // how much follows
@@ -37,6 +45,7 @@ typedef struct {
     uint32_t group_count, argument_count, variable_count;
     int home_cpu;
     bool change_user, keep_children, metered;
+    bool awaits_leftovers; // what the process leaves running gets a moment to finish
     bool has_fd[RUN_FD_COUNT];
     uid_t uid;
     gid_t gid;
@@ -75,6 +84,7 @@ typedef struct {
     uint32_t out_bytes;  // from a keeper, the text is the end of stdout and then the end of stderr
     int error;           // an errno, or 0
     Step failed_step;
+    pid_t pid; // of the launched process
     int wait_status;
     int stopped_by; // the signal that suspended it for good, or 0
     bool timed_out;
@@ -84,14 +94,15 @@ typedef struct {
     bool user_space_only; // in its reply to REQUEST_COUNT
     double wall_s;
     Readout readout;
-    struct rusage usage;
-    double all_cpu_s; // with that of the orphans it left
+    struct rusage usage; // with that of the orphans that finished in time
+    double all_cpu_s;    // with that of all orphans
+    char leftover[16];   // the name of one that did not finish in time, if they were awaited
 } Reply;
 
 // Messages on a stream socket: a fixed head, some text, and a few descriptors.
 
 typedef struct {
-    int fds[5];
+    int fds[RUN_FD_COUNT];
     size_t count;
 } Descriptors;
 

@@ -163,12 +163,15 @@ static void tree_stop(TrialTree *tree)
 }
 
 #define TURN_S 0.002
+#define LEFTOVER_SLACK_S 0.2 // on a busy machine, many turns pass without a CPU
 
 typedef struct {
     pid_t pid; // 0 once it has ended
     TrialTree tree;
     double timeout_s;
-    Reply reply; // its wall_s is the sum of its turns
+    bool awaits_leftovers;
+    double leftovers_until_s; // of its wall_s: what it left running gets turns until then
+    Reply reply;              // its wall_s is the sum of its turns
 } Runner;
 
 static Runner *runners;
@@ -208,20 +211,36 @@ static void reap(Runner *current)
         wait4(ended.si_pid, &status, 0, &usage);
         meter_after_reaping(&reply->readout);
         reply->all_cpu_s += usage_cpu_s(&usage);
+        job_add_usage(reply, &usage);
         if (runner->pid == ended.si_pid) {
             runner->pid = 0;
             reply->wait_status = status;
-            reply->usage = usage;
+            runner->leftovers_until_s =
+                reply->wall_s + job_leftover_allowance_s(reply->wall_s) + LEFTOVER_SLACK_S;
             reply->ended_itself = true;
         }
     }
 }
 
+// Whether its own process is alive, or one that it left and that is awaited.
+static bool is_alive(Runner *runner, Process *leftover)
+{
+    if (runner->pid || !runner->awaits_leftovers)
+        return runner->pid;
+    for (size_t i = 0; i < runner->tree.count; i++)
+        if (process_read(runner->tree.pids[i], leftover) && leftover->state != 'Z')
+            return true;
+    runner->awaits_leftovers = false;
+    return false;
+}
+
 // Lets it run until `until_s`, and stops it. Returns false when `channel` has something to read.
 static bool finish_turn(Runner *runner, double began_s, double until_s, int channel)
 {
-    bool called = false;
-    while (runner->pid && !called && now_s() < until_s) {
+    bool called = false, had_ended = !runner->pid;
+    Process leftover;
+    while ((had_ended ? is_alive(runner, &leftover) : runner->pid) && !called &&
+           now_s() < until_s) {
         called = job_sleep(channel, until_s);
         reap(runner);
     }
@@ -236,6 +255,8 @@ static bool finish_turn(Runner *runner, double began_s, double until_s, int chan
     meter_take_counts(&reply->readout);
     reply->escaped = runner->tree.escaped;
     reply->timed_out = runner->pid && reply->wall_s >= runner->timeout_s;
+    if (!runner->pid && is_alive(runner, &leftover) && reply->wall_s >= runner->leftovers_until_s)
+        memcpy(reply->leftover, leftover.name, sizeof reply->leftover);
     return !called;
 }
 
@@ -244,12 +265,14 @@ void turns_enlist(const SupervisorRequest *request, char *text, const int *fds)
     if (runner_count == 0)
         meter_open();
     meter_take_counts(&(Readout){0}); // discards what a hook has counted
-    Child child = launch_child(request, text, fds[RUN_IN], fds[RUN_OUT_WRITE], fds[RUN_ERR_WRITE]);
+    Child child = launch_child(request, text, fds);
     runners = resize(runners, runner_count + 1, sizeof *runners);
     Runner *runner = &runners[runner_count++];
-    *runner = (Runner){.pid = child.pid,
-                       .timeout_s = request->timeout_s,
-                       .reply = {.error = child.error, .failed_step = child.failed_step}};
+    *runner = (Runner){
+        .pid = child.pid,
+        .timeout_s = request->timeout_s,
+        .awaits_leftovers = child.pid && request->awaits_leftovers,
+        .reply = {.pid = child.pid, .error = child.error, .failed_step = child.failed_step}};
     longest_grace_s = request->grace_s > longest_grace_s ? request->grace_s : longest_grace_s;
     if (!child.pid)
         return;
@@ -260,7 +283,8 @@ void turns_enlist(const SupervisorRequest *request, char *text, const int *fds)
 
 static bool wants_turn(const Runner *runner)
 {
-    return runner->pid && !runner->reply.timed_out;
+    return (runner->pid || runner->awaits_leftovers) && !runner->reply.timed_out &&
+           !*runner->reply.leftover;
 }
 
 // A round's turns are of one length, so that like programs stay at the same point of their work.
