@@ -1,10 +1,12 @@
 report_sources = files(
-  'format.c', 'table.c', 'page.c', 'quantity.c',
-  'text_layout.c', 'write_text.c', 'write_csv.c', 'write_wiki.c', 'write_html.c',
-  'notes.c', 'origin.c', 'values.c', 'view.c', 'answer.c', 'findings.c', 'shapes.c', 'sheet.c',
-  'moved.c', 'ranking.c', 'so_far.c',
-  'section.c', 'remarks.c', 'report.c', 'suite.c', 'results_json.c',
-  'checks.c', 'claims.c', 'claims_ci.c', 'markers.c', 'update.c', 'plot_data.c',
+  'format/html.c', 'format/page.c', 'format/quantity.c', 'format/table.c', 'format/tables_only.c',
+  'format/text.c', 'format/wiki.c',
+  'origin.c', 'section.c', 'update.c',
+  'experiment/answer.c', 'experiment/benchmarks.c', 'experiment/data.c', 'experiment/details.c',
+  'experiment/moved.c', 'experiment/notes.c', 'experiment/plot_data.c', 'experiment/ranking.c',
+  'experiment/rows.c', 'experiment/rulings.c', 'experiment/section.c', 'experiment/so_far.c',
+  'experiment/view.c',
+  'gate/ci.c', 'gate/gate.c',
   'trend/trend.c', 'trend/words.c', 'trend/json.c', 'trend/section.c', 'trend/gather.c',
 )
 report_dep = declare_dependency(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/study.h"
-#include "report/page.h"
+#include "report/format/page.h"
 
 char *origin_machine(const Study *study); // "rock5b (rk3588)"
 char *origin_date(const Study *study);    // "2026-03-14"; NULL when it is not known

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/study.h"
-#include "report/page.h"
+#include "report/format/page.h"
 
 typedef struct Section Section;
 

@@ -224,7 +224,9 @@ static void note_across_levels(Results *results, const Contrasts *contrasts)
 
 void flips_note(Results *results, const Contrasts *contrasts)
 {
-    note_across_cases(results);
+    // A suite's benchmarks ask different questions, so their signs need not agree.
+    if (design_geomean(results->study->design) == NONE)
+        note_across_cases(results);
     if (contrasts->factorial)
         note_across_levels(results, contrasts);
 }

@@ -1,5 +1,7 @@
 #include "verdict/results.h"
 
+#include <stdlib.h>
+
 const char *const verdict_names[] = {"inconclusive", "better", "worse", "same", "void", NULL};
 const char *const claim_state_names[] = {"holds", "broken", "undecided", NULL};
 
@@ -52,6 +54,21 @@ void results_free(Results *results)
     for (guint i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_free(results);
+}
+
+static int compare_summaries(const void *left, const void *right)
+{
+    const Summary *a = left, *b = right;
+    return a->case_index != b->case_index ? (int)(a->case_index - b->case_index)
+           : a->arm != b->arm             ? (int)(a->arm - b->arm)
+                                          : (int)(a->metric - b->metric);
+}
+
+const Summary *results_summary(const Results *results, guint case_index, guint arm, guint metric)
+{
+    const GArray *all = results->summaries;
+    Summary key = {.case_index = case_index, .arm = arm, .metric = metric};
+    return all->len ? bsearch(&key, all->data, all->len, sizeof key, compare_summaries) : NULL;
 }
 
 static gboolean expects_void(const Results *results, const Comparison *comparison)

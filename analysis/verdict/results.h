@@ -99,6 +99,9 @@ Results *results_new(const Study *study); // empty
 void results_free(Results *results);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
 
+// NULL when that arm has no values there, or the arm or the metric is NONE.
+const Summary *results_summary(const Results *results, guint case_index, guint arm, guint metric);
+
 static inline gboolean verdict_differs(Verdict verdict)
 {
     return verdict == VERDICT_BETTER || verdict == VERDICT_WORSE;

@@ -7,14 +7,11 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/cli.h"
 #include "method/trial_index.h"
-#include "report/page.h"
-#include "report/results_json.h"
-#include "report/view.h"
+#include "report/experiment/experiment.h"
 
-static char *export_csv(json_t *entries)
+static Table *table_for_programs(json_t *entries)
 {
     static const char *const figures[] = {"mean",   "stddev", "median", "user",
                                           "system", "min",    "max"};
@@ -37,36 +34,7 @@ static char *export_csv(json_t *entries)
         json_object_foreach (json_object_get(entry, "parameters"), name, value)
             table_add(table, json_string_value(value));
     }
-    Page *page = page_new((Style){.format = FORMAT_CSV});
-    page_table(page, table);
-    return page_finish(page, NULL);
-}
-
-typedef struct {
-    const char *head, *rule, *rule_of_verdict, *rule_end, *foot;
-    const char *before, *between, *after; // of a row's cells
-    const char *bar;                      // stands for a | in a command
-} Markup;
-
-static const Markup markups[] = {
-    [EXPORT_MARKDOWN] = {"", "|:---|---:|---:|---:|---:|", ":---|", "\n", "", "| ", " | ", " |\n",
-                         "\\|"},
-    [EXPORT_ASCIIDOC] = {"|===", "", "", "", "|===\n", "\n| ", " \n| ", " \n", "\\|"},
-    [EXPORT_ORGMODE] = {"", "|--+--+--+--+--", "+--", "|\n", "", "| ", " | ", " |\n", "¦"},
-};
-
-// In Markdown, code must be fenced by more backticks than it holds in a row.
-static char *as_code(ExportKind kind, const char *command)
-{
-    g_autofree char *printable = text_printable(command, -1, FALSE);
-    GString *code = g_string_new(printable);
-    g_string_replace(code, "|", markups[kind].bar, 0);
-    g_autoptr(GString) fence = g_string_new(kind == EXPORT_ORGMODE ? "=" : "`");
-    while (kind == EXPORT_MARKDOWN && strstr(code->str, fence->str))
-        g_string_append_c(fence, '`');
-    const char *pad = kind == EXPORT_ASCIIDOC ? "+" : fence->len > 1 ? " " : "";
-    g_string_prepend(g_string_prepend(code, pad), fence->str);
-    return g_string_free(g_string_append(g_string_append(code, pad), fence->str), FALSE);
+    return g_steal_pointer(&table);
 }
 
 static double mean_at(const json_t *entry)
@@ -87,29 +55,31 @@ static const struct TimeUnit {
 } time_units[] = {{"µs", 1e6, 1}, {"ms", 1e3, 1}, {"s", 1, 3}};
 
 // As in hyperfine, ± is a standard deviation, and a ratio's is propagated from those of its parts.
-static void append_row(GString *out, ExportKind kind, const struct TimeUnit *unit,
-                       const json_t *entry, const json_t *reference)
+static void add_row(Table *table, const struct TimeUnit *unit, const json_t *entry,
+                    const json_t *reference)
 {
-    const Markup *markup = &markups[kind];
-    g_autofree char *code = as_code(kind, json_get_text(entry, "label", ""));
-    g_string_append_printf(out, "%s%s", markup->before, code);
-    static const char *const figures[] = {"mean", "stddev", "min", "max"};
-    for (guint i = 0; i < G_N_ELEMENTS(figures); i++)
-        g_string_append_printf(out, "%s%.*f", i == 1 ? " ± " : markup->between, unit->decimals,
-                               json_get_number(entry, figures[i], 0) * unit->factor);
+    static const char *const figures[][2] = {{"mean", "Mean"}, {"min", "Min"}, {"max", "Max"}};
+    double deviation = json_get_number(entry, "stddev", 0);
+    table_add_row(table);
+    table_text(table, "Command", json_get_text(entry, "label", ""))->tone = TONE_CODE;
+    for (guint i = 0; i < G_N_ELEMENTS(figures); i++) {
+        g_autofree char *title = g_strdup_printf("%s [%s]", figures[i][1], unit->symbol);
+        double value = json_get_number(entry, figures[i][0], 0) * unit->factor;
+        table_figure(table, title,
+                     i ? g_strdup_printf("%.*f", unit->decimals, value)
+                       : g_strdup_printf("%.*f ± %.*f", unit->decimals, value, unit->decimals,
+                                         deviation * unit->factor));
+    }
     double ratio = mean_at(entry) / mean_at(reference);
-    g_string_append_printf(out, "%s%.2f", markup->between, ratio);
-    if (entry != reference)
-        g_string_append_printf(
-            out, " ± %.2f",
-            ratio * hypot(json_get_number(entry, "stddev", 0) / mean_at(entry),
-                          json_get_number(reference, "stddev", 0) / mean_at(reference)));
-    if (json_object_get(entry, "verdict"))
-        g_string_append_printf(out, "%s%s", markup->between, json_get_text(entry, "verdict", ""));
-    g_string_append(out, markup->after);
+    double error = ratio * hypot(deviation / mean_at(entry),
+                                 json_get_number(reference, "stddev", 0) / mean_at(reference));
+    table_figure(table, "Relative",
+                 entry == reference ? g_strdup("1.00")
+                                    : g_strdup_printf("%.2f ± %.2f", ratio, error));
+    table_text(table, "Verdict", json_get_text(entry, "verdict", NULL));
 }
 
-static char *export_markup(const Request *request, ExportKind kind, json_t *entries)
+static Table *table_for_people(const Request *request, json_t *entries)
 {
     enum { SORT_BY_MEAN = 2 };
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
@@ -123,21 +93,23 @@ static char *export_markup(const Request *request, ExportKind kind, json_t *entr
         g_ptr_array_sort(rows, compare_means);
     const struct TimeUnit *unit = &time_units[(int)optional_or(
         request->exports.unit, (mean_at(first) >= 1e-3) + (mean_at(first) >= 1))];
-    const Markup *markup = &markups[kind];
-    gboolean judged = json_object_get(first, "verdict") != NULL;
-    GString *out = g_string_new(NULL);
-    if (kind == EXPORT_ASCIIDOC)
-        g_string_append_printf(out, "[cols=\"<,>,>,>,>%s\"]\n", judged ? ",<" : "");
-    g_string_append_printf(out, "%s%sCommand", markup->head, markup->before);
-    for (const char *const *title = (const char *[]){"Mean", "Min", "Max", NULL}; *title; title++)
-        g_string_append_printf(out, "%s%s [%s]", markup->between, *title, unit->symbol);
-    g_string_append_printf(out, "%sRelative%s%s%s", markup->between, judged ? markup->between : "",
-                           judged ? "Verdict" : "", markup->after);
-    g_string_append_printf(out, "%s%s%s", markup->rule, judged ? markup->rule_of_verdict : "",
-                           markup->rule_end);
+    Table *table = table_new();
     for (guint i = 0; i < rows->len; i++)
-        append_row(out, kind, unit, rows->pdata[i], reference);
-    return g_string_free(g_string_append(out, markup->foot), FALSE);
+        add_row(table, unit, rows->pdata[i], reference);
+    return table;
+}
+
+static char *export_table(const Request *request, ExportKind kind, json_t *entries)
+{
+    static const Format formats[] = {[EXPORT_CSV] = FORMAT_CSV,
+                                     [EXPORT_MARKDOWN] = FORMAT_MARKDOWN,
+                                     [EXPORT_ASCIIDOC] = FORMAT_ASCIIDOC,
+                                     [EXPORT_ORGMODE] = FORMAT_ORGMODE};
+    g_autoptr(Table) table =
+        kind == EXPORT_CSV ? table_for_programs(entries) : table_for_people(request, entries);
+    Page *page = page_new((Style){.format = formats[kind]});
+    page_table(page, table);
+    return page_finish(page, NULL);
 }
 
 // One for each of the times: whole numbers after scaling by `factor`, or with 0 as they are. A
@@ -158,10 +130,10 @@ static json_t *values_json(const TrialIndex *counted, const Summary *wall, const
     return array;
 }
 
-static double mean_of(const View *view, const Summary *wall, const char *name)
+static double mean_of(const Results *results, const Summary *wall, const char *name)
 {
-    int metric = design_find(view->design->metrics, name);
-    const Summary *summary = view_summary(view, wall->case_index, wall->arm, metric);
+    int metric = design_find(results->study->design->metrics, name);
+    const Summary *summary = results_summary(results, wall->case_index, wall->arm, metric);
     return summary ? summary->mean : NAN;
 }
 
@@ -185,7 +157,6 @@ static void add_verdict(json_t *entry, const Results *results, const Summary *wa
 // One entry for each case and arm that has times, by case. It is what the JSON holds.
 static json_t *gather(const Request *request, const Results *results)
 {
-    g_autoptr(View) view = view_new(results, FALSE);
     TrialIndex *counted = trial_index_new(results->study);
     trial_index_update(counted);
     int metric = design_find(results->study->design->metrics, "wall_s");
@@ -199,8 +170,8 @@ static json_t *gather(const Request *request, const Results *results)
         json_object_update_new(
             entry, json_pack("{sf so sf so so sf sf so so so}", "mean", wall->mean, "stddev",
                              json_from_number(wall->deviation), "median", wall->median, "user",
-                             json_from_number(mean_of(view, wall, "user_s")), "system",
-                             json_from_number(mean_of(view, wall, "sys_s")), "min", wall->least,
+                             json_from_number(mean_of(results, wall, "user_s")), "system",
+                             json_from_number(mean_of(results, wall, "sys_s")), "min", wall->least,
                              "max", wall->most, "times", values_json(counted, wall, "wall_s", 0),
                              "memory_usage_byte", values_json(counted, wall, "max_rss_kb", 1024),
                              "exit_codes", values_json(counted, wall, "exit_code", 1)));
@@ -255,9 +226,8 @@ gboolean exports_write(const Request *request, const Results *results, GError **
             continue;
         file = file ?: json_pack("{so}", "results", gather(request, results));
         json_t *entries = json_object_get(file, "results");
-        g_autofree char *text = kind == EXPORT_JSON  ? json_to_text(file, TRUE)
-                                : kind == EXPORT_CSV ? export_csv(entries)
-                                                     : export_markup(request, kind, entries);
+        g_autofree char *text =
+            kind == EXPORT_JSON ? json_to_text(file, TRUE) : export_table(request, kind, entries);
         if (is_stdout(path))
             fputs(text, stdout);
         else if (!file_replace(path, text, error))

@@ -73,7 +73,7 @@ def test_the_tables(aba):
                "--export-orgmode", "r.org", "--export-asciidoc", "r.adoc", *QUICK, status=None)
     head, rule, fast, slow = done.stdout.splitlines()
     assert head == "| Command | Mean [s] | Min [s] | Max [s] | Relative | Verdict |"
-    assert rule == "|:---|---:|---:|---:|---:|:---|"
+    assert rule == "|---|---:|---:|---:|---:|---|"
     assert fast.startswith("| `` true '`\\|`' `` | 0.")
     assert slow.startswith("| `old` | 0.") and slow.endswith("| 1.00 | baseline |")
     assert "95% interval" in done.stderr

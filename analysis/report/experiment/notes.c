@@ -1,0 +1,329 @@
+// The sentences for the notes of a judged study.
+#include "report/experiment/view.h"
+
+#include <string.h>
+
+#include "model/names.h"
+
+// In a sentence, {n0} is the note's first name. {c0}, {p0}, {v0} and {i0} are its first figure as
+// a change, a percentage, a value and a whole number.
+#define SIGN_FLIPS ", from {c0} ({n0}) to {c1} ({n1}): it is noise, or no one answer fits all."
+#define SOMETHING_ELSE ": something else differs between the arms."
+static const char *const sentences[] = {
+    [NOTE_TEXT] = "{n0}",
+    [NOTE_REQUIRE] = "A requirement was not met in {n0} ({n1}).",
+    [NOTE_ASSERT] = "A result was wrong in {n0} ({n1}).",
+    [NOTE_LOAD] = "The load did not do its part in {n0} ({n1}).",
+    [NOTE_FAILED] = "A trial failed in {n0} ({n1}).",
+    [NOTE_REFUSED] = "Not measured as asked: {n0}",
+    [NOTE_NO_RETURN] =
+        "The baseline did not return: it is {c0} after the other arms, which could explain the "
+        "result. Reset caches and state in a prepare hook, or set system.cool_to.",
+    [NOTE_CONTROL_MOVED] =
+        "The control {n0} moved too, {c0}, though the factor cannot touch it" SOMETHING_ELSE,
+    [NOTE_OVER_CEILING] = "{n0} gained {p0}, more than its ceiling of {p1} allows" SOMETHING_ELSE,
+    [NOTE_FIXED_COST] = "At the largest size only {p0} of {n0} in {n1} grows with {n2}, and {p1} "
+                        "is required: the fixed cost hides what is asked. Use larger sizes.",
+    [NOTE_RETURN_SKEWS] = "The baseline is {c0} after the other arms, which skews the change but "
+                          "does not explain it; reset state in a prepare hook.",
+    [NOTE_RETURN_IN_DOUBT] =
+        "The baseline may not return: it is {c0} after the other arms, which could explain the "
+        "result. Allow more trials, or reset state in a prepare hook.",
+    [NOTE_CONTROL_ZERO] = "The control {n0} is unchecked: it is always zero.",
+    [NOTE_CONTROL_EMPTY] = "The control {n0} is unchecked: it has no values here.",
+    [NOTE_CONTROL_IN_DOUBT] = "The control {n0} may have moved too, {c0}; allow more trials.",
+    [NOTE_CEILING_IN_DOUBT] =
+        "{n0} seems to gain more than its ceiling of {p0}, which would be noise.",
+    [NOTE_FLIPS_WITH_CASE] = "The sign of the change flips across the cases" SIGN_FLIPS,
+    [NOTE_FLIPS_WITH_FACTOR] = "The sign of the effect of {n2} flips across {n3}" SIGN_FLIPS,
+    [NOTE_FLIPS_WITH_FACTORS] =
+        "The sign of the effect of {n2} flips across other factors" SIGN_FLIPS,
+    [NOTE_TOO_FEW_TRIALS] = "Too few trials: a verdict needs at least {i0} of each arm.",
+    [NOTE_DETECTABLE_CHANGE] = "These trials could have shown a change of {p0}",
+    [NOTE_DETECTABLE_DIFFERENCE] = "These trials could have shown a difference of {v0}",
+    [NOTE_RARE_SLOWDOWN] =
+        "With {i0} trials, a slowdown that strikes under {p1} of the time could have been missed.",
+    [NOTE_IMPRECISE] =
+        "The run ended before it reached a precision of {p0}; allow more with --time "
+        "or --max-trials.",
+    [NOTE_TAIL_DECIDES] =
+        "A typical trial changes by {c0}, but a few unusual ones move the mean by "
+        "{c1}. The verdict is about the mean.",
+    [NOTE_TAIL_IN_DOUBT] = "A typical trial changes by {c0}, but with a few unusual ones the mean "
+                           "moves by {c1}. More trials would show whether that is chance.",
+    [NOTE_SLOW_FIRST] = "The first trial was much slower than the rest, {c0}",
+    [NOTE_DRIFT] = "The baseline drifted {c0} over the run, which interleaving cancels",
+    [NOTE_LONE_DRIFT] = "The value drifted {c0} over the run, so a longer run may give another",
+    [NOTE_HUMPS] = "The values form two humps, {p0} apart",
+    [NOTE_OUTLIER] = "{i0} of {i1} trials is an outlier, and was kept",
+    [NOTE_OUTLIERS] = "{i0} of {i1} trials are outliers, and were kept",
+    [NOTE_LAYOUT] = "Between two builds, a change of this size can come from where the linker put "
+                    "the code; to rule that out, give the build command and --relink.",
+    [NOTE_MANY_INTERACTIONS] =
+        "The {i0} interactions are too many to estimate; use fewer levels, or set `compare`.",
+    [NOTE_ARM_VOID] = "{n0} is void ({n1}).",
+    [NOTE_LONE_ARM] =
+        "An interval of one arm covers only the noise seen during this run. Heat, other "
+        "work or another day can move the value further, so compare within one run.",
+    [NOTE_NOTHING_MEASURED] = "nothing was measured that it could be about",
+    [NOTE_NO_RESULT] = "a result is missing from {n0} ({n1})",
+    [NOTE_CASE_GONE] = "it is not in {n0}; if it was removed on purpose, pass --allow-missing",
+    [NOTE_METRIC_GONE] = "{n0} has no {n1}; if it was removed on purpose, pass --allow-missing",
+};
+
+static void append_figure(GString *text, char style, double figure)
+{
+    if (style == 'c' && isinf(figure)) {
+        g_string_append(text, figure > 0 ? "up from zero" : "down from zero");
+        return;
+    }
+    const char *format = style == 'c'                         ? "%.1f"
+                         : style == 'p' && fabs(figure) < 0.1 ? "%.2g"
+                         : style == 'v' && fabs(figure) < 1e4 ? "%.4g"
+                                                              : "%.0f";
+    double shown = style == 'c' ? 100 * fabs(figure) : style == 'p' ? 100 * figure : figure;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(digits, sizeof digits, fabs(shown) < 1e15 ? format : "%.3g", shown);
+    g_string_append_printf(text, "%s%s%s",
+                           style != 'c' ? ""
+                           : figure < 0 ? "-"
+                                        : "+",
+                           digits, strchr("cp", style) ? "%" : "");
+}
+
+void note_fill_in(GString *text, const char *sentence, const Note *note)
+{
+    for (const char *open; (open = strchr(sentence, '{')); sentence = open + strlen("{n0}")) {
+        g_string_append_len(text, sentence, open - sentence);
+        if (open[1] == 'n')
+            g_string_append(text, note->names[open[2] - '0']);
+        else
+            append_figure(text, open[1], note->figures[open[2] - '0']);
+    }
+    g_string_append(text, sentence);
+}
+
+#define WOULD_DECIDE "; about {i1} trials of each arm would decide"
+#define BY_RESUMING " (add more with aba resume DIR --time, or widen the margin)."
+#define BY_RERUNNING " (allow more, or widen the margin)."
+
+// A run of method 1 cannot be extended.
+static const char *how_to_decide(const Study *study, const Note *note)
+{
+    gboolean extends = study->design->method > 1;
+    if (note->figures[1] == 0)
+        return extends ? BY_RESUMING : BY_RERUNNING;
+    return extends ? WOULD_DECIDE BY_RESUMING : WOULD_DECIDE BY_RERUNNING;
+}
+
+// How the sentences end that name a next step. Only aba's own runs have its settings to try.
+static const char *ending(const Study *study, const Note *note)
+{
+    gboolean ours = study->design->layout == LAYOUT_BLOCKS;
+    const char *cpus = study->info.settings.cpus;
+    switch (note->kind) {
+    case NOTE_REFUSED:
+        return g_str_has_suffix(note->names[0], ".") ? "" : ".";
+    case NOTE_DETECTABLE_CHANGE:
+    case NOTE_DETECTABLE_DIFFERENCE:
+        return ours ? how_to_decide(study, note) : note->figures[1] == 0 ? "." : WOULD_DECIDE ".";
+    case NOTE_SLOW_FIRST:
+        return ours ? "; raise `warmup`." : "; warm up before measuring.";
+    case NOTE_DRIFT:
+    case NOTE_LONE_DRIFT:
+        return ours ? "; if it is heat, set system.cool_to." : ".";
+    case NOTE_HUMPS:
+    case NOTE_OUTLIER:
+    case NOTE_OUTLIERS:
+        return !ours           ? "."
+               : cpus && *cpus ? "; quiet the machine, or reset state in a prepare hook."
+                               : "; quiet the machine, or set system.cpus.";
+    default:
+        return "";
+    }
+}
+
+// Only time has slowdowns. These two notes have their metric's unit as their name.
+static const char *opening(const Note *note)
+{
+    if (note->kind == NOTE_RARE_SLOWDOWN && !quantity_is_speed(note->names[0]))
+        return "With {i0} trials, a bad value that comes under {p1} of the time could have been "
+               "missed.";
+    if (note->kind == NOTE_SLOW_FIRST && !quantity_is_speed(note->names[0]))
+        return "The first trial was much worse than the rest, {c0}";
+    return sentences[note->kind];
+}
+
+char *note_text(const Study *study, const Note *note)
+{
+    GString *text = g_string_new(NULL);
+    note_fill_in(text, opening(note), note);
+    note_fill_in(text, ending(study, note), note);
+    return g_string_free(text, FALSE);
+}
+
+static void add_once(GPtrArray *texts, char *stolen)
+{
+    if (g_ptr_array_find_with_equal_func(texts, stolen, g_str_equal, NULL))
+        g_free(stolen);
+    else
+        g_ptr_array_add(texts, stolen);
+}
+
+static GPtrArray *add_notes(GPtrArray *texts, const Study *study, const GArray *notes)
+{
+    for (guint i = 0; notes && i < notes->len; i++)
+        add_once(texts, note_text(study, &g_array_index(notes, Note, i)));
+    return texts;
+}
+
+static GPtrArray *add_study_notes(GPtrArray *texts, const Study *study)
+{
+    for (guint i = 0; i < study->notes->len; i++)
+        add_once(texts, g_strdup(study->notes->pdata[i]));
+    return texts;
+}
+
+GPtrArray *notes_text(const Study *study, const GArray *notes)
+{
+    return add_notes(g_ptr_array_new_with_free_func(g_free), study, notes);
+}
+
+GPtrArray *notes_of_finding(const Study *study, const Finding *finding)
+{
+    return add_study_notes(notes_text(study, finding->notes), study);
+}
+
+GPtrArray *notes_of_results(const Results *results)
+{
+    const Study *study = results->study;
+    return add_notes(add_study_notes(notes_text(study, NULL), study), study, results->notes);
+}
+
+enum { MOST_ON_TERMINAL = 8, MOST_IN_MARKDOWN = 40, MOST_ALIKE_LISTED = 3 };
+
+// As much of its case, arm and metric as tells it from the other comparisons.
+static char *subject_of(const Design *design, const Comparison *comparison)
+{
+    guint judged = 0;
+    for (guint m = 0; m < design->metrics->len; m++)
+        judged += design_metric(design, m)->role == ROLE_PRIMARY;
+    const char *parts[] = {
+        design->cases->len > 1 ? design_case(design, comparison->finding.case_index)->name : NULL,
+        design->arms->len > 2 ? design_arm(design, comparison->arm)->name : NULL,
+        judged > 1 ? design_metric(design, comparison->finding.metric)->name : NULL};
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i])
+            g_string_append_printf(text, "%s%s", text->len ? " " : "", parts[i]);
+    return g_string_free(text, FALSE);
+}
+
+// Hundreds of comparisons may each have a note of one of these kinds, which would crowd out the
+// rest. Past a few, the one with the middle figure stands for them all.
+static const NoteKind alike_kinds[] = {NOTE_DETECTABLE_CHANGE, NOTE_DRIFT,    NOTE_HUMPS,
+                                       NOTE_OUTLIER,           NOTE_OUTLIERS, NOTE_SLOW_FIRST};
+
+typedef struct {
+    const Comparison *comparison;
+    const Note *note;
+} Noted;
+
+static int by_figure(const void *first, const void *second)
+{
+    double a = ((const Noted *)first)->note->figures[0];
+    double b = ((const Noted *)second)->note->figures[0];
+    return (a > b) - (a < b);
+}
+
+// NULL if there are few.
+static char *sum_up(const Results *results, NoteKind kind)
+{
+    const Study *study = results->study;
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Noted));
+    for (guint i = 0; i < results->comparisons->len; i++) {
+        const Comparison *comparison = &g_array_index(results->comparisons, Comparison, i);
+        const GArray *notes = comparison->finding.notes;
+        for (guint n = 0; n < notes->len; n++)
+            if (g_array_index(notes, Note, n).kind == kind)
+                g_array_append_vals(all, &(Noted){comparison, &g_array_index(notes, Note, n)}, 1);
+    }
+    if (all->len <= MOST_ALIKE_LISTED)
+        return NULL;
+    g_array_sort(all, by_figure);
+    Noted middle = g_array_index(all, Noted, all->len / 2);
+    g_autofree char *subject = subject_of(study->design, middle.comparison);
+    g_autofree char *text = note_text(study, middle.note);
+    return g_strdup_printf("%s, and %u more like it: %s", subject, all->len - 1, text);
+}
+
+// `unlisted` is a set of NoteKind.
+static void add_finding(Names *texts, GPtrArray *subjects, const Study *study,
+                        const Finding *finding, const char *subject, GHashTable *unlisted)
+{
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(Note));
+    for (guint i = 0; finding->notes && i < finding->notes->len; i++) {
+        const Note *note = &g_array_index(finding->notes, Note, i);
+        if (!unlisted || !g_hash_table_contains(unlisted, GUINT_TO_POINTER(note->kind)))
+            g_array_append_vals(kept, note, 1);
+    }
+    g_autoptr(GPtrArray) notes = notes_text(study, kept);
+    for (guint i = 0; i < notes->len; i++) {
+        guint number = names_add(texts, notes->pdata[i]);
+        if (number == subjects->len)
+            g_ptr_array_add(subjects, g_ptr_array_new_with_free_func(g_free));
+        if (*subject)
+            g_ptr_array_add(subjects->pdata[number], g_strdup(subject));
+    }
+}
+
+GPtrArray *notes_with_subjects(const Results *results)
+{
+    const Study *study = results->study;
+    g_autoptr(Names) texts = names_new();
+    g_autoptr(GPtrArray) subjects =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) unlisted = g_hash_table_new(NULL, NULL);
+    GPtrArray *all = notes_of_results(results);
+    for (guint i = 0; i < G_N_ELEMENTS(alike_kinds); i++) {
+        char *summary = sum_up(results, alike_kinds[i]);
+        if (!summary)
+            continue;
+        g_ptr_array_add(all, summary);
+        g_hash_table_add(unlisted, GUINT_TO_POINTER(alike_kinds[i]));
+    }
+    // Why something is void, or why it was found changed, matters more than what is odd in the
+    // rest.
+    for (int changed = TRUE; changed >= FALSE; changed--)
+        for (guint i = 0; i < results->comparisons->len; i++) {
+            const Comparison *comparison = &g_array_index(results->comparisons, Comparison, i);
+            Verdict verdict = comparison->finding.verdict;
+            g_autofree char *subject = subject_of(study->design, comparison);
+            if (changed == (verdict != VERDICT_SAME && verdict != VERDICT_INCONCLUSIVE))
+                add_finding(texts, subjects, study, &comparison->finding, subject, unlisted);
+        }
+    for (guint i = 0; i < results->effects->len; i++) {
+        const Effect *effect = &g_array_index(results->effects, Effect, i);
+        add_finding(texts, subjects, study, &effect->finding, effect->name, NULL);
+    }
+    for (guint i = 0; i < subjects->len; i++) {
+        g_autofree char *list = names_join(subjects->pdata[i], "");
+        g_ptr_array_add(all, g_strconcat(list, *list ? ": " : "", names_at(texts, i), NULL));
+    }
+    return all;
+}
+
+void notes_add_with_subjects(Page *page, const Results *results)
+{
+    g_autoptr(GPtrArray) all = notes_with_subjects(results), whole = notes_of_results(results);
+    Format format = page->style.format;
+    guint most = format == FORMAT_TEXT       ? whole->len + MOST_ON_TERMINAL
+                 : format == FORMAT_MARKDOWN ? whole->len + MOST_IN_MARKDOWN
+                                             : all->len;
+    page_notes(page, all, MIN(all->len, most));
+    if (all->len <= most)
+        return;
+    page_say(page, TONE_MUTED,
+             "%u more note%s left out here; --format html and json have them all.", all->len - most,
+             all->len - most == 1 ? " is" : "s are");
+}

@@ -1,0 +1,202 @@
+// The order of the parts in an experiment's report.
+#include "report/experiment/view.h"
+
+#include "model/better.h"
+#include "report/origin.h"
+
+// Takes the table, and says whether it had anything to show. On a terminal its header is title
+// enough.
+static gboolean add_table(Page *page, const char *title, Table *table)
+{
+    gboolean shown = table->rows > 0;
+    if (shown && title && !page_is_terminal(page))
+        page_heading(page, 3, title);
+    page_table(page, table);
+    table_free(table);
+    return shown;
+}
+
+static void add_metric(Page *page, const View *view, const Group *groups, guint count)
+{
+    if (page_is_terminal(page)) {
+        add_table(page, NULL, arms_down_table(view, groups, count));
+        return;
+    }
+    const Metric *metric = design_metric(view->design, groups[0].metric);
+    g_autofree char *title =
+        g_strdup_printf("%s (%s is better)", metric->name, better_name(metric));
+    page_heading(page, 3, title);
+    gboolean gridded = add_table(page, NULL, two_factor_table(view, groups, count));
+    if (gridded && !isfinite(metric->reference))
+        return;
+    if (!add_table(page, NULL, arms_across_table(view, groups, count)))
+        add_table(page, NULL, arms_down_table(view, groups, count));
+}
+
+static void add_tables(Page *page, const View *view)
+{
+    add_table(page, NULL, legend_table(view));
+    for (guint first = 0, end = 0; first < view->groups->len; first = end) {
+        while (end < view->groups->len &&
+               view_group(view, end)->metric == view_group(view, first)->metric)
+            end++;
+        add_metric(page, view, view_group(view, first), end - first);
+    }
+    add_table(page, NULL, uncompared_table(view));
+    add_table(page, "CPU time and memory (means)", usage_table(view));
+    add_table(page, "Ranking", ranking_table(view));
+    add_table(page, "Counters (means)", counters_table(view));
+    add_table(page, "Both sides of the load (medians)", load_table(view));
+    add_table(page, "Main effects and interactions", effects_table(view, FALSE));
+    add_table(page, "Ratios", effects_table(view, TRUE));
+    add_table(page, "Fit across the cases", fit_table(view));
+}
+
+static void add_notes(Page *page, const View *view)
+{
+    page_list(page, (const Item *)view->notes->data, view->notes->len);
+    if (view->notes_left_out == 0)
+        return;
+    page_say(page, TONE_MUTED, "%u more note%s left out here; every other --format has them all.",
+             view->notes_left_out, view->notes_left_out == 1 ? " is" : "s are");
+}
+
+static void add_moved(Page *page, const View *view)
+{
+    enum { MOST_ON_TERMINAL = 6, MOST_ON_PAGE = 40 };
+    g_autoptr(GPtrArray) lines =
+        moved_sentences(view, page_is_terminal(page) ? MOST_ON_TERMINAL : MOST_ON_PAGE);
+    for (guint i = 0; i < lines->len; i++)
+        page_paragraph(page, TONE_PLAIN, lines->pdata[i]);
+}
+
+static void add_origin(Page *page, const Study *study)
+{
+    origin_add_credit(page, study);
+    g_autofree char *commits = origin_commits(study);
+    if (commits)
+        page_paragraph(page, TONE_PLAIN, commits);
+}
+
+static void add_footer(Page *page, const View *view)
+{
+    g_autofree char *origin = origin_footer(view->results->study);
+    g_autofree char *confidence = quantity_setting(view->design->confidence);
+    g_autofree char *margin = quantity_setting(view->design->margin);
+    // A grid has no column to name the confidence in.
+    g_autofree char *with_rules =
+        g_strdup_printf("%s · %s intervals · margin %s", origin, confidence, margin);
+    page_footer(page, page_is_terminal(page) ? origin : with_rules);
+}
+
+// A terminal is read from its last lines, so the answer follows the tables; a page opens with it.
+static void add_body(Page *page, const Section *section, const GPtrArray *figures)
+{
+    const Results *results = section->results;
+    gboolean terminal = page_is_terminal(page);
+    gboolean listed = benchmarks_are_listed(results) && results->comparisons->len;
+    g_autoptr(View) view = view_new(results, terminal);
+    g_autofree char *answer = answer_sentence(view);
+    if (!terminal) {
+        page_paragraph(page, TONE_STRONG, answer);
+        add_origin(page, results->study);
+    }
+    if (listed)
+        benchmarks_add(page, results, FALSE);
+    else
+        add_tables(page, view);
+    if (terminal)
+        page_paragraph(page, TONE_STRONG, answer);
+    if (!listed) {
+        add_moved(page, view);
+        add_notes(page, view);
+    }
+    if (terminal) {
+        add_origin(page, results->study);
+    } else if (!listed) {
+        add_table(page, "The parts, and how many times as fast (medians)", parts_table(view));
+        gboolean in_order = results->study->design->layout == LAYOUT_BLOCKS;
+        add_table(page, in_order ? "Every trial, in the order run" : "Every trial",
+                  trials_table(view));
+        add_table(page, "Other metrics (medians)", other_metrics_table(view));
+    }
+    page_figures(page, figures);
+    add_footer(page, view);
+}
+
+static char *title_of(const Section *section)
+{
+    return origin_title(section->study) ?: g_strdup(section->study->design->name);
+}
+
+// A run of commands is only named "compare", so its title stands alone. A terminal leaves out a
+// title that would only repeat the commands in the table below it.
+static char *heading_of(const Section *section, Format format, gboolean one_of_several)
+{
+    const Study *study = section->study;
+    const char *host = one_of_several ? study->info.machine.hostname : NULL;
+    g_autofree char *title = origin_title(study);
+    if (title && origin_is_commands(study)) {
+        gboolean repeats = format == FORMAT_TEXT && !one_of_several && !study->info.title &&
+                           design_find(study->design->factors, "command") != NONE;
+        return repeats ? NULL : g_strconcat(title, host ? ", on " : NULL, host, NULL);
+    }
+    GString *text = g_string_new(NULL);
+    if (one_of_several || (!title && format != FORMAT_TEXT))
+        g_string_append(text, study->design->name);
+    if (host)
+        g_string_append_printf(text, " on %s", host);
+    if (title)
+        g_string_append_printf(text, "%s%s", text->len ? ": " : "", title);
+    return g_string_free(text, text->len == 0);
+}
+
+static char *answer_of(const Section *section)
+{
+    g_autoptr(View) view = view_new(section->results, FALSE);
+    return answer_sentence(view);
+}
+
+static json_t *json_of(const Section *section)
+{
+    return report_json(section->results);
+}
+
+static int status_of(const Section *section)
+{
+    return results_status(section->results);
+}
+
+static const SectionType experiment_type = {
+    .title = title_of,
+    .heading = heading_of,
+    .answer = answer_of,
+    .body = add_body,
+    .json = json_of,
+    .json_list = "experiments",
+    .json_pooled = (const char *const[]){"comparisons", "effects", "fits", "summaries", "claims",
+                                         "ranking", "values", NULL},
+    .csv_header = results_csv_header,
+    .csv_rows = results_csv_rows,
+    .plot_data = plot_data_json,
+    .status = status_of,
+    .free = (GDestroyNotify)results_free,
+};
+
+Section *report_section(Results *results)
+{
+    return section_new(&experiment_type, results->study, results);
+}
+
+const Results *section_results(const Section *section)
+{
+    return section->type == &experiment_type ? section->results : NULL;
+}
+
+char *report_verdicts(const GPtrArray *all_results, Style style)
+{
+    g_autoptr(GPtrArray) borrowed = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < all_results->len; i++)
+        g_ptr_array_add(borrowed, report_section(all_results->pdata[i]));
+    return sections_report(borrowed, style, NULL);
+}

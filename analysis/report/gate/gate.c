@@ -1,0 +1,172 @@
+#include "report/gate/gate.h"
+
+#include <stdlib.h>
+
+#include "report/experiment/view.h"
+#include "report/origin.h"
+
+enum { STATES = CLAIM_UNDECIDED + 1 };
+
+static int by_case(const void *key, const void *comparison)
+{
+    guint a = ((const ClaimResult *)key)->case_index;
+    guint b = ((const Comparison *)comparison)->finding.case_index;
+    return (a > b) - (a < b);
+}
+
+// For a row of CSV: the notes on the whole, and those on its own comparison.
+static char *notes_of_ruling(const Results *results, const ClaimResult *claim)
+{
+    g_autoptr(GPtrArray) notes = notes_of_results(results);
+    const Comparison *first = (const Comparison *)results->comparisons->data;
+    guint count = results->comparisons->len;
+    const Comparison *own =
+        claim && count ? bsearch(claim, first, count, sizeof *first, by_case) : NULL;
+    while (own && own > first && by_case(claim, own - 1) == 0)
+        own--;
+    for (; own && own < first + count && by_case(claim, own) == 0; own++)
+        if ((int)own->arm == claim->arm && own->finding.metric == claim->metric)
+            g_ptr_array_extend_and_steal(notes, notes_text(results->study, own->finding.notes));
+    g_ptr_array_add(notes, NULL);
+    return g_strjoinv(" ", (char **)notes->pdata);
+}
+
+gboolean gate_has_several_hosts(const GPtrArray *all_results)
+{
+    for (guint i = 1; i < all_results->len; i++)
+        if (g_strcmp0(((const Results *)all_results->pdata[i])->study->info.machine.hostname,
+                      ((const Results *)all_results->pdata[0])->study->info.machine.hostname) != 0)
+            return TRUE;
+    return FALSE;
+}
+
+static void add_rulings(Table *table, const Results *results, gboolean with_host, gboolean csv,
+                        guint *counts)
+{
+    g_autoptr(GArray) rulings = rulings_list(results);
+    for (guint i = 0; i < rulings->len; i++) {
+        const Ruling *ruling = &g_array_index(rulings, Ruling, i);
+        const char *cells[] = {with_host ? results->study->info.machine.hostname : NULL,
+                               ruling->case_name,
+                               ruling->subject,
+                               ruling->metric,
+                               ruling->claim,
+                               ruling->reason};
+        counts[ruling->state]++;
+        if (!csv && benchmarks_are_listed(results) && ruling->result && ruling->result->arm != NONE)
+            continue;
+        table_add_row(table);
+        table_add(table, claim_state_names[ruling->state])->tone = claim_tone(ruling->state);
+        table_add(table, results->study->design->name);
+        for (guint c = 0; c < G_N_ELEMENTS(cells); c++)
+            table_add(table, cells[c]);
+        if (csv)
+            table_take(table, notes_of_ruling(results, ruling->result));
+    }
+}
+
+static char *closing_count(const guint *counts)
+{
+    guint total = counts[CLAIM_HOLDS] + counts[CLAIM_BROKEN] + counts[CLAIM_UNDECIDED];
+    if (total == 0)
+        return g_strdup("There are no claims to check; state them with expect: in the file.");
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%u claim%s", total, total == 1 ? "" : "s");
+    const char *separator = ": ";
+    for (ClaimState state = 0; state < (ClaimState)STATES; state++) {
+        if (counts[state] == 0)
+            continue;
+        gboolean plural_verb = state == CLAIM_HOLDS && counts[state] > 1;
+        g_string_append_printf(text, "%s%u %s", separator, counts[state],
+                               plural_verb ? "hold" : claim_state_names[state]);
+        separator = ", ";
+    }
+    return g_string_free(g_string_append_c(text, '.'), FALSE);
+}
+
+static void add_origins(Page *page, const GPtrArray *all_results)
+{
+    g_autoptr(Table) table = table_new();
+    gboolean terminal = page->style.format == FORMAT_TEXT;
+    table_add_column(table, terminal ? "" : "experiment", ALIGN_LEFT);
+    table_add_column(table, terminal ? "" : "measured on", ALIGN_LEFT);
+    for (guint i = 0; i < all_results->len; i++) {
+        const Study *study = ((const Results *)all_results->pdata[i])->study;
+        table_add_row(table);
+        table_add(table, study->design->name)->tone = TONE_MUTED;
+        Cell *cell = table_take(table, origin_footer(study));
+        cell->tone = TONE_MUTED;
+        if (study->info.credit)
+            cell->detail = g_strconcat("not measured by aba: ", study->info.credit, NULL);
+    }
+    page_table(page, table);
+}
+
+char *report_possible_loss(const GPtrArray *all_results)
+{
+    double worst = NAN;
+    for (guint r = 0; r < all_results->len; r++) {
+        const Results *results = all_results->pdata[r];
+        for (guint i = 0; i < results->claims->len; i++) {
+            const ClaimResult *claim = &g_array_index(results->claims, ClaimResult, i);
+            if (!claim->lacks_trials || claim->claim->kind >= CLAIM_AT_LEAST)
+                continue;
+            double loss =
+                -as_gain(design_metric(results->study->design, claim->metric), claim->seen).low;
+            worst = fmax(worst, isnan(loss) || claim->held ? INFINITY : loss);
+        }
+    }
+    if (isnan(worst))
+        return NULL;
+    g_autofree char *size = quantity_percent(worst, 1);
+    return worst <= 0 ? g_strdup("What is undecided was let pass; it leaves no loss possible.")
+           : isinf(worst)
+               ? g_strdup("What is undecided was let pass: a loss of any size is still possible.")
+               : g_strdup_printf("What is undecided was let pass: a loss of %s is still possible.",
+                                 size);
+}
+
+static void add_details(Page *page, const Results *results, gboolean one_of_several)
+{
+    g_autoptr(GPtrArray) notes = notes_with_subjects(results);
+    gboolean listed = benchmarks_are_listed(results);
+    g_autofree char *title =
+        g_strconcat(listed ? "" : "Notes on ", results->study->design->name, ":", NULL);
+    if (one_of_several && (listed || notes->len))
+        page_paragraph(page, TONE_PLAIN, title);
+    if (listed)
+        benchmarks_add(page, results, TRUE);
+    else
+        notes_add_with_subjects(page, results);
+}
+
+char *report_claims(const GPtrArray *all_results, Style style, gboolean allow_undecided)
+{
+    static const char *const titles[] = {"state", "experiment", "host",  "case",
+                                         "arm",   "metric",     "claim", "reason"};
+    if (style.format == FORMAT_JSON)
+        return report_verdicts(all_results, style);
+    gboolean csv = style.format == FORMAT_CSV;
+    gboolean with_host = csv || gate_has_several_hosts(all_results);
+    g_autoptr(Table) table = table_new();
+    for (guint i = 0; i < G_N_ELEMENTS(titles); i++)
+        (csv ? table_add_column : table_add_optional_column)(
+            table, style.format == FORMAT_TEXT ? "" : titles[i], ALIGN_LEFT);
+    if (csv)
+        table_add_column(table, "notes", ALIGN_LEFT);
+    guint counts[STATES] = {0};
+    for (guint i = 0; i < all_results->len; i++)
+        add_rulings(table, all_results->pdata[i], with_host, csv, counts);
+    g_autofree char *closing = closing_count(counts);
+    Page *page = page_new(style);
+    page_table(page, table);
+    for (guint i = 0; !csv && i < all_results->len; i++)
+        add_details(page, all_results->pdata[i], all_results->len > 1);
+    if (!csv)
+        add_origins(page, all_results);
+    page_paragraph(page, TONE_STRONG, closing);
+    g_autofree char *loss = allow_undecided ? report_possible_loss(all_results) : NULL;
+    if (loss)
+        page_paragraph(page, TONE_WARNING, loss);
+    return page_finish(page, "Claims");
+}
