@@ -12,9 +12,9 @@ from support import BUILD, ROOT
 
 # A folder may include its own layer and those before it.
 LAYERS = [["base"], ["stats"], ["model"], ["method"], ["verdict"], ["folder"], ["import"],
-          ["report"], ["machine", "process", "supervisor", "load"], ["spec"], ["schedule"],
-          ["live"], ["build"], ["turns"], ["suite"], ["profile"],
-          ["engine"], ["workflow"], ["remote"], ["cli"]]
+          ["search"], ["report"], ["machine", "process", "supervisor", "load"], ["spec"],
+          ["schedule"], ["live"], ["build"], ["turns"], ["suite"], ["profile"], ["engine"],
+          ["workflow"], ["remote"], ["cli"]]
 DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer}
 SOURCES = {str(path.relative_to(ROOT)): path.read_text() for top in ("analysis", "harness", "ork")
            for path in sorted((ROOT / top).rglob("*.[ch]"))}

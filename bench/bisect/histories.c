@@ -4,9 +4,7 @@
 #include "engine/loop.h"
 #include "replay.h"
 #include "stats/summary.h"
-#include "workflow/bisect/pair.h"
-#include "workflow/bisect/search.h"
-#include "workflow/bisect/steps.h"
+#include "workflow/bisect/bisect.h"
 
 const char *const history_names[] = {"one-step", "level",  "creep",      "two-steps",
                                      "gain",     "broken", "creep+step", NULL};
@@ -76,25 +74,25 @@ static double plant(Replay *replay, const Trial *trial, guint metric G_GNUC_UNUS
     return noise * history->times[history->running[trial->arm]];
 }
 
-static gboolean build(PlantedHistory *history, Chain *chain, Pair pair, guint commit,
+static gboolean build(PlantedHistory *history, LineEvidence *evidence, Pair pair, guint commit,
                       HistoryTally *sums)
 {
-    if (chain->states[commit] == COMMIT_BUILT)
+    if (evidence->states[commit] == COMMIT_BUILT)
         return TRUE;
     guint built = 0;
-    for (guint c = 0; c < chain->count; c++)
-        built += chain->states[c] == COMMIT_BUILT;
+    for (guint c = 0; c < evidence->count; c++)
+        built += evidence->states[c] == COMMIT_BUILT;
     if (built == MOST_WORKTREES)
-        chain->states[bisect_spare(chain, pair)] = COMMIT_REMOVED;
+        evidence->states[bisect_spare(evidence, pair)] = COMMIT_REMOVED;
     sums->builds++;
-    sums->rebuilds += chain->states[commit] == COMMIT_REMOVED;
+    sums->rebuilds += evidence->states[commit] == COMMIT_REMOVED;
     history->replay.position += BUILD_TRIALS;
-    chain->states[commit] = history->broken[commit] ? COMMIT_UNUSABLE : COMMIT_BUILT;
+    evidence->states[commit] = history->broken[commit] ? COMMIT_UNUSABLE : COMMIT_BUILT;
     return !history->broken[commit];
 }
 
 // The rules of `aba bisect` when it is given none.
-static Design *design_of(const Chain *chain, Pair pair)
+static Design *design_of(const LineEvidence *evidence, Pair pair)
 {
     Design *design = design_new("history");
     Factor *factor = design_add_factor(design, "commit");
@@ -109,17 +107,17 @@ static Design *design_of(const Chain *chain, Pair pair)
     design->confidence = CONFIDENCE;
     design->precision = NAN;
     design->open_ended = TRUE;
-    pair_set_rules(design, pair, chain_count_refuted(chain));
+    pair_set_rules(design, pair, evidence_count_refuted(evidence));
     return design;
 }
 
-static void run_pair(PlantedHistory *history, Chain *chain, Pair pair, HistoryTally *sums)
+static void run_pair(PlantedHistory *history, LineEvidence *evidence, Pair pair, HistoryTally *sums)
 {
     BisectTarget target = {"default", "time"};
-    g_autoptr(Study) study = study_new(design_of(chain, pair));
+    g_autoptr(Study) study = study_new(design_of(evidence, pair));
     study->info.seed = rng_next(&history->rng);
     g_autoptr(Policy) policy =
-        pair_policy_new(study->design, chain, pair, target, study->info.seed, G_MAXINT64);
+        pair_policy_new(study->design, evidence, pair, target, study->info.seed);
     history->running[0] = pair.old;
     history->running[1] = pair.new;
     history->replay.plant = plant;
@@ -131,7 +129,7 @@ static void run_pair(PlantedHistory *history, Chain *chain, Pair pair, HistoryTa
         g_error("%s", error->message);
     sums->trials += study->trials->len;
     PairResult result = pair_read(study, pair, target);
-    g_array_append_val(chain->results, result);
+    g_array_append_val(evidence->results, result);
 }
 
 // Whether it holds a step, and is as narrow as the commits that build allow.
@@ -146,12 +144,12 @@ static gboolean is_right(const PlantedHistory *history, guint old, guint new)
     return holds;
 }
 
-static void count_steps(const PlantedHistory *history, const ChainSteps *found, HistoryTally *sums,
+static void count_steps(const PlantedHistory *history, const FoundSteps *found, HistoryTally *sums,
                         double *confirmed)
 {
     guint right = 0, named = 0, innocent = 0;
     for (guint i = 0; i < found->steps->len; i++) {
-        const ChainStep *step = chain_step(found, i);
+        const FoundStep *step = found_step(found, i);
         if (step->state != STEP_CONFIRMED)
             continue;
         double real = history->times[step->new] / history->times[step->old] - 1;
@@ -180,12 +178,12 @@ HistoryTally histories_bisect(const HistoryScenario *scenario)
     double confirmed = 0;
     for (guint replay = 0; replay < scenario->replays; replay++) {
         g_auto(PlantedHistory) history = plant_history(scenario, replay);
-        g_autoptr(Chain) chain = chain_new(history.count, MARGIN);
-        for (Pair pair; bisect_next(chain, &pair);)
-            if (build(&history, chain, pair, pair.old, &sums) &&
-                build(&history, chain, pair, pair.new, &sums))
-                run_pair(&history, chain, pair, &sums);
-        g_auto(ChainSteps) found = chain_steps(chain, CONFIDENCE);
+        g_autoptr(LineEvidence) evidence = evidence_new(history.count, MARGIN);
+        for (Pair pair; bisect_next(evidence, &pair);)
+            if (build(&history, evidence, pair, pair.old, &sums) &&
+                build(&history, evidence, pair, pair.new, &sums))
+                run_pair(&history, evidence, pair, &sums);
+        g_auto(FoundSteps) found = found_steps(evidence, CONFIDENCE);
         count_steps(&history, &found, &sums, &confirmed);
     }
     return averages(sums, scenario->replays, confirmed);

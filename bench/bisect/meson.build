@@ -1,1 +1,1 @@
-executable('bench-bisect', 'histories.c', 'main.c', dependencies: [bisect_search_dep, replay_dep])
+executable('bench-bisect', 'histories.c', 'main.c', dependencies: [workflow_dep, replay_dep])

@@ -86,7 +86,7 @@ static void search_once(const Scenario *scenario, const Truth *truth, Tally *sum
     g_autoptr(Study) study = study_new(landscape_design(scenario->candidates, 1));
     g_autoptr(GError) error = NULL;
     g_autoptr(TunePlan) plan = tune_plan_new(study->design, &error);
-    g_autoptr(Policy) policy = search_policy_new(plan, truth->seed, 0);
+    g_autoptr(Policy) policy = tune_policy_new(plan, truth->seed, 0);
     Replay replay = replay_of((double *)scenario->trace->data, scenario->trace->len, truth->start);
     replay.plant = plant;
     replay.data = truth->times;
@@ -94,7 +94,8 @@ static void search_once(const Scenario *scenario, const Truth *truth, Tally *sum
     if (!loop_run(&loop, &error))
         g_error("%s", error->message);
 
-    g_autoptr(Search) search = search_read(study, plan);
+    g_autoptr(Policy) reader = tune_policy_new(plan, 0, 0);
+    const TuneOutcome *search = tune_policy_outcome(reader, study);
     const Standings *standings = search->cases[0];
     g_assert(search->finished);
     sums->trials += study->trials->len;

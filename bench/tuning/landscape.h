@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replay.h"
-#include "workflow/tune/search.h"
+#include "workflow/tune/tune.h"
 
 typedef enum {
     LANDSCAPE_NEEDLE, // one candidate takes 10% less time than all the others

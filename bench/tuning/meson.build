@@ -1,1 +1,1 @@
-executable('bench-tuning', 'landscape.c', 'tuning.c', dependencies: [search_dep, replay_dep])
+executable('bench-tuning', 'landscape.c', 'tuning.c', dependencies: [workflow_dep, replay_dep])

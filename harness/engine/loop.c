@@ -138,6 +138,12 @@ static guint last_block(const Study *study)
     return last;
 }
 
+static gboolean is_late(const Loop *loop)
+{
+    return loop->deadline_us && !loop->policy->must_finish && loop->study->trials->len &&
+           g_get_monotonic_time() > loop->deadline_us;
+}
+
 gboolean loop_run(const Loop *loop, GError **error)
 {
     const Study *study = loop->study;
@@ -148,7 +154,7 @@ gboolean loop_run(const Loop *loop, GError **error)
 
     for (guint number = last_block(study); !study->refusal;) {
         Block block = {.slots = g_array_set_size(slots, 0)};
-        if (!loop->policy->next(loop->policy, study, &block))
+        if (is_late(loop) || !loop->policy->next(loop->policy, study, &block))
             break;
         if (block.event) {
             study_add_event(loop->study, *block.event);

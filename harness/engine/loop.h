@@ -25,6 +25,7 @@ typedef struct {
     Observer *observer; // or NULL
     guint warmup;       // trials of each case and arm before its first counted one
     MachineWatch watch; // either of its functions may be NULL
+    gint64 deadline_us; // see RunRequest
 } Loop;
 
 // Adds trials to the study until the policy is done. A block ends at its first trial that is not

@@ -17,6 +17,8 @@ static json_t *checkouts_of(const Spec *spec)
 void provenance_record(RunInfo *info, const RunRequest *request)
 {
     info->title = request->title && *request->title ? g_strdup(request->title) : NULL;
+    if (request->overrides && request->overrides->sets)
+        info->experiment.overrides = g_strdupv(request->overrides->sets);
     info->tree = git_describe_tree();
     info->experiment.checkouts = checkouts_of(request->spec);
     if (request->spec->path || !request->commands)

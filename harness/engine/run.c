@@ -133,7 +133,8 @@ static gboolean run_trials(Run *run, Live *live, GError **error)
                  modes.executor,
                  &recorder->observer,
                  spec->warmup - MIN(modes.warmups_run, spec->warmup),
-                 {machine_control_before_block, machine_control_after_block, &live->control}};
+                 {machine_control_before_block, machine_control_after_block, &live->control},
+                 run->request->deadline_us};
     return loop_run(&loop, error);
 }
 

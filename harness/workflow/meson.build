@@ -1,15 +1,12 @@
-# The request, and the steps that workflows are made of.
-steps_dep = declare_dependency(
-  link_with: static_library('steps',
-    'batch.c', 'experiment.c', 'flags.c', 'request.c', 'stored.c',
-    dependencies: engine_dep),
-  dependencies: engine_dep,
-)
-
-subdir('tune')
-subdir('bisect')
-
 workflow_dep = declare_dependency(
-  link_with: static_library('workflow', 'workflow.c', dependencies: [tune_dep, bisect_dep]),
-  dependencies: [tune_dep, bisect_dep],
+  link_with: static_library('workflow',
+    'batch.c', 'experiment.c', 'flags.c', 'request.c', 'stored.c', 'workflow.c',
+    'bisect/ancestry.c', 'bisect/policy.c', 'bisect/record.c', 'bisect/runner.c',
+    'bisect/workflow.c',
+    'tune/cache.c', 'tune/end_to_end.c', 'tune/key.c', 'tune/policy.c', 'tune/records.c',
+    'tune/workflow.c',
+    '../../analysis/report/bisect/results.c', '../../analysis/report/bisect/section.c',
+    '../../analysis/report/tune/results.c', '../../analysis/report/tune/section.c',
+    dependencies: [engine_dep, search_dep]),
+  dependencies: [engine_dep, search_dep],
 )

@@ -3,8 +3,7 @@
 
 #include "base/rng.h"
 #include "histories.h"
-#include "workflow/bisect/search.h"
-#include "workflow/bisect/steps.h"
+#include "workflow/bisect/bisect.h"
 
 static HistoryTally search_histories(HistoryKind kind)
 {
@@ -36,23 +35,23 @@ static void test_a_creep_names_nothing(void)
 // Results are exact, but for the run with that number, which tells the opposite of the truth.
 static guint search_with_lie(guint culprit, guint lie)
 {
-    g_autoptr(Chain) chain = chain_new(32, 0.03);
-    for (Pair pair; bisect_next(chain, &pair);) {
-        gboolean lies = chain->results->len == lie && pair.purpose == PAIR_PROBE;
+    g_autoptr(LineEvidence) evidence = evidence_new(32, 0.03);
+    for (Pair pair; bisect_next(evidence, &pair);) {
+        gboolean lies = evidence->results->len == lie && pair.purpose == PAIR_PROBE;
         double shift = (pair.old < culprit && culprit <= pair.new) != lies ? 0.1 : 0;
         PairResult result = {pair, 12, {shift, 0.015, 11}, .change = {shift, shift, shift}};
         if (pair.purpose != PAIR_PROBE)
             result.verdict = shift > 0 ? VERDICT_WORSE : VERDICT_SAME;
-        chain->states[pair.old] = chain->states[pair.new] = COMMIT_BUILT;
-        g_array_append_val(chain->results, result);
-        g_assert_cmpuint(chain->results->len, <, 200);
+        evidence->states[pair.old] = evidence->states[pair.new] = COMMIT_BUILT;
+        g_array_append_val(evidence->results, result);
+        g_assert_cmpuint(evidence->results->len, <, 200);
     }
-    g_auto(ChainSteps) found = chain_steps(chain, 0.95);
+    g_auto(FoundSteps) found = found_steps(evidence, 0.95);
     guint named = 0;
     for (guint i = 0; i < found.steps->len; i++)
-        if (step_names_commit(chain_step(&found, i))) {
+        if (step_names_commit(found_step(&found, i))) {
             g_assert_cmpuint(named, ==, 0);
-            named = chain_step(&found, i)->new;
+            named = found_step(&found, i)->new;
         }
     return named;
 }

@@ -4,8 +4,8 @@ fuzz_targets = {
   'conditions': spec_dep,
   'output': spec_dep,
   'readers': [import_dep, report_dep, verdict_dep],
-  'commands': steps_dep,
-  'bisection': bisect_dep,
+  'commands': workflow_dep,
+  'bisection': workflow_dep,
 }
 
 if get_option('fuzzers')

@@ -1,2 +1,2 @@
-executable('spec-probe', 'spec_probe.c', dependencies: steps_dep)
+executable('spec-probe', 'spec_probe.c', dependencies: workflow_dep)
 executable('spec-keys', 'spec_keys.c', dependencies: spec_dep)

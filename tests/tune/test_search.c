@@ -69,7 +69,7 @@ typedef struct {
 static gboolean ask_both(Policy *policy, const Study *study, Block *block)
 {
     Twins *twins = (Twins *)policy;
-    g_autoptr(Policy) fresh = search_policy_new(twins->plan, 7, 0);
+    g_autoptr(Policy) fresh = tune_policy_new(twins->plan, 7, 0);
     g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(Slot));
     Block other = {.slots = slots};
     gboolean more = twins->lasting->next(twins->lasting, study, block);
@@ -113,7 +113,7 @@ static void test_policy_is_pure(void)
     g_autoptr(GArray) trace = synthetic_trace();
     g_autoptr(Study) study = study_new(landscape_design(5, 2));
     g_autoptr(TunePlan) plan = tune_plan_new(study->design, NULL);
-    g_autoptr(Policy) lasting = search_policy_new(plan, 7, 0);
+    g_autoptr(Policy) lasting = tune_policy_new(plan, 7, 0);
     Twins twins = {{.next = ask_both, .survives_failure = TRUE}, lasting, plan};
     Replay replay = replay_of((double *)trace->data, trace->len, 0);
     replay.executor.run = run_flaky_block;
@@ -124,7 +124,8 @@ static void test_policy_is_pure(void)
                  .watch.after_block = disturb};
     g_assert_true(loop_run(&loop, NULL));
 
-    g_autoptr(Search) search = search_read(study, plan);
+    g_autoptr(Policy) reader = tune_policy_new(plan, 0, 0);
+    const TuneOutcome *search = tune_policy_outcome(reader, study);
     g_assert_true(search->finished);
     for (guint c = 0; c < 2; c++) {
         g_assert_cmpuint(search->cases[c]->winner, ==, c + 1);
@@ -143,7 +144,7 @@ static void test_time_budget(void)
     study->design->margin = 0.001;
     study->design->max_blocks = 10000;
     g_autoptr(TunePlan) plan = tune_plan_new(study->design, NULL);
-    g_autoptr(Policy) policy = search_policy_new(plan, 1, 0);
+    g_autoptr(Policy) policy = tune_policy_new(plan, 1, 0);
     Replay replay = replay_of((double *)trace->data, trace->len, 0);
     g_assert_true(
         loop_run(&(Loop){.study = study, .policy = policy, .executor = &replay.executor}, NULL));

@@ -1,4 +1,4 @@
-#include "workflow/bisect/ancestry.h"
+#include "workflow/bisect/bisect.h"
 
 #include <string.h>
 

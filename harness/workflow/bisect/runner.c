@@ -1,4 +1,4 @@
-#include "workflow/bisect/runner.h"
+#include "workflow/bisect/bisect.h"
 
 #include <string.h>
 
@@ -10,7 +10,6 @@
 #include "report/origin.h"
 #include "report/quantity.h"
 #include "spec/commands.h"
-#include "workflow/bisect/search.h"
 #include "workflow/experiment.h"
 
 static const char *const purposes[] = {"ends", "probe", "confirmation"};
@@ -53,7 +52,7 @@ static BisectCommit *commit_of(const PairRunner *runner, guint arm)
     return line_commit(last_line(runner), arm ? pair.new : pair.old);
 }
 
-// Makes those the primary metrics.
+// Makes the named metrics the primary ones.
 static gboolean choose_metrics(Design *design, const char *const *names, GError **error)
 {
     for (const char *const *name = names; *name; name++) {
@@ -99,11 +98,11 @@ static Spec *spec_of_last(const PairRunner *runner, GError **error)
         return NULL;
     // Where the ends failed the check on taking turns, the commits between them would too.
     const Design *ends = first ? NULL : runner->ends->design;
-    if (ends && !design_is_sliced(ends, design_find(ends->cases, bisection->case_name)))
-        spec->design->sliced = FALSE;
+    if (ends && !design_takes_turns(ends, design_find(ends->cases, bisection->case_name)))
+        spec->design->turns = TURNS_NONE;
     guint refuted = 0;
     for (guint i = 0; i < bisection->lines->len; i++)
-        refuted += chain_count_refuted(bisection_line(bisection, i)->chain);
+        refuted += evidence_count_refuted(bisection_line(bisection, i)->evidence);
     pair_set_rules(spec->design, last_run(runner)->pair, refuted);
     spec->path = g_strdup(runner->spec->path);
     return g_steal_pointer(&spec);
@@ -115,7 +114,7 @@ static void drop_worktree(PairRunner *runner, const char *hash)
     g_hash_table_remove(runner->built, hash);
 }
 
-// Those of other lines go first.
+// The worktree to remove. Those of other lines go first.
 static char *spare_hash(const PairRunner *runner)
 {
     BisectLine *line = last_line(runner);
@@ -127,10 +126,10 @@ static char *spare_hash(const PairRunner *runner)
             c++;
         Pair pair = last_run(runner)->pair;
         if (c == line->commits->len ||
-            (line->chain->states[c] != COMMIT_BUILT && c != pair.old && c != pair.new))
+            (line->evidence->states[c] != COMMIT_BUILT && c != pair.old && c != pair.new))
             return g_strdup(hash->data);
     }
-    return g_strdup(line_commit(line, bisect_spare(line->chain, last_run(runner)->pair))->hash);
+    return g_strdup(line_commit(line, bisect_spare(line->evidence, last_run(runner)->pair))->hash);
 }
 
 static void make_room(PairRunner *runner)
@@ -152,8 +151,9 @@ static gboolean measure(PairRunner *runner, RunRequest run, Study **study, int *
     const Bisection *bisection = runner->bisection;
     make_room(runner);
     g_autoptr(Policy) policy =
-        pair_policy_new(run.spec->design, last_line(runner)->chain, last_run(runner)->pair,
-                        bisection_target(bisection), run.seed, runner->deadline_us);
+        pair_policy_new(run.spec->design, last_line(runner)->evidence, last_run(runner)->pair,
+                        bisection_target(bisection), run.seed);
+    run.deadline_us = runner->deadline_us;
     run.policy = policy;
     run.worktrees = runner->worktrees;
     gboolean done = session_run(runner->session, &run, study, error);
@@ -170,8 +170,8 @@ static gboolean measure(PairRunner *runner, RunRequest run, Study **study, int *
 static void take_result(PairRunner *runner, const Study *study)
 {
     bisection_take_result(runner->bisection, runner->bisection->runs->len - 1, study);
-    const Chain *chain = last_line(runner)->chain;
-    const PairResult *result = chain_result(chain, chain->results->len - 1);
+    const LineEvidence *evidence = last_line(runner)->evidence;
+    const PairResult *result = evidence_result(evidence, evidence->results->len - 1);
     g_autofree char *change = quantity_change(expm1(result->shift.value), 1);
     if (!session_options(runner->session)->quiet && *change)
         text_tell("%s: %.*s to %.*s: %s in %u trials", purposes[result->pair.purpose], SHORT_COMMIT,
@@ -235,7 +235,7 @@ static char *build_fault(const GError *cause, const char *hash)
 static gboolean is_measured(const PairRunner *runner, guint arm)
 {
     Pair pair = last_run(runner)->pair;
-    return last_line(runner)->chain->states[arm ? pair.new : pair.old] != COMMIT_UNTRIED;
+    return last_line(runner)->evidence->states[arm ? pair.new : pair.old] != COMMIT_UNTRIED;
 }
 
 // Why the trials are of no use though none failed, or NULL.
@@ -290,7 +290,7 @@ gboolean pair_runner_last(PairRunner *runner, GError **error)
     g_autoptr(Spec) spec = spec_of_last(runner, error);
     if (!spec)
         return FALSE;
-    // Its progress tells how long this run may take, and not the search.
+    // The progress line is about this run and not the whole search, so it gets the run's name.
     g_free(spec->design->name);
     spec->design->name = g_strdup(purposes[last_run(runner)->pair.purpose]);
     const char *name = last_run(runner)->folder;

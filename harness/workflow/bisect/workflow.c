@@ -1,3 +1,4 @@
+// aba bisect: the commits at which a metric moved.
 #include "workflow/experiment.h"
 
 #include <string.h>
@@ -7,10 +8,8 @@
 #include "folder/folder.h"
 #include "model/names.h"
 #include "process/interrupt.h"
-#include "workflow/bisect/ancestry.h"
-#include "workflow/bisect/formats.h"
-#include "workflow/bisect/runner.h"
-#include "workflow/bisect/search.h"
+#include "report/bisect/bisect.h"
+#include "workflow/bisect/bisect.h"
 
 // How often a branch's end may move to a neighbour, because it cannot be measured itself.
 enum { MOST_MOVED_ENDS = 4 };
@@ -53,7 +52,8 @@ static gboolean spans_fault(const BisectLine *line, Pair pair)
     return FALSE;
 }
 
-// A range that was confirmed for want of those commits is open again.
+// Gives the commits that were left out another try. A confirmation across any of them is dropped,
+// since the range may now be narrowed.
 static void forgive_commits(Bisection *bisection)
 {
     g_autofree guint *kept = g_new0(guint, bisection->lines->len);
@@ -61,7 +61,7 @@ static void forgive_commits(Bisection *bisection)
         const BisectRun *run = bisection_run(bisection, i);
         const BisectLine *line = bisection_line(bisection, run->line);
         if (run->pair.purpose == PAIR_CONFIRM && spans_fault(line, run->pair)) {
-            g_array_remove_index(line->chain->results, kept[run->line]);
+            g_array_remove_index(line->evidence->results, kept[run->line]);
             g_array_remove_index(bisection->runs, i);
         } else {
             kept[run->line]++;
@@ -85,7 +85,7 @@ static gboolean take_up(PairRunner *runner, WorkflowResult *result, GError **err
     bisection->finished = FALSE;
     OptionalNumber more_trials = runner->request->extension.max_trials;
     more_trials.given &=
-        chain_result(bisection_line(bisection, 0)->chain, 0)->verdict == VERDICT_INCONCLUSIVE;
+        evidence_result(bisection_line(bisection, 0)->evidence, 0)->verdict == VERDICT_INCONCLUSIVE;
     bisection_reopen(bisection);
     if (bisection->runs->len == 1)
         return pair_runner_ends(runner, more_trials, result, error);
@@ -99,7 +99,7 @@ static gboolean move_end(BisectLine *line, gboolean *moved, GError **error)
 {
     const BisectCommit *first = line_commit(line, 0);
     guint count = line->commits->len;
-    *moved = line->chain->results->len == 0 &&
+    *moved = line->evidence->results->len == 0 &&
              (first->fault ? first->parents[0] != NULL
                            : line_commit(line, count - 1)->fault && count > 2);
     if (!*moved)
@@ -111,9 +111,9 @@ static gboolean move_end(BisectLine *line, gboolean *moved, GError **error)
         g_ptr_array_insert(line->commits, 0, earlier);
     else
         g_ptr_array_remove_index(line->commits, count - 1);
-    Chain *old = line->chain;
-    line->chain = chain_new(line->commits->len, old->margin);
-    chain_free(old);
+    LineEvidence *old = line->evidence;
+    line->evidence = evidence_new(line->commits->len, old->margin);
+    evidence_free(old);
     return TRUE;
 }
 
@@ -129,7 +129,7 @@ static gboolean search_line(PairRunner *runner, guint index, gboolean *done, GEr
         moves += moved;
         bisect_line_refresh(line, runner->built);
         BisectRun run = {.line = index};
-        if (!bisect_next(line->chain, &run.pair))
+        if (!bisect_next(line->evidence, &run.pair))
             break;
         run.folder = g_strdup_printf("%03u", bisection->next_folder++);
         g_array_append_val(bisection->runs, run);
@@ -140,8 +140,8 @@ static gboolean search_line(PairRunner *runner, guint index, gboolean *done, GEr
     return TRUE;
 }
 
-// The parents that the merge, and each merge that it lies inside, had on its own line. What those
-// have in their history was not brought in.
+// The first parent of the merge, and of each merge that it lies inside. Commits in their history
+// were already there, so the merge did not bring them in.
 static char **known_before(const Bisection *bisection, int index, guint merge)
 {
     char **known = NULL;
@@ -168,7 +168,7 @@ static gboolean add_branches(Bisection *bisection, guint index, guint merge, GEr
         GPtrArray *commits = ancestry_branch(*parent, known, error);
         if (!commits)
             return FALSE;
-        bisection_add_line(bisection, commits, (int)index, merge, line->chain->margin);
+        bisection_add_line(bisection, commits, (int)index, merge, line->evidence->margin);
     }
     return TRUE;
 }
@@ -180,11 +180,11 @@ static gboolean search_lines(PairRunner *runner, GError **error)
     for (guint i = 0; done && i < bisection->lines->len; i++) {
         if (!search_line(runner, i, &done, error))
             return FALSE;
-        g_auto(ChainSteps) found =
-            chain_steps(bisection_line(bisection, i)->chain, runner->ends->design->confidence);
+        g_auto(FoundSteps) found =
+            found_steps(bisection_line(bisection, i)->evidence, runner->ends->design->confidence);
         for (guint s = 0; done && s < found.steps->len; s++)
-            if (step_names_commit(chain_step(&found, s)) &&
-                !add_branches(bisection, i, chain_step(&found, s)->new, error))
+            if (step_names_commit(found_step(&found, s)) &&
+                !add_branches(bisection, i, found_step(&found, s)->new, error))
                 return FALSE;
     }
     bisection->finished = done;
@@ -202,25 +202,30 @@ static gboolean search(PairRunner *runner, GError **error)
     return bisection_save(runner->bisection, runner->ends->source, ok ? error : NULL) && ok;
 }
 
-static Section *bisect_read(const Study *study, GError **error)
+static Section *work_out_section(const Study *ends, GError **error)
 {
-    Bisection *bisection = bisection_read(study, error);
-    return bisection ? bisect_section(bisect_results_new(study, bisection)) : NULL;
+    g_autoptr(Bisection) bisection = bisection_read(ends, error);
+    return bisection ? bisect_section(ends, bisect_results(ends, bisection)) : NULL;
+}
+
+// A finished search opens with the results that it stored. Any other is worked out from its trials.
+static Section *bisect_read(const Study *ends, GError **error)
+{
+    json_t *stored = bisection_stored_results(ends);
+    return stored ? bisect_section(ends, stored) : work_out_section(ends, error);
 }
 
 // Whatever was found is reported, though something went wrong on the way.
 static gboolean conclude(const PairRunner *runner, WorkflowResult *result, GError **error)
 {
     const char *folder = runner->ends->source;
-    Section *section = bisect_read(runner->ends, error);
+    Section *section = work_out_section(runner->ends, error);
     if (!section)
         return FALSE;
     g_ptr_array_add(result->sections, section);
     if (!session_options(runner->session)->quiet)
-        text_tell("bisect: %u trials are in %s", ((BisectResults *)section->results)->trials,
-                  folder);
-    g_autoptr(json_t) verdicts = bisect_json(section);
-    return folder_write_record(folder, RECORD_VERDICTS, verdicts, error);
+        text_tell("bisect: %u trials are in %s", count_at(section->results, "trials"), folder);
+    return folder_write_record(folder, RECORD_VERDICTS, section->results, error);
 }
 
 static gboolean bisect_spec(const Request *request, const Spec *spec, MachineSession *session,
@@ -243,10 +248,9 @@ static Spec *load(const Request *request, GError **error)
     char **operands = request->operands;
     if (!experiment_is_named(operands[2])) {
         set.revisions = STRV("good", "bad");
-        if (request->bisect.arm || request->overrides.sets ||
-            (request->overrides.cases && !request->overrides.suite))
+        if (request->bisect.arm || request->overrides.sets)
             error_input(error,
-                        "--arm, --case and --set are for an experiment file, and '%s' is a "
+                        "--arm and --set are for an experiment file, and '%s' is a "
                         "command",
                         operands[2]);
         else if (!g_utf8_validate(operands[2], -1, NULL))

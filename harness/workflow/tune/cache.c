@@ -1,4 +1,6 @@
-#include "workflow/tune/cache.h"
+// Results by key, one file each. A file is replaced whole and never edited, so writers need no
+// lock.
+#include "workflow/tune/tune.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +11,6 @@
 #include "base/text.h"
 #include "folder/folder.h"
 #include "process/user.h"
-#include "workflow/tune/key.h"
 
 enum { CACHE_FORMAT = 1, NAME_DIGITS = 32 };
 static const double USUAL_CONFIDENCE = 0.95;
@@ -66,8 +67,8 @@ static void put_aside(const char *path)
               moved ? "; it is kept as " : "", moved ? kept : "");
 }
 
-// Release 0.1.0 did not record it, and kept every confidence in the usual one's place. The run that
-// such an entry came from knows, for as long as it is there.
+// The oldest entries do not record their confidence, and have the usual file name whatever it was.
+// It is then read from the run that they came from, if that still exists.
 static double confidence_of(const json_t *entry)
 {
     const char *folder = json_get_text(entry, "folder", NULL);

@@ -1,14 +1,33 @@
-#include "workflow/tune/end_to_end.h"
+// The experiment that `confirm:` names, run with the default against the best setting overall.
+#include "workflow/tune/tune.h"
 
 #include <string.h>
 
 #include "process/interrupt.h"
+#include "report/results_json.h"
 #include "spec/catalogue.h"
 #include "workflow/experiment.h"
-#include "workflow/tune/cache.h"
-#include "workflow/tune/carry_over.h"
-#include "workflow/tune/key.h"
-#include "workflow/tune/recipes.h"
+
+// A record has `experiment`, `comparisons` as in --format json, the exit `status` that it calls
+// for, and a `reason` when there is no full answer. `results` and `reason` may be NULL.
+static json_t *end_to_end_record(const char *experiment, const Results *results, int status,
+                                 const char *reason)
+{
+    g_autoptr(json_t) verdicts = results ? report_json(results) : json_pack("{s[]}", "comparisons");
+    json_t *comparisons = json_object_get(verdicts, "comparisons");
+    return json_pack("{so sb si so sO}", "experiment", json_from_text(experiment), "cached", FALSE,
+                     "status", status, "reason", json_from_text(reason), "comparisons",
+                     comparisons);
+}
+
+static gboolean end_to_end_is_answer(const json_t *record, const Design *unused G_GNUC_UNUSED)
+{
+    const json_t *comparisons = json_object_get(record, "comparisons");
+    for (gsize i = 0; i < json_array_size(comparisons); i++)
+        if (!json_get_text(json_array_get(comparisons, i), "verdict", NULL))
+            return FALSE;
+    return json_array_size(comparisons) > 0 && json_get_number(record, "status", 1) == 0;
+}
 
 char *end_to_end_locate(const Spec *tuned, GError **error)
 {

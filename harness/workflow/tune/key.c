@@ -1,4 +1,5 @@
-#include "workflow/tune/key.h"
+// What a cached result depends on. A change in any of it is a miss.
+#include "workflow/tune/tune.h"
 
 #include <stdlib.h>
 
@@ -8,9 +9,63 @@
 #include "live/ork.h"
 #include "live/program.h"
 #include "machine/machine.h"
-#include "workflow/tune/recipes.h"
 
-// A recipe does not show its programs and their runtime. What was found of those is remembered.
+static json_t *words_to_json(char **words)
+{
+    json_t *array = words ? json_array() : json_null();
+    for (; words && *words; words++)
+        json_array_append_new(array, json_from_text(*words));
+    return array;
+}
+
+static json_t *describe_conditions(const GPtrArray *conditions)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < conditions->len; i++)
+        json_array_append_new(array, json_from_text(condition_text(conditions->pdata[i])));
+    return array;
+}
+
+static json_t *describe_load(const LoadSpec *load)
+{
+    return json_pack("[i o i I o o o]", load->kind, json_from_text(load->cpus), load->threads,
+                     (json_int_t)load->buffer_bytes, words_to_json(load->argv),
+                     json_from_number(load->ramp_s), json_from_number(load->min_rate));
+}
+
+json_t *recipe_describe(const Spec *spec, guint case_index, guint arm)
+{
+    g_autoptr(Recipe) recipe = spec_recipe(spec, case_index, arm);
+    json_t *env = json_array(), *pins = json_array();
+    for (guint i = 0; i < recipe->env->len; i++) {
+        const Assignment *entry = &g_array_index(recipe->env, Assignment, i);
+        json_array_append_new(
+            env, json_pack("[oo]", json_from_text(entry->name), json_from_text(entry->value)));
+    }
+    for (guint i = 0; i < recipe->pins->len; i++) {
+        const Pin *pin = &g_array_index(recipe->pins, Pin, i);
+        double frequency_hz = pin->frequency_hz > G_MAXDOUBLE ? G_MAXDOUBLE : pin->frequency_hz;
+        json_array_append_new(pins, json_pack("[ooo]", json_from_text(pin->device),
+                                              json_from_text(pin->governor),
+                                              json_from_number(frequency_hz)));
+    }
+    json_t *description =
+        json_pack("{so so so so so so so so}", "command", words_to_json(recipe->argv), "prepare",
+                  words_to_json(recipe->prepare), "env", env, "require",
+                  describe_conditions(recipe->requirements), "assert",
+                  describe_conditions(recipe->assertions), "load", describe_load(&recipe->load),
+                  "pins", pins, "cpus", json_from_text(recipe->cpus));
+    // These are left out when unused, so that cache entries which predate them still match.
+    if (recipe->build)
+        json_object_set_new(description, "build",
+                            json_pack("[ob]", words_to_json(recipe->build), spec->relink));
+    if (recipe->formulas->len)
+        json_object_set_new(description, "formulas", describe_conditions(recipe->formulas));
+    return description;
+}
+
+// Finds what a recipe does not show: the content of its programs, and their runtime. The answers
+// are remembered, since most candidates share them.
 typedef struct {
     const Spec *spec;
     MachineSession *session;
@@ -110,7 +165,7 @@ static json_t *key_of_case(KeyMaker *self, guint case_index, const char *machine
             continue;
         g_autoptr(Recipe) recipe = spec_recipe(spec, case_index, arm);
         char **envp = environments_add(self->environments, recipe->env);
-        // What is yet to be built has no checksum that would last.
+        // A program that is yet to be built has no checksum, so its build command stands for it.
         fingerprints_add_command(self->fingerprints, recipe->build ?: recipe->argv, envp, programs);
         if (recipe->prepare)
             fingerprints_add_command(self->fingerprints, recipe->prepare, envp, programs);

@@ -1,14 +1,11 @@
+// aba tune: look in the cache, search what it lacks, and run the end-to-end experiment.
 #include "workflow/experiment.h"
 
 #include "base/text.h"
 #include "folder/folder.h"
-#include "model/design_json.h"
 #include "process/interrupt.h"
-#include "workflow/tune/cache.h"
-#include "workflow/tune/end_to_end.h"
-#include "workflow/tune/formats.h"
-#include "workflow/tune/key.h"
-#include "workflow/tune/recipes.h"
+#include "report/tune/tune.h"
+#include "workflow/tune/tune.h"
 
 static const char RECORD_END_TO_END[] = "confirm";
 
@@ -36,10 +33,49 @@ static gboolean fits_design(const json_t *result, const Design *design)
     return standings != NULL;
 }
 
+static void find_twins(const Spec *spec, guint case_index, int *same_as)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint arm = 0; arm < spec->design->arms->len; arm++) {
+        if (!spec_allows(spec, case_index, arm)) {
+            same_as[arm] = NONE;
+            continue;
+        }
+        g_autoptr(json_t) description = recipe_describe(spec, case_index, arm);
+        g_autofree char *text = json_to_text(description, FALSE);
+        void *twin;
+        if (g_hash_table_lookup_extended(seen, text, NULL, &twin))
+            same_as[arm] = GPOINTER_TO_INT(twin);
+        else
+            g_hash_table_insert(seen, g_steal_pointer(&text), GUINT_TO_POINTER(arm));
+    }
+}
+
+// With nothing cached yet.
+static TunePlan *plan_of(const Spec *spec, GError **error)
+{
+    const Tuning *tuning = spec->tuning;
+    TunePlan *plan = tune_plan_new(spec->design, error);
+    if (!plan)
+        return NULL;
+    g_array_append_vals(plan->effective, tuning->effective->data, tuning->effective->len);
+    plan->confirm = g_strdup(tuning->confirm);
+    plan->knobs = json_array();
+    for (guint f = 0; f < tuning->knobs->len; f++) {
+        const Knob *knob = &g_array_index(tuning->knobs, Knob, f);
+        json_array_append_new(plan->knobs,
+                              json_pack("{ss sb so}", "name", knob->name, "env", knob->is_env,
+                                        "values", json_from_texts(tuning->values->pdata[f])));
+    }
+    for (guint c = 0; c < plan->cases; c++)
+        find_twins(spec, c, tune_plan_case(plan, c));
+    return plan;
+}
+
 static gboolean begin(Tuner *tuner, GError **error)
 {
     const Design *design = tuner->spec->design;
-    TunePlan *plan = tuner->plan = recipes_plan(tuner->spec, error);
+    TunePlan *plan = tuner->plan = plan_of(tuner->spec, error);
     if (!plan || !end_to_end_check(tuner, error) || !(plan->key = read_keys(tuner, error)))
         return FALSE;
     // Only the file's `identity` can tell whether the sources of a build are those of an entry.
@@ -93,7 +129,7 @@ static Study *run_search(Tuner *tuner, guint resumed_at, WorkflowResult *result,
         return study;
     }
     RunRequest run = experiment_request(tuner->request, tuner->spec);
-    g_autoptr(Policy) policy = search_policy_new(tuner->plan, run.seed, resumed_at);
+    g_autoptr(Policy) policy = tune_policy_new(tuner->plan, run.seed, resumed_at);
     run.policy = policy;
     g_autoptr(json_t) state = tune_plan_to_json(tuner->plan, tuner->spec->design);
     run.workflow_state = state;
@@ -102,7 +138,7 @@ static Study *run_search(Tuner *tuner, guint resumed_at, WorkflowResult *result,
     return done || !interrupt_signal() ? study : NULL;
 }
 
-static gboolean store_winners(Tuner *tuner, const Study *study, const Search *search,
+static gboolean store_winners(Tuner *tuner, const Study *study, const TuneOutcome *search,
                               GError **error)
 {
     // The next lookup will see the programs as the hooks left them.
@@ -126,27 +162,27 @@ static gboolean keep(const Study *study, const char *name, const json_t *record,
     return !study->source || !record || folder_write_record(study->source, name, record, error);
 }
 
-// Caches the winners and asks the end-to-end question. There is a section after an error too.
-static Section *conclude(Tuner *tuner, const Study *study, GError **error)
+// Caches the winners and runs the end-to-end experiment. There are results after an error too.
+static json_t *conclude(Tuner *tuner, const Study *study, GError **error)
 {
-    Search *search = search_read(study, tuner->plan);
+    g_autoptr(Policy) policy = tune_policy_new(tuner->plan, 0, 0);
+    const TuneOutcome *search = tune_policy_outcome(policy, study);
     gboolean ok = study->refusal || store_winners(tuner, study, search, error);
     if (!study->refusal && search->overall.arm && tuner->confirm && tuner->keys)
         ok = end_to_end_settle(tuner, study, search->overall.arm, ok ? error : NULL) && ok;
     ok = keep(study, RECORD_END_TO_END, tuner->record, ok ? error : NULL) && ok;
-    Section *section = search_section(
-        search_results_new(study, g_steal_pointer(&tuner->plan), search, tuner->record));
-    g_autoptr(json_t) verdicts = search_json(section);
-    keep(study, RECORD_VERDICTS, verdicts, ok ? error : NULL);
-    return section;
+    json_t *results = tuning_results(study, tuner->plan, search, tuner->record);
+    keep(study, RECORD_VERDICTS, results, ok ? error : NULL);
+    return results;
 }
 
 // Formats that are read by programs do not show what went wrong.
-static void show_trouble(const SearchResults *results)
+static void show_trouble(const json_t *results)
 {
-    const char *reason = results->end_to_end ? results->end_to_end->reason : NULL;
-    if (results->status != 0 && (results->trouble || reason))
-        text_warn("%s", results->trouble ?: reason);
+    const char *reason = json_get_text(json_object_get(results, "end_to_end"), "reason", NULL);
+    const char *trouble = json_get_text(results, "trouble", reason);
+    if (trouble && json_get_number(results, "status", 0) != 0)
+        text_warn("%s", trouble);
 }
 
 static gboolean tune_spec(const Request *request, const Spec *spec, MachineSession *session,
@@ -170,10 +206,10 @@ static gboolean tune_spec(const Request *request, const Spec *spec, MachineSessi
     GError *cause = NULL;
     Study *study = run_search(&tuner, stored ? stored->trials->len : 0, result, &cause);
     if (study) {
-        Section *section = conclude(&tuner, study, cause ? NULL : &cause);
+        Section *section = tuning_section(study, conclude(&tuner, study, cause ? NULL : &cause));
         g_ptr_array_add(result->sections, section);
         if (request->tune.export)
-            result->text = search_exports(section->results);
+            result->text = tuning_exports(section->results);
         else if (request_format(request) != FORMAT_TEXT && !interrupt_signal())
             show_trouble(section->results);
     }
@@ -189,15 +225,22 @@ static gboolean tune_file(const Request *request, MachineSession *session, Workf
     return spec && tune_spec(request, spec, session, result, error);
 }
 
+// A finished search opens with the results that it stored. Any other is worked out from its trials.
 static Section *tune_read(const Study *study, GError **error)
 {
+    g_autoptr(json_t) stored = folder_read_record(study->source, RECORD_VERDICTS, NULL);
+    if (tuning_is_finished(stored, study))
+        return tuning_section(study, g_steal_pointer(&stored));
     GError *damage = NULL;
     g_autoptr(json_t) record = folder_read_record(study->source, RECORD_END_TO_END, &damage);
     if (damage)
         g_propagate_error(error, damage);
-    TunePlan *plan = damage ? NULL : tune_plan_read(study, error);
-    return plan ? search_section(search_results_new(study, plan, search_read(study, plan), record))
-                : NULL;
+    g_autoptr(TunePlan) plan = damage ? NULL : tune_plan_read(study, error);
+    if (!plan)
+        return NULL;
+    g_autoptr(Policy) policy = tune_policy_new(plan, 0, 0);
+    return tuning_section(study,
+                          tuning_results(study, plan, tune_policy_outcome(policy, study), record));
 }
 
 const Workflow tune_workflow = {"tune", tune_file, tune_spec, tune_read};

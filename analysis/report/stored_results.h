@@ -1,0 +1,56 @@
+// For sections whose results are a JSON object, which may have been read from a damaged file. Every
+// member has a harmless value when it is absent or of another type.
+#pragma once
+
+#include <math.h>
+
+#include "report/section.h"
+#include "verdict/results.h"
+
+// Loops over the array at `key`. It declares `element`, and its place as `element_index`.
+#define EACH_ELEMENT(element, object, key)                                                         \
+    for (gsize element##_index = 0, element##_go = TRUE; element##_go; element##_go = FALSE)       \
+        for (json_t * element;                                                                     \
+             (element = json_array_get(json_object_get(object, key), element##_index));            \
+             element##_index++)
+
+static inline const char *text_at(const json_t *object, const char *key)
+{
+    return json_get_text(object, key, "");
+}
+
+static inline guint count_at(const json_t *object, const char *key)
+{
+    return (guint)CLAMP(json_get_number(object, key, 0), 0, G_MAXINT);
+}
+
+static inline gboolean is_true_at(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+// Reads what change_to_json has set.
+static inline Interval change_from_json(const json_t *object)
+{
+    return (Interval){json_get_number(object, "change", NAN), json_get_number(object, "low", NAN),
+                      json_get_number(object, "high", NAN)};
+}
+
+// Appends a copy of each of its `notes`, after `prefix` if that is not NULL.
+static inline void notes_from_json(GPtrArray *notes, const json_t *object, const char *prefix)
+{
+    EACH_ELEMENT (note, object, "notes")
+        if (json_is_string(note))
+            g_ptr_array_add(notes, g_strconcat(prefix ?: "", json_string_value(note), NULL));
+}
+
+// The `json` and `status` of such a section's type.
+static inline json_t *section_copy_json(const Section *section)
+{
+    return json_copy(section->results);
+}
+
+static inline int section_json_status(const Section *section)
+{
+    return (int)MIN(count_at(section->results, "status"), ERROR_RUN);
+}
