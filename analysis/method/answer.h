@@ -28,7 +28,7 @@ typedef enum {
 typedef struct {
     double verdict;
     double holds, broken; // for the intervals that support a claim, and that contradict it
-    double gate;          // for a void by the method's gate, and again for one by the controls
+    double check;         // for a void by the A-B-A check, and again for one by the controls
 } Alphas;
 
 typedef struct {
@@ -39,8 +39,8 @@ typedef struct {
     Verdict verdict;
     VoidCause cause;
     gboolean claimed; // a claim is about it
-    gboolean held;    // a gate's suspicion keeps it from any verdict, and its claims undecided
-    gboolean waiting; // a gate wants more trials, whatever the verdict
+    gboolean held;    // the A-B-A check is in doubt, so it has no verdict and decides no claim
+    gboolean waiting; // a check wants more trials, whatever the verdict
     GArray *notes;    // Note
 } Answer;
 

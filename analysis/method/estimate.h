@@ -1,8 +1,46 @@
-// The size of a contrast and its error, from the trials of one case.
+// The trials of one case that enter an estimate, and the size and error that they give a contrast.
 #pragma once
 
-#include "method/pairing.h"
+#include "method/contrast.h"
+#include "method/trial_index.h"
 #include "stats/student.h"
+
+// The first `blocks` entries of each of a contrast's arms, which all must have; for data without
+// blocks, G_MAXUINT. Later trials do not enter, so an estimate never changes once it can be made.
+typedef struct {
+    const TrialIndex *counted;
+    guint case_index, metric;
+    const Contrast *contrast;
+    guint blocks;
+    gboolean logs; // the scale; FALSE where a value reaches zero or less
+} Selection;
+
+// A trial's value on that scale; NaN where it has none.
+static inline double selection_value(const Selection *selection, guint trial)
+{
+    double value = study_value(selection->counted->study, trial, selection->metric);
+    return !isfinite(value) ? NAN : selection->logs ? log(value) : value;
+}
+
+// The trials of the arm in one of the contrast's terms.
+static inline const ArmTrials *selection_arm(const Selection *selection, guint term)
+{
+    return trial_index_arm(selection->counted, selection->case_index,
+                           selection->contrast->terms[term].arm);
+}
+
+// That arm's values (double) on the scale, in order; see trial_index_values.
+GArray *selection_values(const Selection *selection, guint term);
+
+// Where the arms took turns: the contrast (double) in each block that has all its values. `base`
+// gets the mean of its negative side in those blocks.
+GArray *pairing_values(const Selection *selection, double *base);
+
+// The variance of one block's contrast, if each trial of that term's arm has `variance`.
+double pairing_variance(const Selection *selection, guint term, double variance);
+
+// The variance that rounding each value to a tick adds to one block's contrast.
+double pairing_rounding_variance(const Selection *selection, double tick);
 
 typedef struct {
     double value, low, high;
@@ -20,7 +58,7 @@ struct Estimate {
     // A method's own way to an interval, or NULL for Student's. With one, the error in `student`
     // serves only to advise on how many trials would decide.
     Interval (*interval)(const Estimate *estimate, double alpha);
-    const void *state; // for that function; it belongs to the cache
+    const void *state; // what that function needs; the cache owns it
     gboolean costly;   // that function is slow, and `student` gives about the same
 };
 
@@ -34,13 +72,13 @@ typedef struct {
 // three, and not for an arm's own value.
 typedef void Refine(Estimate *estimate, EstimateCache *cache);
 
-// It chooses the selection's scale itself.
+// It sets `selection.logs` itself, from the values.
 Estimate estimate_make(Selection selection, Refine *refine, EstimateCache *cache);
 
 // Makes the error at least that of blocks with this variance.
 void estimate_raise_error(Estimate *estimate, double block_variance);
 
-// Keeps two constants that rounding could have made of one value from differing for certain.
+// Widens the interval between two constants that could be one value, rounded up and down.
 void estimate_doubt_rounding(Estimate *estimate);
 
 // On the estimate's own scale. The ends are NaN when there are too few trials.

@@ -1,8 +1,8 @@
 method_dep = declare_dependency(
   link_with: static_library('method',
-    'contrast.c', 'estimate.c', 'looks.c', 'method.c', 'pairing.c', 'trial_index.c',
-    'v1/case_model.c', 'v1/refine.c', 'v1/regression.c', 'v1/return_gate.c', 'v1/v1.c',
-    'v2/budget.c', 'v2/draws.c', 'v2/gate.c', 'v2/refine.c', 'v2/schedule.c', 'v2/score.c',
+    'contrast.c', 'estimate.c', 'method.c', 'trial_index.c',
+    'v1/refine.c', 'v1/regression.c', 'v1/v1.c',
+    'v2/draws.c', 'v2/refine.c', 'v2/return_check.c', 'v2/schedule.c', 'v2/score.c',
     'v2/shift_test.c', 'v2/v2.c',
     # Scoring a series is most of the time between trials. This reorders no sum.
     c_args: '-ftree-vectorize',

@@ -1,13 +1,29 @@
-// The statistics as a choice. A stored run names the version of its method, which then schedules
-// and judges it for ever, so a released method never changes: a better one is a new folder beside
-// v1/ and a new row in method.c.
+// One version of the statistics. A stored run names its method and is always judged by it, so a
+// released method never changes. A better one gets a folder beside v1/ and a row in method.c.
 #pragma once
 
 #include "method/answer.h"
-#include "method/looks.h"
 #include "method/schedule.h"
 
-// What one question may spend at one look.
+enum { MOST_LOOKS = 128 };
+
+// When a run may look at its results, and what part of the error budget each look gets. Method 1's
+// parts sum to one. Later methods set each look's level in another way, and give every part as 1.
+typedef struct {
+    guint count;              // 0 leaves the whole budget to one look at the end
+    guint blocks[MOST_LOOKS]; // rising, from the design's least to its most
+    double parts[MOST_LOOKS];
+} LookPlan;
+
+void looks_add(LookPlan *plan, guint blocks, double part);
+
+// The part for the look after exactly `blocks`; 0 when none is planned there.
+double looks_part(const LookPlan *plan, guint blocks);
+
+// The part for a last look after `blocks`: all that earlier looks have not spent.
+double looks_left(const LookPlan *plan, guint blocks);
+
+// What a method needs to know to set the levels of one question at one look.
 typedef struct {
     const Design *design;
     guint blocks;   // at this look
@@ -17,7 +33,7 @@ typedef struct {
 } Budget;
 
 typedef struct {
-    // Appends the block's trials to `slots` (Slot).
+    // Appends the block's trials to `slots` (Slot). NULL for a method that runs no more trials.
     void (*schedule)(const BlockPlace *place, GArray *slots);
     double (*baseline_trials)(const Design *design); // in an average block, spacers too
     // The cases take turns: each up to three blocks, then up to `second_pass`, then each time up
@@ -27,9 +43,9 @@ typedef struct {
     LookPlan (*looks)(const Design *design);
     Alphas (*alphas)(Budget budget);
     Refine *refine;
-    // Checks a contrast's answer once it has its verdict, and may void it or hold it back.
-    void (*gate)(Answer *answer);
-    // Whether an answer needs no more trials, given that no gate and no claim is waiting for any.
+    // The A-B-A check. It sees an answer that has its verdict, and may void it or hold it back.
+    void (*check)(Answer *answer);
+    // Whether an answer needs no more trials, given that no check and no claim is waiting for any.
     gboolean (*settles)(const Answer *answer);
     guint blocks_for_same; // with fewer, an arm that is slow now and then may have gone unseen
 } Method;

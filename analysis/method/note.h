@@ -19,7 +19,7 @@ typedef enum {
     NOTE_OVER_CEILING,
     NOTE_FIXED_COST,
 
-    // What a gate saw, short of that.
+    // What a check saw that is not enough to void it.
     NOTE_RETURN_SKEWS,
     NOTE_RETURN_IN_DOUBT,
     NOTE_CONTROL_ZERO,

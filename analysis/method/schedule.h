@@ -18,10 +18,10 @@ typedef struct {
     guint round;       // the blocks that this baseline has had in this case
     const guint *arms; // the others that are compared with it, stopped or not
     guint arm_count;
-    const guint8 *wanted; // by arm: whether it runs in this block
-    Predecessor after;    // whose block was the last to count
-    gboolean may_share;   // this baseline closed the block before, and nothing has come between
-    gboolean sliced;      // its processes will run at once and take turns, so order means nothing
+    const guint8 *wanted;  // by arm: whether it runs in this block
+    Predecessor after;     // what the latest counted block was
+    gboolean may_share;    // this baseline closed the block before, and nothing has come between
+    gboolean simultaneous; // its trials run at the same time, so their order means nothing
 } BlockPlace;
 
 // Stored runs are resumed with these streams, so they must not change. A method numbers its own.

@@ -97,7 +97,7 @@ static void check_metrics(const TestPlan *tests, Answer *answer, EstimateCache *
         selection.metric = m;
         Estimate other = estimate_make(selection, tests->method->refine, cache);
         if (metric->role == ROLE_CONTROL)
-            check_control(answer, metric->name, &other, answer->alphas.gate / controls);
+            check_control(answer, metric->name, &other, answer->alphas.check / controls);
         if (!isnan(metric->ceiling) && answer->verdict != VERDICT_VOID)
             check_ceiling(answer, metric, &other);
     }
@@ -195,8 +195,8 @@ static void decide(CaseEvaluation *self, const Question *question, Answer *answe
     g_array_set_size(answer->notes, 0);
     if (check_trials(tests, answer) || inherit_void(self, answer) || !answer->estimate.count)
         return;
-    if (tests->method->gate && question->contrast->kind != CONTRAST_OWN)
-        tests->method->gate(answer);
+    if (tests->method->check && question->contrast->kind != CONTRAST_OWN)
+        tests->method->check(answer);
     if (question->contrast->kind != CONTRAST_COMPARISON)
         return;
     check_metrics(tests, answer, &self->cache);

@@ -1,7 +1,6 @@
 // What is odd about the values: drift, outliers, two groups, or a change that points both ways.
 #include "verdict/parts.h"
 
-#include "stats/shape.h"
 #include "stats/summary.h"
 
 enum { SAMPLE = 1024, FEWEST_FOR_OUTLIERS = 6 };

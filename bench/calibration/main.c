@@ -94,7 +94,7 @@ static void print_target(const Situation *situation)
 // Method 1 has spent its budget when a run ends, and so cannot extend one.
 static gboolean can_show(Peer peer, const Situation *situation)
 {
-    if (peer == PEER_METHOD_1)
+    if (peer == PEER_METHOD_2)
         return !situation->extensions;
     return !situation->extensions && !situation->compare && !situation->max_blocks &&
            situation->count != COUNT_SAME && situation->count < COUNT_VOID;
@@ -105,8 +105,8 @@ static gboolean print_row(const Situation *situation, const GArray *noise, const
     Tally ours = tally(NONE, situation, noise, options);
     gboolean met = meets_targets(situation, &ours, options->quick);
     Tally first = {0};
-    if (!options->quick && can_show(PEER_METHOD_1, situation))
-        first = tally(PEER_METHOD_1, situation, noise, options);
+    if (!options->quick && can_show(PEER_METHOD_2, situation))
+        first = tally(PEER_METHOD_2, situation, noise, options);
     if (situation->beside_method_1 && first.replays)
         met &= ours.percent[situation->count] >= 0.9 * first.percent[situation->count] &&
                ours.trials <= 1.1 * first.trials;
@@ -120,8 +120,8 @@ static gboolean print_row(const Situation *situation, const GArray *noise, const
             printf(" |");
             continue;
         }
-        Tally theirs = peer == PEER_METHOD_1 ? first : tally((int)peer, situation, noise, options);
-        printf(peer == PEER_METHOD_1      ? " %.1f (%.0f) |"
+        Tally theirs = peer == PEER_METHOD_2 ? first : tally((int)peer, situation, noise, options);
+        printf(peer == PEER_METHOD_2      ? " %.1f (%.0f) |"
                : peer == PEER_ROUND_ROBIN ? " %.0f (%.0f) |"
                                           : " %.0f |",
                theirs.percent[situation->count], theirs.trials);
@@ -143,7 +143,7 @@ static gboolean print_table(const Options *options, gboolean *all_met, GError **
     g_autoptr(GHashTable) series =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
     puts(
-        "| Truth | Noise | Counted | Target | aba | Void | Cover | Method 1 | Welch | Mann-Whitney "
+        "| Truth | Noise | Counted | Target | aba | Void | Cover | Method 2 | Welch | Mann-Whitney "
         "| Round-robin |\n|---|---|---|---|---|---|---|---|---|---|---|");
     for (const Situation *situation = situations; situation->title; situation++) {
         if (!is_chosen(situation, options))
@@ -181,7 +181,7 @@ static gboolean parse_options(Options *options, int argc, char **argv, GError **
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return FALSE;
-    if (argc > 1 || options->replays < 1 || options->method < 1 || options->method > METHOD_VERSION)
+    if (argc > 1 || options->replays < 1 || options->method < 2 || options->method > METHOD_VERSION)
         return error_input(error, "give only options, and at least one replay; see --help");
     return TRUE;
 }

@@ -176,9 +176,9 @@ static void run_round_robin(Sheet *sheet)
 
 Showing method_peer(Peer peer, const Situation *situation, const GArray *noise, guint64 seed)
 {
-    if (peer == PEER_METHOD_1)
-        return method_aba(1, situation, noise, seed);
-    g_autoptr(Design) design = situation_design(situation, 1);
+    if (peer == PEER_METHOD_2)
+        return method_aba(2, situation, noise, seed);
+    g_autoptr(Design) design = situation_design(situation, METHOD_VERSION);
     Stage stage;
     stage_init(&stage, situation, design, noise, seed);
     Showing showing = showing_new();

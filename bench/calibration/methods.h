@@ -12,7 +12,7 @@ typedef struct {
 Showing method_aba(guint method, const Situation *situation, const GArray *noise, guint64 seed);
 
 typedef enum {
-    PEER_METHOD_1,     // aba's own first method
+    PEER_METHOD_2,     // aba's own earlier method
     PEER_WELCH,        // 100 trials of each arm in turn, and Welch's test: hyperfine's order
     PEER_MANN_WHITNEY, // the same trials, and the rank test of benchstat and Google Benchmark
     PEER_ROUND_ROBIN,  // tachometer: 50 rounds, then ten more at a time until significant

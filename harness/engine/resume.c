@@ -60,6 +60,11 @@ static gboolean check_experiment(const Study *study, const Spec *spec, GError **
 gboolean resume_check(const Study *study, const Spec *spec, const MachineInfo *machine,
                       GError **error)
 {
+    if (study->design->method == 1)
+        return error_input(error,
+                           "%s was planned by method 1, which runs no more trials; aba analyze "
+                           "still reads it. Start a new run, or finish this one with aba 0.1",
+                           study->source);
     g_autofree char *change = machine_info_difference(&study->info.machine, machine);
     return check_experiment(study, spec, error) &&
            (!change || error_input(error,
@@ -183,11 +188,6 @@ gboolean extension_apply(const Extension *extension, Study *study, GError **erro
     if (!extension_is_asked(extension))
         return TRUE;
     Design *design = study->design;
-    if (design->method == 1)
-        return error_input(error,
-                           "%s was planned by method 1, which kept none of its error budget for "
-                           "going on; start a new run with the larger limit",
-                           study->source);
     // The same limit again is how a run goes on that was cut off while it was being extended.
     guint most = (guint)extension->max_trials.value, done = most_blocks(study);
     gboolean repeated = most == design->max_blocks && study->info.state != RUN_DONE;

@@ -23,7 +23,7 @@ static inline Trial block_trial(const Block *block, guint index)
                    .case_index = block->case_index,
                    .arm = slot->arm,
                    .kind = slot->kind,
-                   .sliced = block->simultaneous != FALSE};
+                   .took_turns = block->simultaneous != FALSE};
 }
 
 typedef struct Policy Policy;

@@ -145,13 +145,15 @@ BlockPlace rounds_next_place(const CaseRounds *set, const BaselineGroups *groups
         lane.after = own ? AFTER_OWN_BLOCK : AFTER_OTHER_WORK;
     }
     lane.may_share = trial_index_may_share(counted, lane.case_index, lane.baseline);
-    lane.sliced = design_is_sliced(lane.design, lane.case_index);
+    lane.simultaneous = design_takes_turns(lane.design, lane.case_index);
     return lane;
 }
 
 void block_lay_out(Block *block, const BlockPlace *place, const BaselineGroups *groups)
 {
-    block->simultaneous = place->sliced;
+    block->simultaneous = place->simultaneous;
     block->case_index = place->case_index;
-    groups->tests->method->schedule(place, block->slots);
+    // A stored search of method 1 is read by asking its policy, which then has no trials to give.
+    if (groups->tests->method->schedule)
+        groups->tests->method->schedule(place, block->slots);
 }

@@ -40,7 +40,7 @@ static void lay_out_together(SuitePolicy *self, CaseRounds *const *open, guint c
     for (guint i = 0; i < count; i++) {
         BlockPlace place = rounds_next_place(open[i], groups);
         if (place.round != lead.round || place.baseline != lead.baseline ||
-            place.may_share != lead.may_share || place.sliced != lead.sliced)
+            place.may_share != lead.may_share || place.simultaneous != lead.simultaneous)
             continue;
         guint8 *own = self->wanted + (gsize)place.case_index * counted->arms;
         own[place.baseline] = TRUE;

@@ -62,9 +62,10 @@ def test_max_trials_counts_those_that_were_run(aba):
     assert rows("out") == before
 
 
-@pytest.mark.parametrize("name, message", [("undecided", "method 1"), ("tuned", "a search")])
+@pytest.mark.parametrize("name, message", [
+    ("format-1/runs/undecided", "method 1"), ("format-1-method-2/runs/tuned", "a search")])
 def test_what_cannot_be_extended(aba, name, message):
-    shutil.copytree(ROOT / "tests/stored/format-1/runs" / name, "out")
+    shutil.copytree(ROOT / "tests/stored" / name, "out")
     aba("time", "true", "--runs", 3, "--out", "here")
     moved = planted.record("out") | {"machine": planted.record("here")["machine"]}
     Path("out/run.json").write_text(json.dumps(moved))

@@ -151,7 +151,7 @@ def test_a_trend_reads_as_it_did(aba, trend):
 
 
 @pytest.mark.parametrize("run", UNFINISHED, **each)
-def test_it_resumes_as_it_did(aba, run):
+def test_it_resumes_as_it_did_unless_it_is_of_method_1(aba, run):
     shutil.copytree(run, "out")
     aba("run", planted.write({"a": 1, "b": 2}), "--out", "here")
     moved = planted.record("out") | {"machine": planted.record("here")["machine"]}
@@ -160,6 +160,10 @@ def test_it_resumes_as_it_did(aba, run):
 
     done = aba("resume", "out", "--format", "json", status=None)
 
+    if moved["method"] == 1:
+        assert (done.returncode, rows("out")) == (2, before)
+        assert "method 1, which runs no more trials" in done.stderr
+        return
     after = rows("out")
     assert [{key: row[key] for key in before[0]} for row in after[:len(before)]] == before
     assert (planted.record("out")["state"], planted.record("out")["method"]) == (

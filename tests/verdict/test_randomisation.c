@@ -3,8 +3,7 @@
 #include <gsl/gsl_cdf.h>
 
 #include "engine/loop.h"
-#include "method/v2/budget.h"
-#include "method/v2/draws.h"
+#include "method/v2/v2.h"
 #include "replay.h"
 #include "schedule/aba_policy.h"
 #include "stats/summary.h"

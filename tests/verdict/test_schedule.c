@@ -81,31 +81,7 @@ static guint count_trials(const Study *study, guint case_index, guint arm)
     return count;
 }
 
-// Returns where the next block starts.
-static guint check_block(const Study *study, const guint *baselines, guint first)
-{
-    const Trial *lead = study_trial(study, first);
-    guint end = first, opening = first, seen = 0;
-    while (end < study->trials->len && study_trial(study, end)->block == lead->block)
-        end++;
-    while (study_trial(study, opening)->kind == KIND_SPACER)
-        opening++;
-    g_assert_cmpuint(opening - first, <=, 2);
-    for (guint i = first; i < end; i++) {
-        const Trial *trial = study_trial(study, i);
-        gboolean inside = i > opening && i + 1 < end;
-        g_assert_true(trial->case_index == lead->case_index && baselines[trial->arm] == lead->arm);
-        g_assert_true(inside ? trial->arm != lead->arm && !(seen >> trial->arm & 1)
-                             : trial->arm == lead->arm);
-        seen |= 1U << trial->arm;
-    }
-    const Trial *before = study_trial(study, first ? first - 1 : 0);
-    if (before->case_index != lead->case_index || before->arm != lead->arm)
-        g_assert_cmpuint(opening, >, first);
-    return end;
-}
-
-// Whatever the method, the nearest measured baselines on both sides of an arm's trial are its own.
+// The nearest measured baselines on both sides of an arm's trial are its own.
 static void check_between_baselines(const Study *study, const guint *baselines, guint index)
 {
     const Trial *trial = study_trial(study, index);
@@ -128,8 +104,6 @@ static void test_blocks_are_a_b_a(void)
     for (guint seed = 0; seed < SEEDS; seed++) {
         g_autoptr(Study) study = run_varied(seed, 1);
         g_autofree guint *baselines = design_baselines(study->design);
-        for (guint i = 0; method == 1 && i < study->trials->len;)
-            i = check_block(study, baselines, i);
         for (guint i = 0; i < study->trials->len; i++)
             if (baselines[study_trial(study, i)->arm] != study_trial(study, i)->arm)
                 check_between_baselines(study, baselines, i);
@@ -176,7 +150,7 @@ static void test_resume_keeps_the_schedule(void)
             g_autoptr(Policy) policy = aba_policy_new(seed);
             Block block = {.slots = g_array_set_size(slots, 0)};
             // A block that shares its opening cannot be begun again once it has trials.
-            study->trials->len = method == 1 ? cut : first;
+            study->trials->len = first;
             g_assert_true(policy->next(policy, study, &block));
             study->trials->len = all;
             g_assert_cmpuint(block.case_index, ==, study_trial(study, first)->case_index);
@@ -212,11 +186,9 @@ static void test_time_is_shared(void)
         study->design->max_blocks = 1000;
         study->design->time_budget_s = budgets_s[i];
         run(study, aba_policy_new_fixed(4), 1);
-        // A block is four trials of a millisecond on average, or about three with a shared
-        // baseline.
-        double blocks = method == 1 ? 50 : 66;
+        // A block is about three trials of a millisecond, since it shares a baseline.
         for (guint c = 0; c < 3; c++)
-            g_assert_cmpfloat_with_epsilon(count_trials(study, c, 1), i ? blocks : 3, i ? 5 : 0.5);
+            g_assert_cmpfloat_with_epsilon(count_trials(study, c, 1), i ? 66 : 3, i ? 5 : 0.5);
         g_assert_cmpuint(study->trials->len, <=, 603);
     }
 }
@@ -234,25 +206,6 @@ static void test_set_aside_blocks_count_for_nothing(void)
     g_assert_cmpfloat_with_epsilon(finding->change.value, 0.8, 0.15);
 }
 
-static void test_looks_spend_the_budget_once(void)
-{
-    const guint budgets[] = {3, 4, 7, 60, 500};
-    for (guint i = 0; i < G_N_ELEMENTS(budgets); i++) {
-        g_autoptr(Study) study = study_new(varied_design(0));
-        study->design->max_blocks = budgets[i];
-        run(study, aba_policy_new_fixed(0), 1);
-        study->design->max_blocks += i % 2 ? 100 : 0; // as if it had been interrupted
-        study->design->margin = 0.8;                  // the true change, which never settles
-        g_autoptr(Results) results = judge_study(study);
-        double spent = 0;
-        for (guint k = 0; k < results->looks->len; k++)
-            spent += g_array_index(results->looks, Look, k).alpha;
-        g_assert_cmpfloat(spent, <=, 0.05 + 1e-12);
-        if (i % 2 == 0)
-            g_assert_cmpfloat_with_epsilon(spent, 0.05, 1e-12);
-    }
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -263,7 +216,5 @@ int main(int argc, char **argv)
     g_test_add_func("/schedule/decided-arms-stop", test_decided_arms_stop);
     g_test_add_func("/schedule/time-is-shared", test_time_is_shared);
     g_test_add_func("/schedule/set-aside", test_set_aside_blocks_count_for_nothing);
-    if (method == 1)
-        g_test_add_func("/schedule/looks-spend-the-budget-once", test_looks_spend_the_budget_once);
     return g_test_run();
 }

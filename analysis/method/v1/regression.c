@@ -1,6 +1,6 @@
 // Conditional least squares, the criterion of Cochrane and Orcutt (1949), minimised over the
 // levels and the lags' coefficients together by Gauss-Newton steps.
-#include "method/v1/regression.h"
+#include "method/v1/v1.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,40 +1,6 @@
 #include "method/v1/v1.h"
 
-#include "method/v1/parts.h"
-
-enum { STREAM_SPACERS = FIRST_METHOD_STREAM, STREAM_PARITY, STREAM_ORDER };
-
-// A fixed rhythm would lock onto periodic noise. Of the second and third blocks exactly one gets a
-// spacer, so that even three blocks meet noise of period two in both phases. After other work
-// there is always one, to take the cold start in place of the opening baseline.
-static guint count_spacers(const BlockPlace *place)
-{
-    Rng rng = schedule_stream(place, STREAM_SPACERS, place->round);
-    if (place->after != AFTER_OWN_BLOCK)
-        return place->after == AFTER_NOTHING ? 0 : 1 + rng_below(&rng, 2);
-    if (place->round >= FEWEST_TRIALS)
-        return rng_below(&rng, 3);
-    Rng parity = schedule_stream(place, STREAM_PARITY, 0);
-    return (rng_below(&parity, 2) + place->round) % 2;
-}
-
-// Every second block mirrors the one before, so that no arm keeps following the same other arm
-// and inheriting its heat.
-static void schedule(const BlockPlace *place, GArray *slots)
-{
-    for (guint n = count_spacers(place); n > 0; n--)
-        slots_add(slots, place->baseline, KIND_SPACER);
-    g_autofree guint *order = g_memdup2(place->arms, place->arm_count * sizeof *order);
-    Rng rng = schedule_stream(place, STREAM_ORDER, place->round / 2);
-    rng_shuffle(&rng, order, place->arm_count);
-    slots_add(slots, place->baseline, KIND_MEASURE);
-    for (guint i = 0; i < place->arm_count; i++) {
-        guint arm = order[place->round % 2 ? place->arm_count - 1 - i : i];
-        if (place->wanted[arm])
-            slots_add(slots, arm, KIND_MEASURE);
-    }
-    slots_add(slots, place->baseline, KIND_MEASURE);
-}
+#include "stats/summary.h"
 
 typedef struct {
     guint blocks;
@@ -77,8 +43,8 @@ static LookPlan plan_looks(const Design *design)
     return plan;
 }
 
-// The share of honest experiments that the A-B-A gate may void, and so may the controls.
-static const double GATE_BUDGET = 0.01;
+// The share of honest experiments that the A-B-A check may void, and so may the controls.
+static const double CHECK_BUDGET = 0.01;
 
 Alphas v1_alphas(Budget budget)
 {
@@ -87,7 +53,112 @@ Alphas v1_alphas(Budget budget)
     return (Alphas){.verdict = alpha,
                     .holds = alpha,
                     .broken = alpha / batch,
-                    .gate = GATE_BUDGET * budget.part / budget.asked / batch};
+                    .check = CHECK_BUDGET * budget.part / budget.asked / batch};
+}
+
+// Periodic noise can keep step with the blocks for a while and mimic a shift. Without this factor
+// on the error, noise of period four voids 5% of honest runs.
+static const double RHYTHM_ALLOWANCE = 1.5;
+// Evidence at this level is reason to go on, though not to void.
+static const double RETURN_SUSPICION = 0.05;
+// Shares of a change that the shift could account for.
+static const double SOME = 0.25, MUCH = 0.5;
+
+static gboolean excludes_zero(Student estimate, double alpha)
+{
+    return fabs(estimate.value) > stats_half_width(estimate, alpha);
+}
+
+// How far the baseline closes its blocks from where it opened them, beyond what a steady drift
+// accounts for. Taking the smaller of the raw and the corrected figure keeps the noise of the
+// correction from raising alarms.
+static Student baseline_shift(const Estimate *estimate, const ArmTrials *arm)
+{
+    guint blocks = estimate->of.blocks, count = 0;
+    g_autofree double *gaps = g_new(double, 3 * (gsize)blocks);
+    double *places = gaps + blocks, *openings = places + blocks, span = 0;
+    for (guint i = 0; i < blocks; i++) {
+        const BlockEntry *entry = arm_trials_entry(arm, i);
+        places[count] = entry->opening;
+        openings[count] = selection_value(&estimate->of, entry->opening);
+        gaps[count] = selection_value(&estimate->of, entry->closing) - openings[count];
+        if (!isfinite(gaps[count]))
+            continue;
+        span += entry->closing - entry->opening;
+        count++;
+    }
+    if (count < FEWEST_TRIALS)
+        return (Student){0};
+    Student shift = stats_correlated_mean(gaps, count);
+    double corrected = shift.value - stats_slope(places, openings, count).value * span / count;
+    if (corrected * shift.value <= 0)
+        shift.value = 0;
+    else if (fabs(corrected) < fabs(shift.value))
+        shift.value = corrected;
+    shift.error = MAX(shift.error, estimate->tick / sqrt(6.0 * count));
+    return shift;
+}
+
+// The largest shift among the blocks of the answer's arms. `crowded` tells whether an arm had
+// others beside it, which then inherit what the baseline does.
+static Student worst_shift(const Answer *answer, gboolean *crowded)
+{
+    const Contrast *contrast = answer_contrast(answer);
+    Student worst = {0};
+    gint64 seen = NONE;
+    *crowded = contrast->count > 2;
+    for (guint t = 0; t < contrast->count; t++) {
+        const ArmTrials *arm = selection_arm(&answer->estimate.of, t);
+        const BlockEntry *first = arm_trials_entry(arm, 0);
+        if (entry_is_anchor(first) || first->opening == seen)
+            continue;
+        seen = first->opening;
+        *crowded |= first->closing - first->opening > 2 || contrast->terms[t].weight < 0;
+        Student shift = baseline_shift(&answer->estimate, arm);
+        worst = fabs(shift.value) > fabs(worst.value) ? shift : worst;
+    }
+    return worst;
+}
+
+// The share of a change that `bias` accounts for. Where there is no change to speak of, it is all
+// or nothing, as the bias could hide one or not.
+static double explained_share(const Answer *answer, double bias, gboolean either_way)
+{
+    const Estimate *estimate = &answer->estimate;
+    double value = estimate->student.value;
+    if (reaches_margin(answer_design(answer), answer->interval.value))
+        return either_way ? fabs(bias / value) : -bias / value;
+    double unbiased = value + (either_way ? copysign(bias, value) : bias);
+    return reaches_margin(answer_design(answer), estimate_change(estimate, unbiased));
+}
+
+// The A-B-A check: whether the baseline closes its blocks where it opened them.
+// One of a block's two baselines carries the shift, so the estimate is off by half of it.
+static void check_return(Answer *answer)
+{
+    gboolean crowded;
+    Student shift = worst_shift(answer, &crowded);
+    if (shift.value == 0)
+        return;
+    double share = explained_share(answer, shift.value / 2, crowded);
+    double change = estimate_change(&answer->estimate, shift.value);
+    gboolean decided = answer->verdict != VERDICT_INCONCLUSIVE;
+    gboolean large = reaches_margin(answer_design(answer), change);
+    if (!large && !(decided && share > SOME))
+        return;
+
+    Student wary = {shift.value, RHYTHM_ALLOWANCE * shift.error, shift.freedom};
+    gboolean sure = excludes_zero(wary, answer->alphas.check);
+    if (sure && share > SOME) {
+        answer_void(answer, VOID_RETURN, (Note){NOTE_NO_RETURN, .figures = {change}});
+    } else if (sure) {
+        notes_add(answer->notes, (Note){NOTE_RETURN_SKEWS, .figures = {change}});
+    } else if ((decided && share > MUCH) ||
+               (share > SOME && excludes_zero(shift, RETURN_SUSPICION))) {
+        answer->held = TRUE;
+        answer->verdict = VERDICT_INCONCLUSIVE;
+        notes_add(answer->notes, (Note){NOTE_RETURN_IN_DOUBT, .figures = {change}});
+    }
 }
 
 static gboolean settles(const Answer *answer)
@@ -103,14 +174,13 @@ static double baseline_trials(const Design *design G_GNUC_UNUSED)
 }
 
 const Method method_v1 = {
-    .schedule = schedule,
     .baseline_trials = baseline_trials,
     .second_pass = 12,
     .pass_growth = 3,
     .looks = plan_looks,
     .alphas = v1_alphas,
     .refine = v1_refine,
-    .gate = v1_return_gate,
+    .check = check_return,
     .settles = settles,
     .blocks_for_same = V1_BLOCKS_FOR_SAME,
 };

@@ -1,6 +1,5 @@
-#include "method/v2/draws.h"
+#include "method/v2/v2.h"
 
-#include "method/v2/schedule.h"
 #include "stats/summary.h"
 
 typedef struct {
@@ -8,11 +7,6 @@ typedef struct {
     double level, weight; // in the contrast
     double count;         // its trials in the window at hand
 } ArmFacts;
-
-static double median_of(GArray *values)
-{
-    return values->len ? stats_median((double *)values->data, values->len) : 0;
-}
 
 // An arm's level above its baseline, or a baseline's own. Only the ends of blocks stand for the
 // baseline here, since no draw could have given their places to another arm.
@@ -32,7 +26,7 @@ static double rough_level(const Selection *selection, guint arm, guint32 last, g
             g_array_append_val(levels, level);
         *anchor = study_trial(selection->counted->study, entry->opening)->arm;
     }
-    return median_of(levels);
+    return stats_median((double *)levels->data, levels->len);
 }
 
 static ArmFacts *survey_arms(const Selection *selection, guint32 last)
@@ -117,7 +111,8 @@ static void add_gap(Draws *self, guint point, guint gap, guint round, guint prev
     add_draw(self, first, 1);
 }
 
-// Undoes count_leading() in schedule.c, for the block from `begin` up to `end`.
+// The gap that was drawn for the block from `begin` up to `end`. This reverses count_leading() in
+// schedule.c.
 static guint find_gap(const Draws *self, const Study *study, guint begin, guint end)
 {
     guint leading = end - 2 - begin;
@@ -127,7 +122,7 @@ static guint find_gap(const Draws *self, const Study *study, guint begin, guint 
     return leading - (study_trial(study, first)->block > 1);
 }
 
-// Trials that took turns met the same machine, and what they have in common is far larger than
+// Simultaneous trials met the same machine, and what they have in common is far larger than
 // what sets them apart. Scores could not follow such steps, so they are taken out.
 static void centre_block(Draws *self, guint begin, guint end)
 {
@@ -152,8 +147,8 @@ static gboolean add_blocks(Draws *self, const Study *study, ArmFacts *arms)
                study_trial(study, draws_point(self, end)->trial)->block == first->block)
             end++;
         gboolean fits = TRUE;
-        if (first->sliced) {
-            self->sliced = TRUE;
+        if (first->took_turns) {
+            self->simultaneous = TRUE;
             centre_block(self, begin, end);
             fits = add_window(self, arms, begin, end);
         } else if (!self->chain) {

@@ -1,8 +1,7 @@
-#include "method/v2/refine.h"
+#include "method/v2/v2.h"
 
 #include <gsl/gsl_cdf.h>
 
-#include "stats/shape.h"
 #include "stats/summary.h"
 
 enum {
@@ -47,8 +46,8 @@ static double baseline_variance(const Draws *draws, guint baseline)
     return MAX(squares[0] / MAX(counts[0], 1), squares[1] / MAX(counts[1], 1)) / 2;
 }
 
-// A window's ends always have the same place in it, so they could keep step with a rhythm. Its
-// spacers cannot.
+// Sets each arm against the spacers of its window. Their places are random, whereas the window's
+// ends could keep step with a rhythm.
 static Student window_mean(const Draws *draws, guint blocks)
 {
     g_autofree double *values = g_new(double, draws->series->len);
@@ -62,10 +61,9 @@ static Student window_mean(const Draws *draws, guint blocks)
     return stats_mean(contrasts, blocks);
 }
 
-// A few blocks can agree by luck, so they are taken to be at least as noisy as the baseline's own
-// trials imply. Those add to the degrees of freedom as far as they set the error. The blocks' own
-// count for less than their number, since so few give looks that are less alike than the budget
-// takes them to be.
+// A few blocks can agree by luck, so their error is at least what the baseline's own noise implies.
+// The more that floor matters, the more degrees of freedom the baseline's trials add. All are then
+// cut by a quarter, because successive t tests on few blocks differ more than the budget assumes.
 static Student paired_test(const Estimate *estimate, const Draws *draws)
 {
     const Selection *of = &estimate->of;
@@ -84,8 +82,8 @@ static Student paired_test(const Estimate *estimate, const Draws *draws)
     return paired;
 }
 
-// Clipping hides an arm that is slow now and then. So the end that bounds a loss takes in the
-// mean, and where the result would pass for no loss, most of the mean's doubt too.
+// Clipping hides an arm that is slow now and then. So the interval is stretched on the side of a
+// loss until it includes the mean. To pass for no loss, the mean must rule out TAIL_MARGINS too.
 static Interval allow_for_tail(const Estimate *estimate, Interval typical, double alpha)
 {
     const RefinedEstimate *refined = estimate->state;
@@ -106,7 +104,7 @@ static Interval allow_for_tail(const Estimate *estimate, Interval typical, doubl
 static Interval tested_interval(const Estimate *estimate, double alpha)
 {
     const RefinedEstimate *refined = estimate->state;
-    // The normal curve holds only so far out as the draws are many.
+    // With n draws, Z cannot exceed about √n, so the normal curve fails beyond that.
     double bar = gsl_cdf_ugaussian_Qinv(alpha / 2);
     if (bar * bar > estimate->count)
         return student_interval(refined->paired, alpha);
@@ -121,7 +119,7 @@ static Interval tested_interval(const Estimate *estimate, double alpha)
     return refined->chosen == SCORES_MEAN ? interval : allow_for_tail(estimate, interval, alpha);
 }
 
-// Where the blocks' contrasts lie thickest, and how closely.
+// A starting point for the search that outliers cannot move: the median contrast and its error.
 static Student rough_start(const Estimate *estimate, const Draws *draws, Student paired)
 {
     double base;

@@ -1,4 +1,4 @@
-#include "method/v2/schedule.h"
+#include "method/v2/v2.h"
 
 #include <math.h>
 
@@ -18,7 +18,7 @@ static gboolean has_load(const Design *design)
     return FALSE;
 }
 
-// The cases of a fit alternate block by block, so they have no baselines to share.
+// The cases of a fit alternate block by block, so a block cannot share its baseline with the next.
 gboolean v2_is_chain(const Design *design)
 {
     return design->arms->len == 2 && design->fit.metric == NONE && !has_load(design);
@@ -63,7 +63,7 @@ static void add_window(const BlockPlace *place, GArray *slots)
     // A fit reads the ends of its blocks, which must not keep step with a rhythm either.
     guint spacers =
         spacers_inside(order->len) + (place->design->fit.metric != NONE ? rng_below(&rng, 2) : 0);
-    for (guint n = place->sliced || !order->len ? 0 : spacers; n > 0; n--)
+    for (guint n = place->simultaneous || !order->len ? 0 : spacers; n > 0; n--)
         g_array_append_val(order, place->baseline);
     rng_shuffle(&rng, (guint *)order->data, order->len);
     for (guint i = 0; i < order->len; i++) {
@@ -72,10 +72,10 @@ static void add_window(const BlockPlace *place, GArray *slots)
     }
 }
 
-// The baselines that go before the arms, but for one that is shared.
+// How many baselines to run before the arms. One that closed the last block is not counted.
 static guint count_leading(const BlockPlace *place, gboolean chain)
 {
-    if (place->sliced)
+    if (place->simultaneous)
         return 1;
     guint gap = chain ? draw_gap(place, place->round) : 1;
     // A window that begins with a spacer would be read as one that has not opened yet.
@@ -88,7 +88,7 @@ static guint count_leading(const BlockPlace *place, gboolean chain)
 void v2_schedule(const BlockPlace *place, GArray *slots)
 {
     if (place->design->arms->len > 1) {
-        gboolean chain = v2_is_chain(place->design) && place->arm_count && !place->sliced;
+        gboolean chain = v2_is_chain(place->design) && place->arm_count && !place->simultaneous;
         for (guint n = count_leading(place, chain); n > 0; n--)
             slots_add(slots, place->baseline, n > 1 ? KIND_SPACER : KIND_MEASURE);
         if (!chain)

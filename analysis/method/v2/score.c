@@ -1,16 +1,15 @@
 // Each trial is predicted from those before it, which takes out drift and rhythms, and the error of
 // that prediction is clipped, which tames heavy tails. Several predictors and clippings are tried,
 // and blended by how well each would show a difference between neighbours.
-#include "method/v2/score.h"
+#include "method/v2/v2.h"
 
 #include <math.h>
 #include <string.h>
 
 #include <gsl/gsl_linalg.h>
 #include <gsl/gsl_math.h>
-#include <gsl/gsl_statistics_double.h>
 
-#include "stats/shape.h"
+#include "stats/summary.h"
 
 enum { MOST_LAGS = 24, TRIALS_PER_LAG = 5 };
 static const guint orders[] = {0, 2, 6, 12, MOST_LAGS};
@@ -37,7 +36,7 @@ typedef struct {
 static double median_of(const Scoring *self, const double *values)
 {
     memcpy(self->scratch, values, self->count * sizeof *values);
-    return gsl_stats_select(self->scratch, 1, self->count, self->count / 2);
+    return stats_select(self->scratch, self->count, self->count / 2);
 }
 
 static void tame_series(Scoring *self, const double *noise)
@@ -113,7 +112,7 @@ static void find_bounds(const Scoring *self, double bounds[CLIPPINGS])
     bounds[0] = INFINITY;
     for (gsize i = 1, among = self->count; i < CLIPPINGS; i++) {
         gsize rank = (gsize)(unclipped_shares[i] * (self->count - 1));
-        bounds[i] = gsl_stats_select(self->scratch, 1, among, rank);
+        bounds[i] = stats_select(self->scratch, among, rank);
         among = rank + 1;
     }
 }

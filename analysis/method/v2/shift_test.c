@@ -1,8 +1,6 @@
-#include "method/v2/shift_test.h"
+#include "method/v2/v2.h"
 
 #include <gsl/gsl_cdf.h>
-
-#include "method/v2/score.h"
 
 // The draws' contrasts, for one d.
 typedef struct {
@@ -57,7 +55,8 @@ static Student root_of(ContrastSum below, ContrastSum above, double shift, doubl
     return (Student){shift + (below.sum + above.sum) / 2 / slope, sqrt(variance) / slope, 0};
 }
 
-// The estimate has taken up the part of the aftermath that goes with it, which lessens its slope.
+// The shift in the trial after the arm's. The estimate has already absorbed part of it, so the
+// slope is reduced by that part.
 static Student aftermath_at(const ContrastSum below[SUMS], const ContrastSum above[SUMS],
                             double step, double freedom)
 {

@@ -1,6 +1,4 @@
-#include "method/v2/gate.h"
-
-#include "method/v2/refine.h"
+#include "method/v2/v2.h"
 
 // A shift of this many errors is reason to go on, though not to void. An arm that slows the next
 // trial makes a false gain, and is far likelier than its opposite, so a gain is held sooner.
@@ -108,10 +106,10 @@ static gboolean shift_matters(const Answer *answer, double shift)
     return reaches_margin(answer_design(answer), estimate_change(&answer->estimate, unbiased));
 }
 
-void v2_return_gate(Answer *answer)
+void v2_check_return(Answer *answer)
 {
-    // Trials that take turns have no order.
-    if (((const RefinedEstimate *)answer->estimate.state)->draws.sliced)
+    // Simultaneous trials have no order.
+    if (((const RefinedEstimate *)answer->estimate.state)->draws.simultaneous)
         return;
     Student shift = aftermath(&answer->estimate);
     double change = estimate_change(&answer->estimate, shift.value);
@@ -121,7 +119,7 @@ void v2_return_gate(Answer *answer)
     gboolean gain = as_gain(answer_metric(answer), answer->for_holding).low > 0;
     double errors = fabs(shift.value) / shift.error;
     if (has_enough(&answer->estimate) && errors > SUSPICIOUS &&
-        errors > stats_critical_t(answer->alphas.gate, shift.freedom)) {
+        errors > stats_critical_t(answer->alphas.check, shift.freedom)) {
         if (matters)
             answer_void(answer, VOID_RETURN, (Note){NOTE_NO_RETURN, .figures = {change}});
         else
