@@ -23,10 +23,7 @@ static gboolean code_differs(const ProfiledFunction *function)
 
 gboolean profile_row_is_blamed(const ProfileRow *row)
 {
-    return !g_str_equal(row->function->code, "same") &&
-                   (!row->caller || code_differs(row->function))
-               ? TRUE
-               : row->caller && !g_str_equal(row->caller->code, "same");
+    return !g_str_equal((row->caller ?: row->function)->code, "same");
 }
 
 static gboolean is_kind(const GPtrArray *frames, int depth, const char *kind)

@@ -19,7 +19,7 @@ typedef struct {
     const char *raw;  // borrowed from the file or the map
     const char *name; // interned on first use
     guint rank;       // of several at one address, the highest gives the name
-} Symbol;
+} CodeSymbol;
 
 struct Object {
     const char *path, *name; // interned
@@ -29,16 +29,20 @@ struct Object {
     char *map;
     Dwfl *session;
     Dwfl_Module *module; // or NULL
-    GArray *symbols;     // Symbol, by address
+    GArray *symbols;     // CodeSymbol, by address
     GHashTable *places;  // Place, by offset
 };
 
-#define LIBRARY_FILES                                                                              \
-    "^(lib(c|m|pthread|gcc_s|stdc\\+\\+|c\\+\\+|(je|tc|mi)malloc\\w*)|ld)[.-]|^\\[vdso"
+static const char LIBRARY_FILES[] =
+    "^(lib(c|m|pthread|gcc_s|stdc\\+\\+|c\\+\\+|(je|tc|mi)malloc\\w*)|ld)[.-]|^\\[vdso";
 // For programs that are linked statically, or bring their own.
-#define LIBRARY_FUNCTIONS                                                                          \
-    "^(_*(libc_|int_|rust_|rdl_)?([mc]?alloc|realloc|dealloc|c?free)|_*mem(cpy|move|set)(_.*)?|"   \
-    "operator (new|delete).*|runtime\\.(mallocgc.*|newobject|memmove)|\\[stubs\\])$"
+static const char LIBRARY_FUNCTIONS[] =
+    "^(_*(libc_|int_|rust_|rdl_)?([mc]?alloc|realloc|dealloc|c?free)|mem(cpy|move|set)|__rustc::.*|"
+    "operator (new|delete).*|runtime\\.(mallocgc.*|newobject|memmove)|\\[stubs\\])$";
+// A symbol's version, the ending of a compiler's clone, and what glibc adds for each kind of CPU.
+static const char NAME_EXTRAS[] =
+    "(@|\\.(cold|part|isra|constprop|lto_priv|llvm|__uniq|abi0)\\b).*|"
+    "^__(?=(mem|str)\\w+_(avx|evex|s+e\\d|a?simd|sve))(\\w+?)_\\w+";
 
 static void place_free(void *place)
 {
@@ -50,7 +54,7 @@ static Object *object_new(const char *path, int fd)
 {
     Object *object = g_rc_box_new0(Object);
     *object = (Object){g_intern_string(path), g_intern_string(basename(path)), fd,
-                       .symbols = g_array_new(FALSE, FALSE, sizeof(Symbol)),
+                       .symbols = g_array_new(FALSE, FALSE, sizeof(CodeSymbol)),
                        .places = g_hash_table_new_full(NULL, NULL, NULL, place_free)};
     fstat(fd, &object->status);
     return object;
@@ -108,7 +112,8 @@ static void read_perf_map(Object *object)
                       ? file_read(object->path, MOST_INPUT_BYTES, &(gsize){0}, NULL)
                       : NULL;
     for (char *rest = object->map, *line; (line = strsep(&rest, "\n"));) {
-        Symbol symbol = {.start = g_ascii_strtoull(line, &line, 16), .rank = object->symbols->len};
+        CodeSymbol symbol = {.start = g_ascii_strtoull(line, &line, 16),
+                             .rank = object->symbols->len};
         symbol.size = g_ascii_strtoull(line, &line, 16);
         symbol.raw = g_strchug(line);
         g_array_append_val(object->symbols, symbol);
@@ -125,7 +130,7 @@ static void read_symbols(Object *object)
         if (!raw || !entry.st_size || entry.st_shndx == SHN_UNDEF)
             continue;
         // The shortest of a function's aliases is the one that people know.
-        Symbol symbol = {start, entry.st_size, raw, .rank = G_MAXUINT - strlen(raw)};
+        CodeSymbol symbol = {start, entry.st_size, raw, .rank = G_MAXUINT - strlen(raw)};
         // A stripped libc has no symbol for the version of memcpy that it chose for this CPU. The
         // sampler has the same libc, and so can ask.
         Dl_info own;
@@ -163,7 +168,7 @@ static void read_elf(Object *object)
 
 static int by_address(const void *first, const void *second)
 {
-    const Symbol *a = first, *b = second;
+    const CodeSymbol *a = first, *b = second;
     return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
                                 : (a->rank > b->rank) - (a->rank < b->rank);
 }
@@ -176,9 +181,9 @@ void object_load(Object *object)
     g_array_sort(object->symbols, by_address);
 }
 
-static Symbol *symbol_at(const Object *object, guint64 address)
+static CodeSymbol *symbol_at(const Object *object, guint64 address)
 {
-    Symbol *symbols = (Symbol *)object->symbols->data;
+    CodeSymbol *symbols = (CodeSymbol *)object->symbols->data;
     guint low = 0;
     for (guint high = object->symbols->len; low < high;)
         if (symbols[(low + high) / 2].start <= address)
@@ -189,20 +194,17 @@ static Symbol *symbol_at(const Object *object, guint64 address)
                                                                            : NULL;
 }
 
-// Parameters, versions and the endings of a compiler's clones are left out, so that a function
-// keeps its name from build to build.
+// Parameters and other extras are left out, so that a function keeps its name from build to build.
 static const char *plain_name(const char *raw)
 {
-    static GRegex *ending;
-    ending = ending
-                 ?: g_regex_new("(@|\\.(cold|part|isra|constprop|lto_priv|llvm|__uniq|abi0)\\b).*",
-                                G_REGEX_RAW, 0, NULL);
-    g_autofree char *bare = g_regex_replace_literal(ending, raw, -1, 0, "", 0, NULL);
+    static GRegex *extras;
+    extras = extras ?: g_regex_new(NAME_EXTRAS, G_REGEX_RAW, 0, NULL);
+    g_autofree char *bare = g_regex_replace(extras, raw, -1, 0, "\\5", 0, NULL);
     g_autofree char *demangled = cplus_demangle(bare, DMGL_AUTO);
     return g_intern_string(demangled ?: bare);
 }
 
-static const char *symbol_name(Symbol *symbol)
+static const char *symbol_name(CodeSymbol *symbol)
 {
     return symbol->name ?: (symbol->name = plain_name(symbol->raw));
 }
@@ -308,26 +310,32 @@ static gboolean is_stub(const Object *object, Dwarf_Addr address)
            g_str_has_prefix(elf_strptr(elf_of(object), names, header.sh_name) ?: "", ".plt");
 }
 
+// Two builds of a program may have different file names, which must not split its time.
+static char *name_unknown_code(const Object *object)
+{
+    if (strstr(object->name, ".so"))
+        return g_strdup_printf("[%s]", object->name);
+    return g_strdup(*object->name == '[' ? object->name : "[no symbols]");
+}
+
 static void describe_native(Place *place, Object *object, guint64 offset)
 {
     GElf_Phdr segment;
     gboolean loaded = find_segment(object, offset, TRUE, &segment);
     guint64 address = loaded ? offset - segment.p_offset + segment.p_vaddr : 0;
-    Symbol *symbol = loaded ? symbol_at(object, address) : NULL;
-    if (loaded)
-        read_unwinding(place, object, address);
-    if (!symbol) {
-        // Two builds of a program may have different names, which must not split its time.
-        g_autofree char *library = g_strdup_printf("[%s]", object->name);
-        add_frame(place, object,
-                  loaded && is_stub(object, address) ? "[stubs]"
-                  : strstr(object->name, ".so")      ? library
-                  : *object->name == '['             ? object->name
-                                                     : "[no symbols]",
-                  NULL);
+    CodeSymbol *symbol = loaded ? symbol_at(object, address) : NULL;
+    if (loaded && !symbol && is_stub(object, address)) {
+        // A stub only jumps, so the return address is where the call left it.
+        *place = (Place){place->frames, .offset = CALL_BYTES, .return_at = -CALL_BYTES};
+        add_frame(place, object, "[stubs]", NULL);
         return;
     }
-    add_frame(place, object, symbol_name(symbol), symbol_name(symbol));
+    if (loaded)
+        read_unwinding(place, object, address);
+    g_autofree char *unknown = symbol ? NULL : name_unknown_code(object);
+    add_frame(place, object, unknown ?: symbol_name(symbol), symbol ? symbol->name : NULL);
+    if (!symbol || g_str_equal(g_array_index(place->frames, Frame, 0).kind, "library"))
+        return;
     Dwarf_Addr bias;
     // Clang writes no index of the units' addresses.
     for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(object->module, unit, &bias));)
@@ -350,18 +358,18 @@ const Place *object_place(Object *object, guint64 offset)
         describe_native(place, object, offset);
         return place;
     }
-    const Symbol *symbol = symbol_at(object, offset);
+    const CodeSymbol *symbol = symbol_at(object, offset);
     Frame frame = compiled_frame(object, symbol ? symbol->raw : object->name);
     g_array_append_val(place->frames, frame);
     // Python's stubs take 16 bytes of the stack, and on x86-64 leave the frame pointer alone.
-    if (symbol && g_str_has_prefix(symbol->raw, "py::") && SAMPLED_LINK == SAMPLED_PC)
-        place->from_fp = FALSE, place->fp_at = 0;
+    if (symbol && g_str_has_prefix(symbol->raw, "py::") && CALL_BYTES > 0)
+        *place = (Place){place->frames, .offset = 16, .return_at = -8};
     return place;
 }
 
 static const char *name_at(Object *object, guint64 address)
 {
-    Symbol *symbol = symbol_at(object, address);
+    CodeSymbol *symbol = symbol_at(object, address);
     return symbol ? symbol_name(symbol) : "";
 }
 
@@ -378,7 +386,7 @@ guint64 object_digest(Object *object, const char *name)
                          NULL);
     guint64 sum = 0;
     for (guint i = 0; i < object->symbols->len; i++) {
-        Symbol *symbol = &g_array_index(object->symbols, Symbol, i);
+        CodeSymbol *symbol = &g_array_index(object->symbols, CodeSymbol, i);
         GElf_Phdr segment;
         if (symbol_name(symbol) != name || !find_segment(object, symbol->start, FALSE, &segment))
             continue;

@@ -9,10 +9,12 @@
 #if defined(__aarch64__)
 enum { SAMPLED_FP, SAMPLED_LINK, SAMPLED_SP, SAMPLED_PC, SAMPLED_COUNT };
 enum { DWARF_FP = 29, DWARF_RETURN = 30, DWARF_SP = 31 };
+enum { CALL_BYTES = 0 }; // that a call puts on the stack
 #define SAMPLED_MASK (0xFULL << 29)
 #else
 enum { SAMPLED_FP, SAMPLED_SP, SAMPLED_PC, SAMPLED_COUNT, SAMPLED_LINK = SAMPLED_PC };
 enum { DWARF_FP = 6, DWARF_SP = 7, DWARF_RETURN = 16 };
+enum { CALL_BYTES = 8 };
 #define SAMPLED_MASK (7ULL << 6)
 #endif
 
