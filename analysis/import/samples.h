@@ -83,6 +83,14 @@ int samples_put(Samples *samples, const char *metric, Role role, double value, c
 void samples_add_named(Samples *samples, const char *case_name, const char *arm,
                        const char *status);
 
+// A suite wants to know how often a benchmark ran in a trial, to tell one that had too little time.
+#define ITERATIONS_METRIC "iterations"
+static inline void samples_put_iterations(Samples *samples, double count)
+{
+    if (samples->options->one_trial)
+        samples_put(samples, ITERATIONS_METRIC, ROLE_INFO, count, "");
+}
+
 // As in a run: wall_s is judged when nothing else is measured, and the other built-ins never.
 void samples_judge_as_run(Samples *samples);
 

@@ -113,6 +113,7 @@ void outcome_fill(Live *live, const LiveTrial *begun, const Launch *launch,
                   const Finished *finished, Measurement *measured, Outcome *outcome)
 {
     const Trial *trial = &begun->trial;
+    outcome->number = begun->number;
     judge_exit(live, trial, finished, outcome);
     for (Attendant *each = live->attendants; each; each = each->next) {
         g_autofree char *status =

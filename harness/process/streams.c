@@ -122,6 +122,7 @@ gboolean streams_open(Streams *streams, const Launch *launch, GError **error)
 {
     capture_reset(&streams->out);
     capture_reset(&streams->err);
+    streams->out.head_bytes = launch->read_whole ? MOST_WHOLE_BYTES - 2 * END_BYTES : END_BYTES;
     int *fds = streams->fds;
     gboolean piped = launch->shown || !launch->unread;
     if (!open_file(launch->input, O_RDONLY, &fds[RUN_IN], error) ||

@@ -34,6 +34,8 @@ const char *supervisor_marker(const Supervisor *supervisor);
 // CPU seconds used so far by the supervisor and by all that it has launched.
 double supervisor_cpu_s(const Supervisor *supervisor);
 
+enum { MOST_WHOLE_BYTES = 256 << 20 };
+
 typedef struct {
     const char *program; // a path: there is no search
     char **argv, **envp;
@@ -48,6 +50,7 @@ typedef struct {
     const char *input;      // a file for its stdin, or NULL for /dev/null
     const char *output;     // a file for its stdout, or NULL
     gboolean unread;        // its stdout needs no pipe, and goes straight to that file or /dev/null
+    gboolean read_whole;    // its stdout is not cut before MOST_WHOLE_BYTES
     gboolean shown;         // aba passes its stdout and stderr on to its own
     gboolean awaits_leftovers; // what it leaves running gets a moment to finish, as part of it
     gboolean traced;           // see trace.h; with `keep_children`, its keeper has the trace

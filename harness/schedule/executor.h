@@ -7,6 +7,7 @@
 // What one process came to. It owns its texts, any of which may be NULL.
 typedef struct {
     double start_s;
+    guint number;            // by which the live executor's attendants knew it, or 0
     double *values;          // borrowed: one per metric, NaN until set
     char *status;            // NULL when ok, else as in trials.csv
     char *detail;            // for a failure: the command, the cause and the end of its stderr
