@@ -14,6 +14,7 @@
 #include "model/better.h"
 #include "model/design_json.h"
 #include "process/interrupt.h"
+#include "profile/profile.h"
 
 typedef struct {
     MachineSession *session;
@@ -135,7 +136,9 @@ static gboolean run_trials(Run *run, Live *live, GError **error)
                  spec->warmup - MIN(modes.warmups_run, spec->warmup),
                  {machine_control_before_block, machine_control_after_block, &live->control},
                  run->request->deadline_us};
-    return loop_run(&loop, error);
+    ProfileRun profile = {live, modes.executor, recorder->policy, run->study,
+                          optional_or(run->request->profile_s, NAN)};
+    return loop_run(&loop, error) && (!run->request->profile || profile_run(&profile, error));
 }
 
 static gboolean run_between_hooks(Run *run, Live *live, Prerequisites *prerequisites,
@@ -174,7 +177,7 @@ static gboolean run_on_machine(Run *run, GError **error)
         return FALSE;
     g_autoptr(Supervisor) supervisor =
         session_supervise(run->session, run->study->design->name, error);
-    if (!supervisor)
+    if (!supervisor || (request->profile && !profile_check(supervisor, error)))
         return FALSE;
     MachineControl control = {.spec = request->spec,
                               .machine = run->machine,
@@ -229,7 +232,7 @@ static gboolean carry_out(Run *run, GError **error)
     resume_judge_suspects(run->study, request->retry_suspects, &recorder->progress);
     if (!recorder_catch_up(recorder, error))
         return FALSE;
-    if (has_more(run))
+    if (has_more(run) || (request->profile && !run->study->profiles))
         return run_on_machine(run, error);
     return !extension_is_asked(&request->extension) || run->study->info.state != RUN_DONE ||
            error_input(error,

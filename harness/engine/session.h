@@ -37,7 +37,9 @@ typedef struct {
     Extension extension;     // of that run
     guint64 seed;            // a resumed run keeps its own
     gboolean retry_suspects; // on resume: run arms again that were suspected of wedging the machine
-    Policy *policy;          // NULL for the method's own blocks
+    gboolean profile;        // see profile/profile.h
+    OptionalNumber profile_s;
+    Policy *policy; // NULL for the method's own blocks
     // On the monotonic clock, or 0. No block starts after it, unless the policy must finish.
     gint64 deadline_us;
     const Invocation *started; // to resume from, or NULL

@@ -1,3 +1,9 @@
+profile_needs = [live_dep, folder_dep, report_dep]
+profile_dep = declare_dependency(
+  link_with: static_library('profile', 'profile.c', dependencies: profile_needs),
+  dependencies: profile_needs,
+)
+
 programs += {'aba-sampler': {
   'sources': files('digest.c', 'main.c', 'object.c', 'stacks.c'),
   'dependencies': [

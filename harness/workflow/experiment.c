@@ -86,6 +86,8 @@ RunRequest experiment_request(const Request *request, const Spec *spec)
                         .resume = request->run.resume,
                         .seed = (guint64)request->run.seed.value,
                         .retry_suspects = request->run.retry_suspects,
+                        .profile = request->profile.wanted || request->profile.time_s.given,
+                        .profile_s = request->profile.time_s,
                         .started = &request->started,
                         .title = request->output.title,
                         .commands = request->operands,

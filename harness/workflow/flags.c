@@ -127,6 +127,11 @@ const Flag flag_table[] = {
     {"relink", 0, WITH_TRIALS, NULL,
      "Before each trial, link the build again with its code at new addresses",
      SWITCH(overrides.relink), .traits = FLAG_LIVE | FLAG_PER_COMMAND},
+    {"profile", 0, " run check compare bisect resume ", NULL,
+     "After the verdict, sample further trials, and say which functions changed",
+     SWITCH(profile.wanted), .traits = FLAG_LIVE},
+    {"profile-time", 0, " run check compare bisect resume ", "10s",
+     "Profile each comparison for about this long", NUMBER(profile.time_s, scalar_budget), .traits = FLAG_LIVE},
 
     GROUP("When to stop"),
     {"margin", 0, WITH_TRIALS STORED, "3%",

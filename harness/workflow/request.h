@@ -41,6 +41,10 @@ typedef struct {
         gboolean resume;     // go on with the run in `folder`
         gboolean continuing, retry_suspects;
     } run;
+    struct {
+        gboolean wanted;
+        OptionalNumber time_s;
+    } profile;
     Extension extension;
     struct {
         const char *expect, *junit;
