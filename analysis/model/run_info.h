@@ -59,8 +59,9 @@ typedef struct {
     char **notes;            // the study's notes that are stored; see study_keep_note
     ExperimentInfo experiment;
     TreeInfo tree;
-    json_t *programs; // an object: each program's SHA-256
-    json_t *builds;   // an object: arms with different numbers ran different machine code
+    guint history_place; // not stored: see history_place_runs
+    json_t *programs;    // an object: each program's SHA-256
+    json_t *builds;      // an object: arms with different numbers ran different machine code
     Invocation started;
     char *workflow;         // NULL for a plain run, or such as "tune"
     json_t *workflow_state; // what that workflow needs to resume and to report

@@ -192,3 +192,13 @@ guint study_processes(const Study *study)
         count += study_starts_process(study, i);
     return count;
 }
+
+// Older runs have no `checkouts`, but --git names its arms after their revisions.
+const char *study_arm_commit(const Study *study, guint arm)
+{
+    const ExperimentInfo *experiment = &study->info.experiment;
+    const char *name = design_arm(study->design, arm)->name;
+    const char *revision =
+        experiment->checkouts ? json_get_text(experiment->checkouts, name, NULL) : name;
+    return revision ? json_get_text(experiment->revisions, revision, NULL) : NULL;
+}

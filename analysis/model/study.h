@@ -126,3 +126,12 @@ static inline const char *study_status(const Study *study, guint trial)
 {
     return study->statuses->pdata[study_trial(study, trial)->status];
 }
+
+// The commit that an arm with a `git:` level was checked out at; or NULL.
+const char *study_arm_commit(const Study *study, guint arm);
+
+// Whether it was given as commands and flags, and not as a file.
+static inline gboolean study_is_commands(const Study *study)
+{
+    return study->info.started.command && !study->info.experiment.path;
+}

@@ -7,9 +7,11 @@ report_sources = files(
   'experiment/rows.c', 'experiment/rulings.c', 'experiment/section.c', 'experiment/so_far.c',
   'experiment/view.c',
   'gate/ci.c', 'gate/gate.c',
-  'trend/trend.c', 'trend/words.c', 'trend/json.c', 'trend/section.c', 'trend/gather.c',
+  'bisect/results.c', 'bisect/section.c',
+  'trend/json.c', 'trend/section.c', 'trend/words.c',
+  'tune/results.c', 'tune/section.c',
 )
 report_dep = declare_dependency(
-  link_with: static_library('report', report_sources, dependencies: verdict_dep),
-  dependencies: verdict_dep,
+  link_with: static_library('report', report_sources, dependencies: search_dep),
+  dependencies: search_dep,
 )

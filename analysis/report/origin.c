@@ -65,17 +65,7 @@ char *origin_title(const Study *study)
     const RunInfo *info = &study->info;
     if (info->title || study->design->question)
         return g_strdup(info->title ?: study->design->question);
-    return origin_is_commands(study) ? title_of_commands(study) : NULL;
-}
-
-// Older runs have no `checkouts`, but --git names its arms after their revisions.
-const char *origin_arm_commit(const Study *study, guint arm)
-{
-    const ExperimentInfo *experiment = &study->info.experiment;
-    const char *name = design_arm(study->design, arm)->name;
-    const char *revision =
-        experiment->checkouts ? json_get_text(experiment->checkouts, name, NULL) : name;
-    return revision ? json_get_text(experiment->revisions, revision, NULL) : NULL;
+    return study_is_commands(study) ? title_of_commands(study) : NULL;
 }
 
 char *origin_commits(const Study *study)
@@ -94,11 +84,6 @@ char *origin_commits(const Study *study)
                                         : ".");
     }
     return g_string_free(text, text->len == 0);
-}
-
-char **origin_settings(const Study *study)
-{
-    return STRV_JOIN(study->info.experiment.overrides);
 }
 
 void origin_add_credit(Page *page, const Study *study)

@@ -7,26 +7,14 @@
 char *origin_machine(const Study *study); // "rock5b (rk3588)"
 char *origin_date(const Study *study);    // "2026-03-14"; NULL when it is not known
 
-// Whether it was given as commands and flags, and not as a file.
-static inline gboolean origin_is_commands(const Study *study)
-{
-    return study->info.started.command && !study->info.experiment.path;
-}
-
 // What the run is called: its --title, its question, or else words made from its commands. NULL
 // when it has only its experiment's name.
 char *origin_title(const Study *study);
-
-// The commit that an arm with a `git:` level was checked out at; or NULL.
-const char *origin_arm_commit(const Study *study, guint arm);
 
 enum { SHORT_COMMIT = 10 }; // the digits of a commit that are shown
 
 // "HEAD~1 is commit 3f2a9c01de and HEAD is 77b0e4a2c9."; NULL when no arm was checked out.
 char *origin_commits(const Study *study);
-
-// The VAR=VALUE of each --set that the run began with.
-char **origin_settings(const Study *study);
 
 // Says whose measurements they are, unless they are aba's.
 void origin_add_credit(Page *page, const Study *study);

@@ -51,7 +51,7 @@ void sections_add_index(Page *page, const GPtrArray *sections)
             continue;
         table_add_row(table);
         g_autofree char *title = origin_title(study);
-        gboolean nameless = title && origin_is_commands(study);
+        gboolean nameless = title && study_is_commands(study);
         table_add(table, nameless ? title : study->design->name);
         table_add(table, nameless ? NULL : title);
         table_take(table, section->type->answer(section));

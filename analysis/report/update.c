@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "report/trend/gather.h"
+#include "report/trend/trend.h"
 
 // A part of the page that aba may rewrite: <!-- aba:begin NAME --> ... <!-- aba:end NAME -->
 typedef struct {

@@ -1,6 +1,6 @@
 // How often a trend marks a move that is not there, and how well it finds one that is. Every run is
 // replayed through aba's own loop, from a place of its own in a series of noise.
-#include "report/trend/trend.h"
+#include "search/trend.h"
 
 #include <stdio.h>
 

@@ -26,6 +26,10 @@ gboolean exports_check(const Request *request, GError **error) MUST_CHECK;
 gboolean exports_take_stdout(const Request *request);
 gboolean exports_write(const Request *request, const Results *results, GError **error) MUST_CHECK;
 
+// history.c. Sets each study's `history_place`, which counts from 1 with parents before children.
+// It stays 0 for a commit that is neither in this folder's repository nor where the runs began.
+void history_place_runs(const GPtrArray *studies);
+
 // plots.c. Returns an array of Figure * for each section, as sections_report takes them. With a
 // `folder`, the plots are also saved there as SVG and PNG.
 GPtrArray *plots_draw(const GPtrArray *sections, const char *folder, GError **error) MUST_CHECK;

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "cli/cli.h"
-#include "report/page.h"
+#include "report/stored_results.h"
 #include "spec/catalogue.h"
 
 static json_t *describe(const char *name, GError **error)
@@ -23,27 +23,24 @@ static json_t *describe(const char *name, GError **error)
 int command_list(const Request *request, GError **error)
 {
     g_auto(GStrv) names = catalogue_names();
-    g_autoptr(json_t) entries = json_array();
+    json_t *entries = json_array();
+    g_autoptr(json_t) list = json_pack("{so}", "experiments", entries);
     for (char **name = names; *name; name++) {
         if (json_array_append_new(entries, describe(*name, error)) != 0)
             return ERROR_INPUT;
     }
     if (request_format(request) == FORMAT_JSON) {
-        print_json(json_pack("{sO}", "experiments", entries));
+        print_json(json_incref(list));
         return 0;
     }
     g_autoptr(Table) table = table_new();
-    for (const char *const *title = (const char *[]){"aba", "name", "machine", "question", NULL};
-         *title; title++)
-        table_add_column(table, *title, ALIGN_LEFT);
-    for (gsize i = 0; i < json_array_size(entries); i++) {
-        const json_t *entry = json_array_get(entries, i);
-        const char *soc = json_get_text(entry, "soc", NULL);
+    EACH_ELEMENT (entry, list, "experiments") {
+        g_autofree char *soc = g_ascii_strup(text_at(entry, "soc"), -1);
         table_add_row(table);
-        table_add(table, json_get_text(entry, "command", ""));
-        table_add(table, json_get_text(entry, "name", ""));
-        table_take(table, soc ? g_ascii_strup(soc, -1) : g_strdup("any"));
-        table_add(table, json_get_text(entry, "question", ""));
+        table_text(table, "aba", text_at(entry, "command"));
+        table_text(table, "name", text_at(entry, "name"));
+        table_text(table, "machine", *soc ? soc : "any");
+        table_text(table, "question", text_at(entry, "question"));
     }
     Page *page = page_new(print_style(request));
     page_table(page, table);

@@ -10,7 +10,7 @@
 #include "live/ork.h"
 #include "machine/machine.h"
 #include "process/interrupt.h"
-#include "report/notes.h"
+#include "report/experiment/experiment.h"
 #include "verdict/judge.h"
 
 enum { INDENT = 22 };

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "engine/loop.h"
-#include "model/design_json.h"
+#include "model/design.h"
 #include "schedule/aba_policy.h"
 #include "workflow/experiment.h"
 

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "folder/folder.h"
-#include "report/trend/gather.h"
+#include "report/trend/trend.h"
 #include "report/update.h"
 
 enum { MOST_OUTPUTS = 4, STATUS_STALE = 1 };
@@ -249,6 +249,7 @@ int command_report(const Request *request, GError **error)
     g_auto(WorkflowResult) result = {0};
     if (!workflow_read(request, &result, error))
         return ERROR_INPUT;
+    history_place_runs(result.studies);
     const GPtrArray *sections = result.sections;
     if (request->output.update)
         return update_page(request, sections, error);

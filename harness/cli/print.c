@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "report/claims.h"
+#include "report/gate/gate.h"
 
 Style print_style(const Request *request)
 {

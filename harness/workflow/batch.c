@@ -6,7 +6,7 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "folder/folder.h"
-#include "model/design_json.h"
+#include "model/design.h"
 #include "process/interrupt.h"
 #include "spec/catalogue.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "folder/folder.h"
-#include "report/report.h"
+#include "report/experiment/experiment.h"
 #include "spec/catalogue.h"
 #include "verdict/judge.h"
 

@@ -5,8 +5,6 @@ workflow_dep = declare_dependency(
     'bisect/workflow.c',
     'tune/cache.c', 'tune/end_to_end.c', 'tune/key.c', 'tune/policy.c', 'tune/records.c',
     'tune/workflow.c',
-    '../../analysis/report/bisect/results.c', '../../analysis/report/bisect/section.c',
-    '../../analysis/report/tune/results.c', '../../analysis/report/tune/section.c',
-    dependencies: [engine_dep, search_dep]),
-  dependencies: [engine_dep, search_dep],
+    dependencies: engine_dep),
+  dependencies: engine_dep,
 )

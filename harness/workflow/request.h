@@ -4,7 +4,7 @@
 
 #include "engine/session.h"
 #include "import/read.h"
-#include "report/format.h"
+#include "report/format/page.h"
 #include "spec/commands.h"
 #include "workflow/flags.h"
 

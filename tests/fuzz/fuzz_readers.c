@@ -13,7 +13,7 @@
 #include "model/design_json.h"
 #include "report/claims.h"
 #include "report/report.h"
-#include "report/trend/gather.h"
+#include "report/trend/trend.h"
 #include "verdict/judge.h"
 
 enum { MOST_PARTS = 3 };

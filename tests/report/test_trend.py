@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 import planted
+from repository import Repository
 
 FILE = {"experiment": {"path": "/src/app/perf/weight.yaml"},
         "started": {"command": "run", "directory": "/src/app", "arguments": []}}
@@ -211,3 +212,20 @@ def test_a_suite_is_bisected_as_a_suite(aba, nights):
     start = f"aba bisect {commit(2)[:10]} {commit(3)[:10]} perf/weight.yaml --suite"
     assert [move["bisect"] for move in moves(aba, nights(6, more=more))] == [
         f"{start} --case sort", start]
+
+
+@pytest.mark.parametrize("inside", [True, False])
+def test_runs_follow_the_history_of_their_commits(aba, nights, tmp_path, monkeypatch, inside):
+    repo = Repository(tmp_path / "project")
+    repo.idle(7)
+    newest_first = repo.git("rev-list", "HEAD").split()
+    started = FILE["started"] | {"directory": "/gone" if inside else str(repo.path)}
+    folders = [Path(folder).resolve() for folder in nights(
+        8, change=lambda night: 0.95 if night < 4 else 0.8,
+        more=lambda night: {"tree": {"commit": newest_first[night]}, "started": started})]
+    if inside:
+        monkeypatch.chdir(repo.path)
+    text = words(aba("report", *folders, "--format", "text"))
+    assert "from 2026-03-01 to 2026-03-08, taken in the order of their commits" in text
+    assert "sram got worse" in text
+    assert f"aba bisect {newest_first[4][:10]} {newest_first[3][:10]} " in text

@@ -2,10 +2,9 @@
 #include "report/bisect/bisect.h"
 
 #include "model/better.h"
-#include "report/notes.h"
+#include "report/experiment/experiment.h"
+#include "report/format/quantity.h"
 #include "report/origin.h"
-#include "report/quantity.h"
-#include "report/results_json.h"
 #include "search/staircase.h"
 #include "verdict/judge.h"
 

@@ -1,8 +1,8 @@
 // A bisection's pages and its CSV.
 #include "report/bisect/bisect.h"
 
+#include "report/format/quantity.h"
 #include "report/origin.h"
-#include "report/quantity.h"
 
 // The measured commit that lies `back` commits before the one with this hash; or NULL.
 static const json_t *find_commit(const json_t *results, const char *hash, guint back)
@@ -33,14 +33,16 @@ static char *commit_text(const json_t *results, const json_t *step)
 }
 
 // It takes both texts.
-static void add_row(Table *table, char *commit, const json_t *step, Tone tone, char *subject)
+static void add_row(Table *table, const json_t *results, char *commit, const json_t *step,
+                    Tone tone, char *subject)
 {
+    g_autofree char *title = quantity_interval_title(json_get_number(results, "confidence", NAN));
     Interval change = change_from_json(step);
     table_add_row(table);
-    table_take(table, commit);
-    table_take(table, quantity_change(change.value, 1))->tone = tone;
-    table_take(table, quantity_change_range(change.low, change.high));
-    table_take(table, subject);
+    table_text(table, "commit", NULL)->text = commit;
+    table_figure(table, "change", quantity_change(change.value, 1))->tone = tone;
+    table_figure(table, title, quantity_change_range(change.low, change.high));
+    table_text(table, "subject", NULL)->text = subject;
 }
 
 static Tone tone_of(const json_t *step)
@@ -65,22 +67,16 @@ static const char *end_commit(const json_t *results, const char *which)
 
 static void add_steps(Page *page, const json_t *results)
 {
-    g_autofree char *interval =
-        quantity_interval_title(json_get_number(results, "confidence", NAN));
     g_autoptr(Table) table = table_new();
-    table_add_column(table, "commit", ALIGN_LEFT);
-    table_add_optional_column(table, "change", ALIGN_RIGHT);
-    table_add_optional_column(table, interval, ALIGN_RIGHT);
-    table_add_column(table, "subject", ALIGN_LEFT);
     EACH_ELEMENT (step, results, "steps")
-        add_row(table, commit_text(results, step), step,
+        add_row(table, results, commit_text(results, step), step,
                 is_true_at(step, "confirmed") ? tone_of(step) : TONE_MUTED, subject_of(step));
     EACH_ELEMENT (creep, results, "creeps")
-        add_row(table, commit_text(results, creep), creep, tone_of(creep),
+        add_row(table, results, commit_text(results, creep), creep, tone_of(creep),
                 g_strdup_printf("a creep over %u commits", count_at(creep, "commits")));
     const json_t *ends = json_object_get(results, "ends");
-    add_row(table, range_text(end_commit(results, "good"), end_commit(results, "bad")), ends,
-            TONE_PLAIN, g_strconcat("the ends: ", text_at(ends, "verdict"), NULL));
+    add_row(table, results, range_text(end_commit(results, "good"), end_commit(results, "bad")),
+            ends, TONE_PLAIN, g_strconcat("the ends: ", text_at(ends, "verdict"), NULL));
     page_table(page, table);
 }
 

@@ -213,9 +213,9 @@ static json_t *commits_json(const Study *study)
 {
     json_t *commits = json_object();
     for (guint arm = 0; arm < study->design->arms->len; arm++)
-        if (origin_arm_commit(study, arm))
+        if (study_arm_commit(study, arm))
             json_object_set_new(commits, design_arm(study->design, arm)->name,
-                                json_from_text(origin_arm_commit(study, arm)));
+                                json_from_text(study_arm_commit(study, arm)));
     return commits;
 }
 
@@ -307,7 +307,7 @@ static void add_csv_row(Table *table, const Study *study, const ResultRow *row)
     table_take(table, origin_date(study));
     table_add(table, study->info.credit);
     table_take(table, origin_title(study) ?: g_strdup(design->name));
-    table_add(table, origin_arm_commit(study, row->arm) ?: study->info.tree.commit);
+    table_add(table, study_arm_commit(study, row->arm) ?: study->info.tree.commit);
     table_add_number(table, row->value.low);
     table_add_number(table, row->value.high);
 }

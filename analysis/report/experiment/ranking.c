@@ -71,7 +71,7 @@ GArray *ranking_places(const View *view)
 {
     GArray *places = g_array_new(FALSE, FALSE, sizeof(RankedArm));
     // With several factors, a file's arms are often conditions to run under, and not rivals.
-    if (view->design->factors->len > 1 && !origin_is_commands(view->results->study))
+    if (view->design->factors->len > 1 && !study_is_commands(view->results->study))
         return places;
     for (guint g = 0; g < view->groups->len; g++)
         if (view_group(view, g)->count + 1 >= FEWEST_RANKED &&

@@ -136,7 +136,7 @@ static char *heading_of(const Section *section, Format format, gboolean one_of_s
     const Study *study = section->study;
     const char *host = one_of_several ? study->info.machine.hostname : NULL;
     g_autofree char *title = origin_title(study);
-    if (title && origin_is_commands(study)) {
+    if (title && study_is_commands(study)) {
         gboolean repeats = format == FORMAT_TEXT && !one_of_several && !study->info.title &&
                            design_find(study->design->factors, "command") != NONE;
         return repeats ? NULL : g_strconcat(title, host ? ", on " : NULL, host, NULL);

@@ -1,9 +1,8 @@
-#include "report/trend/json.h"
+#include "report/trend/trend.h"
 
 #include "base/text.h"
 #include "model/better.h"
-#include "report/quantity.h"
-#include "report/trend/words.h"
+#include "report/format/quantity.h"
 
 static json_t *point_json(const Trend *trend, const TrendSeries *series, const TrendPoint *point)
 {
@@ -55,8 +54,9 @@ static json_t *series_json(const Trend *trend, const TrendSeries *series)
                      series->differences, "points", points, "moves", moves);
 }
 
-json_t *trend_json(const Trend *trend)
+json_t *trend_json(const Section *section)
 {
+    const Trend *trend = section->results;
     json_t *folders = json_array(), *series = json_array();
     for (guint run = 0; run < trend->runs->len; run++)
         json_array_append_new(folders, json_from_text(trend_study(trend, run)->source));
@@ -80,10 +80,11 @@ static void add_plot_fields(json_t *object, const Trend *trend, const TrendSerie
                                              "better", better_name(metric)));
 }
 
-json_t *trend_plot_data(const Trend *trend)
+json_t *trend_plot_data(const Section *section)
 {
-    const Study *study = trend_study(trend, trend->runs->len - 1);
-    json_t *object = trend_json(trend), *dates = json_array();
+    const Trend *trend = section->results;
+    const Study *study = section->study;
+    json_t *object = trend_json(section), *dates = json_array();
     for (guint run = 0; run < trend->runs->len; run++) {
         g_autofree char *date = trend_date(trend, run);
         json_array_append_new(dates, json_from_text(date));

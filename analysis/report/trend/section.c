@@ -1,10 +1,8 @@
-#include "report/trend/section.h"
+#include "report/trend/trend.h"
 
 #include "model/better.h"
+#include "report/experiment/view.h"
 #include "report/origin.h"
-#include "report/trend/json.h"
-#include "report/trend/words.h"
-#include "report/view.h"
 
 enum { MOST_SERIES_ACROSS = 6, MOST_MOVES_TOLD = 20 };
 
@@ -58,7 +56,7 @@ static const TrendPoint *point_in_run(const TrendSeries *series, guint run)
 // "change [1], baseline [2]"
 static void add_marks(Table *table, const TrendView *view, guint run)
 {
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     Tone tone = TONE_MUTED;
     for (int finding = TRUE; finding >= FALSE; finding--) {
         guint marks = 0;
@@ -76,7 +74,7 @@ static void add_marks(Table *table, const TrendView *view, guint run)
         }
         g_string_append(text, marks ? "]" : "");
     }
-    table_take(table, g_string_free(text, FALSE))->tone = tone;
+    table_text(table, "moved", text->str)->tone = tone;
 }
 
 static Scale base_scale(const Trend *trend, const TrendSeries *series)
@@ -87,63 +85,56 @@ static Scale base_scale(const Trend *trend, const TrendSeries *series)
     return quantity_scale(trend_metric(trend, series)->unit, values, series->points->len);
 }
 
-static Cell *add_change(Table *table, const Trend *trend, const TrendSeries *series,
-                        const TrendPoint *point)
+static Cell *add_change(Table *table, const char *title, const Trend *trend,
+                        const TrendSeries *series, const TrendPoint *point)
 {
     Verdict verdict = point->comparison->finding.verdict;
-    Cell *cell = table_take(
-        table, verdict == VERDICT_VOID
-                   ? g_strdup(verdict_names[verdict])
-                   : trend_change_text(trend, series, trend_change(series, point).value));
+    Cell *cell =
+        table_figure(table, title,
+                     verdict == VERDICT_VOID
+                         ? g_strdup(verdict_names[verdict])
+                         : trend_change_text(trend, series, trend_change(series, point).value));
     cell->tone = verdict_tone(verdict);
     return cell;
 }
 
-// A single comparison has room for its values and its verdict.
-static void add_detailed_columns(Table *table, const Trend *trend, const TrendSeries *series)
-{
-    const Design *design = trend_study(trend, series_latest(series)->run)->design;
-    g_autofree char *interval = quantity_interval_title(design->confidence);
-    table_add_column(table, "baseline", ALIGN_RIGHT);
-    table_add_optional_column(table, "arm", ALIGN_RIGHT);
-    table_add_column(table, "change", ALIGN_RIGHT);
-    table_add_column(table, interval, ALIGN_RIGHT);
-    table_add_spare_column(table, "verdict", ALIGN_LEFT);
-}
-
+// A single comparison has room for its values and its verdict. `point` is NULL for a run without
+// it.
 static void add_detailed_cells(Table *table, const Trend *trend, const TrendSeries *series,
                                const TrendPoint *point, Scale scale, gboolean with_arm)
 {
-    if (!point) {
-        for (guint left = table->columns->len - table->filled; left > 1; left--)
-            table_add(table, NULL);
-        return;
-    }
-    Verdict verdict = point->comparison->finding.verdict;
-    table_take(table, quantity_format_scaled(point->base, scale));
-    table_take(table,
-               with_arm ? quantity_format_scaled(point->comparison->arm_value, scale) : NULL);
-    add_change(table, trend, series, point)->tone = TONE_PLAIN;
-    table_take(table, trend_interval_text(trend, series, trend_change(series, point)));
-    table_add(table, verdict_names[verdict])->tone = verdict_tone(verdict);
+    g_autofree char *title =
+        quantity_interval_title(trend_study(trend, series_latest(series)->run)->design->confidence);
+    const Comparison *found = point ? point->comparison : NULL;
+    table_figure(table, "baseline", found ? quantity_format_scaled(point->base, scale) : NULL);
+    table_figure(table, "arm",
+                 found && with_arm ? quantity_format_scaled(found->arm_value, scale) : NULL);
+    (found ? add_change(table, "change", trend, series, point)
+           : table_figure(table, "change", NULL))
+        ->tone = TONE_PLAIN;
+    table_figure(table, title,
+                 found ? trend_interval_text(trend, series, trend_change(series, point)) : NULL);
+    Cell *verdict =
+        table_text(table, "verdict", found ? verdict_names[found->finding.verdict] : NULL);
+    verdict->tone = found ? verdict_tone(found->finding.verdict) : TONE_PLAIN;
+    table_make_spare(table);
 }
 
-static void add_brief_cell(Table *table, const Trend *trend, const TrendSeries *series,
-                           const TrendPoint *point, Scale scale)
+static void add_brief_cell(Table *table, const char *title, const Trend *trend,
+                           const TrendSeries *series, const TrendPoint *point, Scale scale)
 {
-    if (!point) {
-        table_add(table, NULL);
-        return;
-    }
-    if (!point->comparison) {
+    if (point && point->comparison) {
+        g_autofree char *interval = trend_interval_text(trend, series, trend_change(series, point));
+        add_change(table, title, trend, series, point)->detail =
+            *interval ? g_steal_pointer(&interval) : NULL;
+    } else if (point) {
         g_autofree char *range = quantity_range(quantity_format_scaled(point->own.low, scale),
                                                 quantity_format_scaled(point->own.high, scale));
-        Cell *cell = table_take(table, quantity_format_scaled(point->base, scale));
+        Cell *cell = table_figure(table, title, quantity_format_scaled(point->base, scale));
         cell->detail = *cell->text && *range ? g_steal_pointer(&range) : NULL;
-        return;
+    } else {
+        table_figure(table, title, NULL);
     }
-    g_autofree char *interval = trend_interval_text(trend, series, trend_change(series, point));
-    add_change(table, trend, series, point)->detail = *interval ? g_steal_pointer(&interval) : NULL;
 }
 
 static char *run_commit(const TrendView *view, guint run)
@@ -163,27 +154,22 @@ static Table *runs_table(const TrendView *view, gboolean terminal)
     gboolean detailed = trend->series->len == 1 && series_latest(series[0])->comparison;
     Scale scales[MOST_SERIES_ACROSS];
     Table *table = table_new();
-    table_add_column(table, "date", ALIGN_LEFT);
-    table_add_optional_column(table, "commit", ALIGN_LEFT);
+    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < view->series->len; i++) {
-        g_autofree char *label = trend_series_label(trend, series[i]);
+        g_ptr_array_add(labels, trend_series_label(trend, series[i]));
         scales[i] = base_scale(trend, series[i]);
-        if (detailed)
-            add_detailed_columns(table, trend, series[i]);
-        else
-            table_add_column(table, label, ALIGN_RIGHT);
     }
-    table_add_optional_column(table, "moved", ALIGN_LEFT);
     for (guint run = 0; run < trend->runs->len; run++) {
+        g_autofree char *date = trend_date(trend, run), *commit = run_commit(view, run);
         table_add_row(table);
-        table_take(table, trend_date(trend, run));
-        table_take(table, run_commit(view, run));
+        table_text(table, "date", date);
+        table_text(table, "commit", commit);
         for (guint i = 0; i < view->series->len; i++) {
             const TrendPoint *point = point_in_run(series[i], run);
             if (detailed)
                 add_detailed_cells(table, trend, series[i], point, scales[i], !terminal);
             else
-                add_brief_cell(table, trend, series[i], point, scales[i]);
+                add_brief_cell(table, labels->pdata[i], trend, series[i], point, scales[i]);
         }
         add_marks(table, view, run);
     }
@@ -275,16 +261,6 @@ static char *answer_of(const Section *section)
     return trend_answer(section->results);
 }
 
-static json_t *json_of(const Section *section)
-{
-    return trend_json(section->results);
-}
-
-static json_t *plot_data_of(const Section *section)
-{
-    return trend_plot_data(section->results);
-}
-
 static int status_of(const Section *section)
 {
     const GPtrArray *runs = ((const Trend *)section->results)->runs;
@@ -297,19 +273,49 @@ static const SectionType trend_type = {
     .heading = heading_of,
     .answer = answer_of,
     .body = add_body,
-    .json = json_of,
+    .json = trend_json,
     .json_list = "trends",
-    .plot_data = plot_data_of,
+    .plot_data = trend_plot_data,
     .status = status_of,
     .free = (GDestroyNotify)trend_free,
 };
 
-Section *trend_section(Trend *trend)
+static void free_if_trend(void *section)
 {
-    return section_new(&trend_type, trend_study(trend, trend->runs->len - 1), trend);
+    if (((Section *)section)->type == &trend_type)
+        section_free(section);
 }
 
-gboolean section_is_trend(const Section *section)
+static GPtrArray *with_trends(const GPtrArray *sections, gboolean keep_runs)
 {
-    return section->type == &trend_type;
+    g_autoptr(GPtrArray) results = g_ptr_array_new();
+    for (guint i = 0; i < sections->len; i++)
+        g_ptr_array_add(results, (void *)section_results(sections->pdata[i]));
+    g_autoptr(GHashTable) trend_of = trends_find(results);
+    g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
+    GPtrArray *all = g_ptr_array_new_with_free_func(free_if_trend);
+    for (guint i = 0; keep_runs && i < sections->len; i++)
+        g_ptr_array_add(all, sections->pdata[i]);
+    for (guint i = 0; i < sections->len; i++) {
+        Section *section = sections->pdata[i];
+        GPtrArray *runs = g_hash_table_lookup(trend_of, section->results);
+        if (runs && g_hash_table_add(placed, runs)) {
+            Trend *trend = trend_new(runs);
+            g_ptr_array_add(all,
+                            section_new(&trend_type, trend_study(trend, runs->len - 1), trend));
+        } else if (!runs && !keep_runs) {
+            g_ptr_array_add(all, section);
+        }
+    }
+    return all;
+}
+
+GPtrArray *trends_gather(const GPtrArray *sections)
+{
+    return with_trends(sections, FALSE);
+}
+
+GPtrArray *trends_append(const GPtrArray *sections)
+{
+    return with_trends(sections, TRUE);
 }

@@ -1,80 +1,41 @@
-// Many runs of one experiment, in the order of their dates, and where their results moved. Each run
-// keeps its own verdicts: trials are never pooled.
+// A trend as a section of a report: one table, its moves, and one plot.
 #pragma once
 
-#include "verdict/results.h"
+#include "report/section.h"
+#include "search/trend.h"
 
-// What one run found of one comparison.
-typedef struct {
-    guint run;
-    const Comparison *comparison; // NULL where the experiment has a single arm
-    guint case_index, metric, arm;
-    double base, spread; // of the baseline, or of the single arm
-    Interval own;        // the single arm's value; its ends are NaN in runs of method 1
-} TrendPoint;
+// The sections, with each three or more runs of one experiment replaced by their trend, which
+// stands where the first of them stood. The array borrows the other sections and all results.
+GPtrArray *trends_gather(const GPtrArray *sections);
 
-typedef struct {
-    GArray *points;       // TrendPoint, in order; a run need not have one
-    gboolean differences; // it is told in the metric's unit, since some value reaches zero or less
-    guint findings;       // how many of the moves are findings in it
-} TrendSeries;
+// The sections as they are, and then those trends: for formats that keep every run.
+GPtrArray *trends_append(const GPtrArray *sections);
 
-typedef enum {
-    MOVE_CHANGE,         // the arm's change against its baseline moved
-    MOVE_OWN_COMMITS,    // one run, whose baseline is a commit of its own, found a change
-    MOVE_BASELINE,       // the baseline's value moved, which the machine can do
-    MOVE_BASELINE_ALONE, // the same, while the arm's value stayed and so its change moved
-} MoveKind;
+// words.c: what a trend is called, and the sentences and commands for its moves.
+char *trend_title(const Trend *trend);
+char *trend_answer(const Trend *trend);
+char *trend_footer(const Trend *trend);
 
-typedef struct {
-    MoveKind kind;
-    const TrendSeries *series;
-    const TrendPoint *at;         // the likeliest first point after it
-    const TrendPoint *good, *bad; // the last that is surely before it, and the first surely after
-    double before, after;         // changes, or differences; for a baseline, its values
-} TrendMove;
+// The day of a run; with its time, where another run shares the day.
+char *trend_date(const Trend *trend, guint run);
 
-typedef struct {
-    GPtrArray *runs;   // const Results *, borrowed
-    GPtrArray *series; // TrendSeries *
-    GArray *moves;     // TrendMove, by run
-} Trend;
+// The first digits of the commit, and a + where the checkout had changes; or NULL.
+char *trend_short_commit(const Trend *trend, const TrendPoint *point);
 
-// `runs` are Results of one experiment, the oldest first.
-Trend *trend_new(const GPtrArray *runs);
-void trend_free(Trend *trend);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trend, trend_free)
+// Names only what tells it from the other series: "large, cores=2".
+char *trend_series_label(const Trend *trend, const TrendSeries *series);
 
-// The point's change, or its difference where the series has those; NaN when it is void.
-Interval trend_change(const TrendSeries *series, const TrendPoint *point);
+// A change or a difference, and an interval of those; empty where there is none.
+char *trend_change_text(const Trend *trend, const TrendSeries *series, double change);
+char *trend_interval_text(const Trend *trend, const TrendSeries *series, Interval change);
 
-// The commit that the point's arm was measured at; or NULL.
-const char *trend_commit(const Trend *trend, const TrendPoint *point);
+const Metric *trend_metric(const Trend *trend, const TrendSeries *series);
 
-// The commit that lies before a move; or NULL.
-const char *trend_good_commit(const Trend *trend, const TrendMove *move);
+char *trend_move_sentence(const Trend *trend, const TrendMove *move);
 
-static inline gboolean move_is_finding(const TrendMove *move)
-{
-    return move->kind == MOVE_CHANGE || move->kind == MOVE_OWN_COMMITS;
-}
+// The words of the `aba bisect` command for a finding; NULL without two commits to search between.
+char **trend_bisect_command(const Trend *trend, const TrendMove *move);
 
-static inline const Study *trend_study(const Trend *trend, guint run)
-{
-    return ((const Results *)trend->runs->pdata[run])->study;
-}
-
-static inline const TrendPoint *series_point(const TrendSeries *series, guint index)
-{
-    return &g_array_index(series->points, TrendPoint, index);
-}
-
-static inline const TrendPoint *series_latest(const TrendSeries *series)
-{
-    return series_point(series, series->points->len - 1);
-}
-
-static inline const TrendMove *trend_move(const Trend *trend, guint index)
-{
-    return &g_array_index(trend->moves, TrendMove, index);
-}
+// json.c. docs/json.md describes the fields.
+json_t *trend_json(const Section *section);
+json_t *trend_plot_data(const Section *section);

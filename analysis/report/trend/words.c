@@ -1,10 +1,10 @@
-#include "report/trend/words.h"
+#include "report/trend/trend.h"
 
 #include <string.h>
 
 #include "base/text.h"
+#include "report/format/quantity.h"
 #include "report/origin.h"
-#include "report/quantity.h"
 
 enum { DAY = 10, MINUTE = 16 }; // the lengths of "2026-01-31" and "2026-01-31T09:30"
 enum { COMMIT_IN_TABLE = 7, WIDEST_NAME = 40 };
@@ -23,7 +23,7 @@ char *trend_title(const Trend *trend)
     // A title that names revisions is true of the whole only if they stay the same.
     if (commands && commands[0] && g_strcmp0(title, first) != 0)
         return g_strdup(commands[0]);
-    if (title && origin_is_commands(study))
+    if (title && study_is_commands(study))
         return g_steal_pointer(&title);
     return g_strconcat(study->design->name, title ? ": " : NULL, title, NULL);
 }
@@ -41,7 +41,7 @@ char *trend_date(const Trend *trend, guint run)
 static gboolean is_dirty(const Trend *trend, const TrendPoint *point)
 {
     const Study *study = trend_study(trend, point->run);
-    return study->info.tree.dirty && !origin_arm_commit(study, point->arm);
+    return study->info.tree.dirty && !study_arm_commit(study, point->arm);
 }
 
 char *trend_short_commit(const Trend *trend, const TrendPoint *point)
@@ -203,7 +203,7 @@ static const char *plain_command(const Study *study, guint arm)
     char **commands = study->info.experiment.commands;
     if (!commands || (design->cases->len > 1 && !design->suite) || design->factors->len != 1)
         return NULL;
-    guint index = origin_arm_commit(study, arm) ? 0 : arm;
+    guint index = study_arm_commit(study, arm) ? 0 : arm;
     gboolean by_command = g_strv_length(commands) == design->arms->len;
     return (by_command || index < arm) && index < g_strv_length(commands) &&
                    !strchr(commands[index], '\n')
@@ -250,12 +250,11 @@ char **trend_bisect_command(const Trend *trend, const TrendMove *move)
     }
     if (design->suite)
         g_strv_builder_add(words, "--suite");
-    g_auto(GStrv) settings = origin_settings(study);
     add_choice(words, "--case", design_case(design, point->case_index)->name,
                design->cases->len > 1 && (int)point->case_index != design_geomean(design));
     add_choice(words, "--metric", design_metric(design, point->metric)->name,
                part_varies(trend, PART_METRIC));
-    for (char **setting = settings; *setting; setting++)
+    for (char **setting = study->info.experiment.overrides; setting && *setting; setting++)
         add_choice(words, "--set", *setting, TRUE);
     return g_strv_builder_end(words);
 }
@@ -281,12 +280,21 @@ static void append_latest(GString *out, const Trend *trend)
 char *trend_answer(const Trend *trend)
 {
     GString *out = g_string_new(NULL);
-    const char *first = trend_study(trend, 0)->info.date, *last = latest_study(trend)->info.date;
+    const char *first = trend_study(trend, 0)->info.date, *last = first;
+    gboolean by_date = TRUE;
+    for (guint run = 1; run < trend->runs->len; run++) {
+        const char *date = trend_study(trend, run)->info.date;
+        by_date &= strcmp(date, last) >= 0;
+        first = strcmp(date, first) < 0 ? date : first;
+        last = strcmp(date, last) > 0 ? date : last;
+    }
     if (strncmp(first, last, DAY) == 0)
         g_string_printf(out, "In %u runs on %.*s, ", trend->runs->len, DAY, first);
     else
         g_string_printf(out, "In %u runs from %.*s to %.*s, ", trend->runs->len, DAY, first, DAY,
                         last);
+    if (!by_date)
+        g_string_append(out, "taken in the order of their commits, ");
     if (trend->series->len == 0)
         return g_string_free(g_string_append(out, "nothing could be compared."), FALSE);
     guint findings = 0, moved = 0;

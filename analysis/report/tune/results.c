@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "model/better.h"
+#include "report/experiment/experiment.h"
+#include "report/format/quantity.h"
 #include "report/origin.h"
-#include "report/quantity.h"
-#include "report/results_json.h"
 
 enum { STATUS_WRONG = 1 };
 

@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "model/builtin_metrics.h"
+#include "report/format/quantity.h"
 #include "report/origin.h"
-#include "report/quantity.h"
 
 enum {
     MOST_LISTED = 20, // disqualified candidates of a case, on a terminal
@@ -57,50 +57,47 @@ static char *change_text(const json_t *object)
     return g_strdup_printf("%s (%s)", change, interval ?: "no interval");
 }
 
-static void add_change_columns(Table *table, const json_t *results)
+// `confidence` is that of the interval, if it is not the search's own; or NaN.
+static void add_change(Table *table, const json_t *results, const json_t *object, double confidence)
 {
     g_autofree char *title = quantity_interval_title(json_get_number(results, "confidence", NAN));
-    table_add_optional_column(table, "change", ALIGN_RIGHT);
-    table_add_optional_column(table, title, ALIGN_RIGHT);
+    table_figure(table, "change", quantity_change(change_from_json(object).value, 1));
+    table_figure(table, title, interval_text(change_from_json(object), confidence));
 }
 
-static void add_change(Table *table, const json_t *object, double confidence)
+// Starts a row with the case, and with a candidate's settings under `title`.
+static void add_candidate(Table *table, const char *case_name, const char *title,
+                          const json_t *candidate)
 {
-    table_take(table, quantity_change(change_from_json(object).value, 1));
-    table_take(table, interval_text(change_from_json(object), confidence));
+    g_autofree char *settings = settings_text(candidate);
+    table_add_row(table);
+    table_text(table, "case", case_name);
+    table_text(table, title, settings);
 }
 
-// The cells `default` and `tuned`, on one scale.
 static void add_values(Table *table, const json_t *object, const char *unit, gboolean both)
 {
     double values[] = {json_get_number(object, "default_value", NAN),
                        json_get_number(object, "value", NAN)};
     Scale scale = quantity_scale(unit, values, G_N_ELEMENTS(values));
-    table_take(table, quantity_format_scaled(values[0], scale));
-    table_take(table, both ? quantity_format_scaled(values[1], scale) : NULL);
+    table_figure(table, "default", quantity_format_scaled(values[0], scale));
+    table_figure(table, "tuned", both ? quantity_format_scaled(values[1], scale) : NULL);
 }
 
 static void add_winners(Page *page, const json_t *results)
 {
     g_autoptr(Table) table = table_new();
-    table_add_optional_column(table, "case", ALIGN_LEFT);
-    table_add_optional_column(table, "winner", ALIGN_LEFT);
-    table_add_optional_column(table, "default", ALIGN_RIGHT);
-    table_add_optional_column(table, "tuned", ALIGN_RIGHT);
-    add_change_columns(table, results);
-    table_add_column(table, "outcome", ALIGN_LEFT);
     EACH_ELEMENT (winner, results, "winners") {
         gboolean confirmed = is_true_at(winner, "confirmed");
-        table_add_row(table);
-        table_add(table, case_name(results, winner));
-        table_take(table, settings_text(winner));
+        add_candidate(table, case_name(results, winner), "winner", winner);
         add_values(table, winner, text_at(results, "unit"), confirmed);
-        add_change(table, confirmed ? winner : NULL, NAN);
-        char *outcome = !json_get_text(winner, "arm", NULL)
-                            ? g_strdup("unfinished")
-                            : g_strconcat(confirmed ? "confirmed" : "default stays",
-                                          is_true_at(winner, "cached") ? " (cached)" : "", NULL);
-        table_take(table, outcome)->tone = confirmed ? TONE_GOOD : TONE_MUTED;
+        add_change(table, results, confirmed ? winner : NULL, NAN);
+        g_autofree char *outcome =
+            !json_get_text(winner, "arm", NULL)
+                ? g_strdup("unfinished")
+                : g_strconcat(confirmed ? "confirmed" : "default stays",
+                              is_true_at(winner, "cached") ? " (cached)" : "", NULL);
+        table_text(table, "outcome", outcome)->tone = confirmed ? TONE_GOOD : TONE_MUTED;
     }
     page_table(page, table);
 }
@@ -119,11 +116,6 @@ static gboolean is_worth_showing(const Design *design, const char *name, double 
 static void add_other_metrics(Page *page, const Design *design, const json_t *results)
 {
     g_autoptr(Table) table = table_new();
-    table_add_optional_column(table, "case", ALIGN_LEFT);
-    table_add_column(table, "other metric (median)", ALIGN_LEFT);
-    table_add_column(table, "default", ALIGN_RIGHT);
-    table_add_column(table, "tuned", ALIGN_RIGHT);
-    table_add_optional_column(table, "change", ALIGN_RIGHT);
     EACH_ELEMENT (winner, results, "winners")
         EACH_ELEMENT (other, winner, "other_metrics") {
             double before = json_get_number(other, "default_value", NAN);
@@ -131,10 +123,11 @@ static void add_other_metrics(Page *page, const Design *design, const json_t *re
             if (!is_worth_showing(design, text_at(other, "metric"), before, after))
                 continue;
             table_add_row(table);
-            table_add(table, case_name(results, winner));
-            table_add(table, text_at(other, "metric"));
+            table_text(table, "case", case_name(results, winner));
+            table_text(table, "other metric (median)", text_at(other, "metric"));
             add_values(table, other, text_at(other, "unit"), TRUE);
-            table_take(table, quantity_change(before > 0 ? after / before - 1 : NAN, 1));
+            table_figure(table, "change",
+                         quantity_change(before > 0 ? after / before - 1 : NAN, 1));
         }
     page_table(page, table);
 }
@@ -142,19 +135,13 @@ static void add_other_metrics(Page *page, const Design *design, const json_t *re
 static void add_runners_up(Page *page, const json_t *results)
 {
     g_autoptr(Table) table = table_new();
-    table_add_optional_column(table, "case", ALIGN_LEFT);
-    table_add_column(table, "runner-up (unconfirmed)", ALIGN_LEFT);
-    add_change_columns(table, results);
-    table_add_column(table, "trials", ALIGN_RIGHT);
     EACH_ELEMENT (winner, results, "winners")
         EACH_ELEMENT (runner, winner, "runners_up") {
             if (runner_index == RUNNERS_UP)
                 break;
-            table_add_row(table);
-            table_add(table, case_name(results, winner));
-            table_take(table, settings_text(runner));
-            add_change(table, runner, NAN);
-            table_add_count(table, count_at(runner, "trials"));
+            add_candidate(table, case_name(results, winner), "runner-up (unconfirmed)", runner);
+            add_change(table, results, runner, NAN);
+            table_figure(table, "trials", g_strdup_printf("%u", count_at(runner, "trials")));
         }
     page_table(page, table);
 }
@@ -180,22 +167,18 @@ static void add_overall(Page *page, const json_t *results)
 static void add_end_to_end(Page *page, const json_t *results, const json_t *whole)
 {
     g_autoptr(Table) table = table_new();
-    table_add_column(table, "measured", ALIGN_LEFT);
-    table_add_column(table, "metric", ALIGN_LEFT);
-    add_change_columns(table, results);
-    table_add_column(table, "verdict", ALIGN_LEFT);
     table_add_row(table);
-    table_add(table, "kernel");
-    table_add(table, text_at(results, "metric"));
-    add_change(table, json_object_get(results, "overall"), NAN);
-    table_add(table, "better");
+    table_text(table, "measured", "kernel");
+    table_text(table, "metric", text_at(results, "metric"));
+    add_change(table, results, json_object_get(results, "overall"), NAN);
+    table_text(table, "verdict", "better");
     EACH_ELEMENT (row, whole, "comparisons") {
         gboolean named = !g_str_equal(text_at(row, "case"), "default");
         table_add_row(table);
         table_take(table, g_strdup_printf("end to end (%s%s%s)", text_at(whole, "experiment"),
                                           named ? ", " : "", named ? text_at(row, "case") : ""));
         table_add(table, text_at(row, "metric"));
-        add_change(table, row, json_get_number(whole, "confidence", NAN));
+        add_change(table, results, row, json_get_number(whole, "confidence", NAN));
         table_take(table, g_strconcat(text_at(row, "verdict"),
                                       is_true_at(whole, "cached") ? " (cached)" : "", NULL));
     }
@@ -217,19 +200,14 @@ static void add_end_to_end(Page *page, const json_t *results, const json_t *whol
 static void add_disqualified(Page *page, const json_t *results)
 {
     g_autoptr(Table) table = table_new();
-    table_add_optional_column(table, "case", ALIGN_LEFT);
-    table_add_column(table, "disqualified", ALIGN_LEFT);
-    table_add_column(table, "reason", ALIGN_LEFT);
     guint all = 0;
     EACH_ELEMENT (winner, results, "winners")
         EACH_ELEMENT (candidate, winner, "disqualified") {
             all++;
             if (page->style.format == FORMAT_TEXT && candidate_index >= MOST_LISTED)
                 continue;
-            table_add_row(table);
-            table_add(table, case_name(results, winner));
-            table_take(table, settings_text(candidate));
-            table_add(table, text_at(candidate, "reason"))->tone = TONE_BAD;
+            add_candidate(table, case_name(results, winner), "disqualified", candidate);
+            table_text(table, "reason", text_at(candidate, "reason"))->tone = TONE_BAD;
         }
     page_table(page, table);
     if (all > table->rows)

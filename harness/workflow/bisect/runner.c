@@ -7,8 +7,8 @@
 #include "folder/folder.h"
 #include "model/names.h"
 #include "process/interrupt.h"
+#include "report/format/quantity.h"
 #include "report/origin.h"
-#include "report/quantity.h"
 #include "spec/commands.h"
 #include "workflow/experiment.h"
 

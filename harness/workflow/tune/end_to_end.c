@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "process/interrupt.h"
-#include "report/results_json.h"
+#include "report/experiment/experiment.h"
 #include "spec/catalogue.h"
 #include "workflow/experiment.h"
 

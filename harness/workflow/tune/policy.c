@@ -6,7 +6,7 @@
 
 #include "base/rng.h"
 #include "method/method.h"
-#include "report/notes.h"
+#include "report/experiment/experiment.h"
 #include "schedule/aba_policy.h"
 #include "verdict/judge.h"
 

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "folder/folder.h"
-#include "report/results_json.h"
+#include "report/experiment/experiment.h"
 #include "report/tune/tune.h"
 
 static const char *const state_names[] = {"barred", "untried", "raced", "merged", "disqualified"};

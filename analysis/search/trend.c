@@ -1,12 +1,15 @@
-#include "report/trend/trend.h"
+#include "search/trend.h"
 
-#include "report/origin.h"
+#include <string.h>
+
 #include "stats/steps.h"
+
+enum { FEWEST_RUNS = 3 };
 
 // --git names an arm after its revision, which may be another one every night.
 static char *arm_key(const Study *study, guint arm)
 {
-    return origin_is_commands(study) && origin_arm_commit(study, arm)
+    return study_is_commands(study) && study_arm_commit(study, arm)
                ? g_strdup_printf("%u", arm)
                : g_strdup(design_arm(study->design, arm)->name);
 }
@@ -87,13 +90,13 @@ Interval trend_change(const TrendSeries *series, const TrendPoint *point)
 const char *trend_commit(const Trend *trend, const TrendPoint *point)
 {
     const Study *study = trend_study(trend, point->run);
-    return origin_arm_commit(study, point->arm) ?: study->info.tree.commit;
+    return study_arm_commit(study, point->arm) ?: study->info.tree.commit;
 }
 
 static const char *baseline_commit(const Trend *trend, const TrendPoint *point)
 {
     return point->comparison
-               ? origin_arm_commit(trend_study(trend, point->run), point->comparison->baseline)
+               ? study_arm_commit(trend_study(trend, point->run), point->comparison->baseline)
                : NULL;
 }
 
@@ -119,7 +122,8 @@ static double scaled(const TrendSeries *series, double value, double (*logarithm
 static Student estimate_of(const Stretch *stretch, const TrendPoint *point, MoveKind kind)
 {
     const TrendSeries *series = stretch->series;
-    // One state of the machine may last a whole run, so many trials are no surer than one.
+    // The machine may stay in one state for a whole run, so a run's value gets the error of one
+    // trial.
     if (kind == MOVE_BASELINE)
         return (Student){scaled(series, point->base, log),
                          point->spread * (series->differences ? fabs(point->base) : 1), NAN};
@@ -157,7 +161,8 @@ static GArray *find_steps(const Stretch *stretch, MoveKind kind)
     return moves;
 }
 
-// The baseline's step at the same place that leaves the arm's own value about where it was.
+// A step of the baseline at the same place that accounts for the move, so that the arm's own value
+// stayed about where it was; or NULL.
 static TrendMove *explanation(const TrendMove *move, GArray *of_baseline)
 {
     double size = move->after - move->before;
@@ -178,7 +183,8 @@ static void add_move(Trend *trend, TrendMove move)
     g_array_append_val(trend->moves, move);
 }
 
-// `tells_baseline` is for one of the series that share a baseline, so that it is told once.
+// Of the series that share a baseline, only one has `tells_baseline`, so that its moves are listed
+// once.
 static void find_moves(Trend *trend, TrendSeries *series, const Stretch *stretch,
                        gboolean tells_baseline)
 {
@@ -276,4 +282,111 @@ void trend_free(Trend *trend)
     g_ptr_array_unref(trend->series);
     g_ptr_array_unref(trend->runs);
     g_free(trend);
+}
+
+static void append_part(GString *key, const char *part)
+{
+    g_string_append_printf(key, "%s\n", part ?: "");
+}
+
+static void append_parts(GString *key, char **parts)
+{
+    for (; parts && *parts; parts++)
+        append_part(key, *parts);
+}
+
+// What runs must share to be of one experiment, on one machine or on one kind of machine. Runs
+// with other --set values are a sweep and not a history.
+static char *trend_key(const Study *study, gboolean by_host)
+{
+    const RunInfo *info = &study->info;
+    GString *key = g_string_new(NULL);
+    append_part(key, study->design->name);
+    append_part(key, info->title);
+    append_part(key, by_host ? info->machine.hostname : info->machine.cpu);
+    append_part(key, info->backend);
+    append_parts(key, info->experiment.overrides);
+    append_parts(key, info->experiment.commands);
+    // Older runs of commands have them only as the names of their arms, or among their arguments.
+    if (study_is_commands(study) && !info->experiment.commands && !study_arm_commit(study, 0))
+        for (guint arm = 0; arm < study->design->arms->len; arm++)
+            append_part(key, design_arm(study->design, arm)->name);
+    else if (study_is_commands(study) && !info->experiment.commands)
+        append_parts(key, info->started.arguments);
+    return g_string_free(key, FALSE);
+}
+
+static const char *date_of(const void *results)
+{
+    return ((const Results *)results)->study->info.date;
+}
+
+static int compare_dates(const void *left, const void *right)
+{
+    return strcmp(date_of(*(void *const *)left), date_of(*(void *const *)right));
+}
+
+// The runners of a CI service have a new name every night, so runs on one kind of machine make a
+// trend too. But several on one day are more likely a comparison of boards.
+static gboolean on_separate_days(const GPtrArray *runs)
+{
+    for (guint i = 1; i < runs->len; i++)
+        if (strncmp(date_of(runs->pdata[i - 1]), date_of(runs->pdata[i]), strlen("2026-01-31")) ==
+            0)
+            return FALSE;
+    return TRUE;
+}
+
+static guint place_of(const void *results)
+{
+    return ((const Results *)results)->study->info.history_place;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    guint a = place_of(*(void *const *)left), b = place_of(*(void *const *)right);
+    return (a > b) - (a < b);
+}
+
+// Old commits may have been measured after new ones. The sort keeps runs of one commit by date.
+static void order_by_history(GPtrArray *runs)
+{
+    for (guint i = 0; i < runs->len; i++)
+        if (!place_of(runs->pdata[i]))
+            return;
+    g_ptr_array_sort(runs, compare_places);
+}
+
+static void group_runs(const GPtrArray *all, gboolean by_host, GHashTable *trend_of)
+{
+    g_autoptr(GHashTable) by_key =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < all->len; i++) {
+        Results *results = all->pdata[i];
+        if (!results || !date_of(results) || g_hash_table_contains(trend_of, results))
+            continue;
+        g_autofree char *key = trend_key(results->study, by_host);
+        if (!g_hash_table_contains(by_key, key))
+            g_hash_table_insert(by_key, g_strdup(key), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(by_key, key), results);
+    }
+    GHashTableIter groups;
+    g_hash_table_iter_init(&groups, by_key);
+    for (GPtrArray *runs; g_hash_table_iter_next(&groups, NULL, (void **)&runs);) {
+        g_ptr_array_sort(runs, compare_dates);
+        if (runs->len < FEWEST_RUNS || (!by_host && !on_separate_days(runs)))
+            continue;
+        order_by_history(runs);
+        for (guint i = 0; i < runs->len; i++)
+            g_hash_table_insert(trend_of, runs->pdata[i], g_ptr_array_ref(runs));
+    }
+}
+
+GHashTable *trends_find(const GPtrArray *all)
+{
+    GHashTable *trend_of =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    group_runs(all, TRUE, trend_of);
+    group_runs(all, FALSE, trend_of);
+    return trend_of;
 }
