@@ -54,6 +54,8 @@ StatusClass status_classify(const char *status)
         return STATUS_OK;
     if (g_str_has_prefix(status, "require"))
         return STATUS_REQUIRE;
+    if (g_str_has_prefix(status, STATUS_PREFIX_VOID))
+        return STATUS_VOID;
     if (g_str_has_prefix(status, "assert"))
         return STATUS_ASSERT;
     if (g_str_equal(status, STATUS_TEXT_ABSENT) || g_str_has_prefix(status, "skipped: ") ||

@@ -15,6 +15,7 @@ typedef enum {
     STATUS_REQUIRE, // "require: sram_bytes >= 524288, but sram_bytes = 0"
     STATUS_ASSERT,  // "assert: correct == 1, but correct = 0"
     STATUS_LOAD,    // "load: it died": the concurrent load did not do its part
+    STATUS_VOID,    // "void: 'new' used nothing of its own worktree": it did not do what was meant
     STATUS_FAILED,  // anything else: "exit 1", "signal 11", "timeout", "missing metric x"
     // A benchmark gave no result, and did not fail: "skipped: no GPU", "unread: line 7 is cut
     // short", or "absent" for one that the arm does not have.
@@ -22,6 +23,7 @@ typedef enum {
 } StatusClass;
 
 #define STATUS_TEXT_ABSENT "absent"
+#define STATUS_PREFIX_VOID "void: "
 
 typedef struct {
     double start_s; // since the run began, gaps left out; NaN when unknown
