@@ -2,6 +2,7 @@
 #include "report/bisect/bisect.h"
 
 #include "report/format/quantity.h"
+#include "report/functions.h"
 #include "report/origin.h"
 
 // The measured commit that lies `back` commits before the one with this hash; or NULL.
@@ -117,6 +118,7 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
                    text_at(results, "answer"));
     add_steps(page, results);
     add_notes(page, results);
+    functions_add(page, section->study);
     page_figures(page, figures);
     g_autofree char *footer =
         g_strdup_printf("%s, %s is better · %s", text_at(results, "metric"),
@@ -193,5 +195,5 @@ Section *bisect_section(const Study *ends, json_t *results)
     json_object_set_new(results, "folder", json_from_text(ends->source));
     if (ends->info.title)
         json_object_set_new(results, "title", json_from_text(ends->info.title));
-    return section_new(&type, ends, results);
+    return section_new(&type, ends, functions_to_json(results, ends));
 }

@@ -2,6 +2,7 @@
 #include "report/experiment/view.h"
 
 #include "model/better.h"
+#include "report/functions.h"
 #include "report/origin.h"
 
 static void put(json_t *object, const char *key, json_t *value)
@@ -263,7 +264,7 @@ json_t *report_json(const Results *results)
     add_moved(json_object_get(head, "comparisons"), view);
     g_autoptr(GArray) places = ranking_places(view);
     add_rows(head, "ranking", places, place_json, study);
-    return head;
+    return functions_to_json(head, study);
 }
 
 static void add_interval(Table *table, Interval interval)

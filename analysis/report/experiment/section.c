@@ -2,6 +2,7 @@
 #include "report/experiment/view.h"
 
 #include "model/better.h"
+#include "report/functions.h"
 #include "report/origin.h"
 
 // Takes the table, and says whether it had anything to show. On a terminal its header is title
@@ -111,6 +112,7 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
         add_moved(page, view);
         add_notes(page, view);
     }
+    functions_add(page, results->study);
     if (terminal) {
         add_origin(page, results->study);
     } else if (!listed) {

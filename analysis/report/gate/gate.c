@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "report/experiment/view.h"
+#include "report/functions.h"
 #include "report/origin.h"
 
 enum { STATES = CLAIM_UNDECIDED + 1 };
@@ -138,6 +139,12 @@ static void add_details(Page *page, const Results *results, gboolean one_of_seve
         benchmarks_add(page, results, TRUE);
     else
         notes_add_with_subjects(page, results);
+    // A comment on a pull request stays short while its claims hold.
+    gboolean explains = page->style.format != FORMAT_MARKDOWN;
+    for (guint i = 0; i < results->claims->len; i++)
+        explains |= g_array_index(results->claims, ClaimResult, i).state == CLAIM_BROKEN;
+    if (explains)
+        functions_add(page, results->study);
 }
 
 char *report_claims(const GPtrArray *all_results, Style style, gboolean allow_undecided)

@@ -298,6 +298,9 @@ gboolean pair_runner_last(PairRunner *runner, GError **error)
     Rng seeds = rng_keyed(runner->ends->info.seed, g_ascii_strtoull(name, NULL, 10), 0);
     RunRequest run = {spec, folder, .resume = folder_is_run(folder), .seed = rng_next(&seeds) >> 11,
                       .retry_suspects = runner->request->run.retry_suspects};
+    RunRequest asked = experiment_request(runner->request, spec);
+    run.profile = asked.profile && last_run(runner)->pair.purpose == PAIR_CONFIRM;
+    run.profile_s = asked.profile_s;
     g_autoptr(Study) study = NULL;
     g_autoptr(GError) cause = NULL;
     g_autofree char *fault = NULL;

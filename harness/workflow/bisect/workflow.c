@@ -9,6 +9,7 @@
 #include "model/names.h"
 #include "process/interrupt.h"
 #include "report/bisect/bisect.h"
+#include "report/functions.h"
 #include "workflow/bisect/bisect.h"
 
 // How often a branch's end may move to a neighbour, because it cannot be measured itself.
@@ -215,6 +216,23 @@ static Section *bisect_read(const Study *ends, GError **error)
     return stored ? bisect_section(ends, stored) : work_out_section(ends, error);
 }
 
+// The profiles of the steps that were confirmed say more than that of the ends, and take its place.
+static gboolean adopt_profiles(Study *ends, json_t *results, GError **error)
+{
+    g_autoptr(json_t) profiles = json_array();
+    EACH_ELEMENT (step, results, "steps") {
+        g_autofree char *folder = g_build_filename(ends->source, text_at(step, "folder"), NULL);
+        g_autoptr(Study) confirmation = *text_at(step, "folder") ? folder_read(folder, NULL) : NULL;
+        json_array_extend(profiles, confirmation ? confirmation->profiles : NULL);
+    }
+    if (json_array_size(profiles) == 0)
+        return TRUE;
+    json_decref(ends->profiles);
+    ends->profiles = g_steal_pointer(&profiles);
+    functions_to_json(results, ends);
+    return folder_write_record(ends->source, RECORD_PROFILE, ends->profiles, error);
+}
+
 // Whatever was found is reported, though something went wrong on the way.
 static gboolean conclude(const PairRunner *runner, WorkflowResult *result, GError **error)
 {
@@ -225,7 +243,8 @@ static gboolean conclude(const PairRunner *runner, WorkflowResult *result, GErro
     g_ptr_array_add(result->sections, section);
     if (!session_options(runner->session)->quiet)
         text_tell("bisect: %u trials are in %s", count_at(section->results, "trials"), folder);
-    return folder_write_record(folder, RECORD_VERDICTS, section->results, error);
+    return (!runner->ends->profiles || adopt_profiles(runner->ends, section->results, error)) &&
+           folder_write_record(folder, RECORD_VERDICTS, section->results, error);
 }
 
 static gboolean bisect_spec(const Request *request, const Spec *spec, MachineSession *session,
