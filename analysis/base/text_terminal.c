@@ -102,7 +102,10 @@ static void tell(const char *prefix, const char *format, va_list arguments)
     guint indent = strlen(prefix);
     g_auto(GStrv) paragraphs = g_strsplit(printable, "\n", -1);
     for (char **paragraph = paragraphs; *paragraph; paragraph++) {
-        g_auto(GStrv) lines = text_wrap(*paragraph, TEXT_COLUMNS - indent);
+        // A command stays on one line, so that it can be pasted.
+        g_auto(GStrv) lines = g_str_has_prefix(*paragraph, "    aba ")
+                                  ? g_strsplit(*paragraph, "\n", -1)
+                                  : text_wrap(*paragraph, TEXT_COLUMNS - indent);
         for (char **line = lines; *line; line++, prefix = "")
             fprintf(stderr, "%-*s%s\n", (int)indent, prefix, *line);
     }

@@ -28,14 +28,15 @@ const BuiltinMetric *spellings_built_in(const char *heading);
 // trials. If one has too few trials to judge, it is taken for a slip and joins the other.
 void spellings_reconcile(Study *study);
 
-// Works out from the trials how they were laid out: sorts them, numbers their blocks from 1, and
-// sets the layout, the baseline and `compare`. On entry, trials that ran side by side share any
-// `block` but 0. `timed` says that they are in the order in which they ran. With `rows_unordered`,
-// the order of the rows may not choose the baseline.
-void blocks_infer(Study *study, GArray *keys, gboolean timed, gboolean rows_unordered);
+// Sorts the trials, numbers their blocks from 1, and sets the layout and `compare`. On entry,
+// trials that ran side by side share any `block` but 0. `timed` says that they are in the order in
+// which they ran. With `rows_unordered`, the order of the rows may not choose the first arm. TRUE
+// if the blocks are built around one arm, which is then the baseline.
+gboolean layout_infer(Study *study, gboolean timed, gboolean rows_unordered);
 
 // CSV, TSV, Markdown, and one number per line.
 gboolean table_read(Lines *lines, Samples *samples, GError **error) MUST_CHECK;
+char *table_describe(const Design *design); // its arms, cases and metrics in one line
 
 gboolean gobench_is_result(const char *line);
 gboolean gobench_read(Lines *lines, Samples *samples, GError **error) MUST_CHECK;

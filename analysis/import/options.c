@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/strv.h"
+#include "base/text.h"
 #include "model/better.h"
 #include "model/names.h"
 #include "model/order.h"
@@ -131,6 +133,46 @@ static gboolean apply_better(Study *study, const char *typed, GError **error)
         }
     }
     return TRUE;
+}
+
+char *options_command(const ReadOptions *options, char **flags)
+{
+    const Invocation *typed = options->typed;
+    char **before = STRV("aba", typed ? typed->command : "analyze"),
+         **words = typed ? typed->arguments : NULL;
+    gboolean has_end = words && g_strv_contains((const char *const *)words, "--");
+    g_auto(GStrv) all = has_end ? STRV_JOIN(before, flags, words) : STRV_JOIN(before, words, flags);
+    return text_shell_join((const char *const *)all);
+}
+
+char **options_for_guesses(const Design *design, gboolean reversed)
+{
+    char **flags = NULL;
+    for (guint m = 0; m < design->metrics->len && design->arms->len > 1; m++) {
+        const Metric *metric = design_metric(design, m);
+        if (metric->role != ROLE_PRIMARY || !metric->better_guessed)
+            continue;
+        g_autofree char *way = g_strdup_printf(
+            "%s=%s", metric->name, metric->higher_is_better != reversed ? "higher" : "lower");
+        strv_add(&flags, "--better");
+        strv_add(&flags, way);
+    }
+    return flags;
+}
+
+gboolean options_check_directions(const Study *study, const ReadOptions *options, GError **error)
+{
+    g_auto(GStrv) guessed = options_for_guesses(study->design, FALSE),
+                  reversed = options_for_guesses(study->design, TRUE);
+    if (!guessed || !options->needs_direction)
+        return TRUE;
+    g_autofree char *one = options_command(options, guessed),
+                    *other = options_command(options, reversed);
+    return error_input(error,
+                       "%s: the claim depends on which way is better, and a name such as '%.*s' "
+                       "does not say. Give each direction, as in:\n    %s\n    %s",
+                       study->source, (int)(strrchr(guessed[1], '=') - guessed[1]), guessed[1], one,
+                       other);
 }
 
 static gboolean settle_directions(Study *study, const ReadOptions *options, GError **error)

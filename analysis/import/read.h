@@ -24,3 +24,14 @@ GPtrArray *read_studies(char **paths, const ReadOptions *options, GError **error
 
 // --baseline, --better and --metric, applied to a study of any origin.
 gboolean options_apply(Study *study, const ReadOptions *options, GError **error) MUST_CHECK;
+
+// The command that the user typed, with those flags added, as a shell would take it.
+char *options_command(const ReadOptions *options, char **flags);
+
+// The --better flags that confirm each guessed direction of a judged metric, or with `reversed`
+// turn each round; NULL if nothing is guessed.
+char **options_for_guesses(const Design *design, gboolean reversed);
+
+// Refuses a claim about a metric whose direction is a guess.
+gboolean options_check_directions(const Study *study, const ReadOptions *options,
+                                  GError **error) MUST_CHECK;

@@ -133,6 +133,6 @@ gboolean bare_run_read(Lines *lines, Samples *samples, GError **error)
     spellings_reconcile(study);
     infer_slicing(study);
     if (study->trials->len)
-        blocks_infer(study, NULL, TRUE, TRUE);
+        layout_infer(study, TRUE, TRUE);
     return TRUE;
 }

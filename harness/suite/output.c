@@ -1,6 +1,5 @@
 #include "suite/parts.h"
 
-#include "import/align.h"
 #include "import/formats.h"
 
 static gboolean has_failure(const Samples *samples)

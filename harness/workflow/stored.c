@@ -54,10 +54,20 @@ static gboolean sift(const Request *request, GPtrArray *studies, GError **error)
     return !first || !first->info.workflow || check_search(request, first, error);
 }
 
+// Whether --expect makes a claim that turns round with a metric's direction.
+static gboolean needs_direction(const char *expect)
+{
+    g_autoptr(Design) scratch = design_new("");
+    const Claim *claim = expect ? design_add_claim(scratch, expect, NULL) : NULL;
+    return claim && claim->kind != CLAIM_SAME && claim->kind <= CLAIM_WORSE_BY;
+}
+
 GPtrArray *stored_read(const Request *request, char **paths, GError **error)
 {
     ReadOptions reading = request->reading;
     reading.by_identity = request_is_gate(request);
+    reading.needs_direction = needs_direction(request->gate.expect);
+    reading.typed = &request->started;
     g_autoptr(GPtrArray) studies = read_studies(paths, &reading, error);
     for (guint i = 0; studies && i < studies->len; i++) {
         Design *design = ((Study *)studies->pdata[i])->design;

@@ -69,8 +69,8 @@ def write(name, text, mode=0o644):
 
 def stage_data(aba, example):
     write("file", "TODO\n")
-    write("old.txt", "20\n21\n22\n")
-    write("new.txt", "10\n11\n12\n")
+    write("old.txt", "ms\n20\n21\n22\n")
+    write("new.txt", "ms\n10\n11\n12\n")
     write("timings.csv", "sram,dram\n1,2\n1.1,2.1\n1,2.2\n")
     write("hyperfine.json", json.dumps({"results": [
         {"command": name, "times": [time, time * 1.01, time * 1.02]}

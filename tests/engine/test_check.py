@@ -61,7 +61,7 @@ def test_a_suite_goes_on_past_a_failure_and_tells_ci(aba):
 
 def test_a_table_can_be_held_to_a_claim(aba):
     Path("table.csv").write_text("old,new\n100,150\n101,152\n99,149\n100,151\n")
-    aba("check", "table.csv", "--expect", "not worse", status=1)
+    aba("check", "table.csv", "--expect", "not worse", "--better", "lower", status=1)
     aba("check", "table.csv", "--expect", "not worse", "--better", "higher")
 
 
@@ -88,6 +88,6 @@ def test_a_claim_about_other_hardware_costs_no_trials(aba):
 @pytest.mark.parametrize("flag", ["--sliced", "--relink", "-i", "--input=x", "--output=null",
                                   "--show-output", "--metrics=cycles"])
 def test_a_flag_for_trials_is_refused_where_none_will_run(aba, flag):
-    Path("times.csv").write_text("old,new\n1,1\n1,1\n1,1\n")
+    Path("times.csv").write_text("old_ms,new_ms\n1,1\n1,1\n1,1\n")
     refused = aba("check", "times.csv", "--expect", "not worse", flag, status=2)
     assert "nothing to act on" in refused.stderr

@@ -1,4 +1,5 @@
 """Small views of what `aba analyze --format json` prints."""
+import shlex
 from pathlib import Path
 
 
@@ -28,3 +29,9 @@ def figures(result, digits=9):
 
 def notes(result):
     return "\n".join(result["notes"])
+
+
+def commands(done):
+    """The arguments of each command that a question printed."""
+    return [shlex.split(line)[1:] for line in done.stderr.splitlines()
+            if line.startswith("    aba ")]

@@ -160,7 +160,7 @@ def test_check_shows_what_analyze_notes(aba, form, monkeypatch):
 
 def test_allowing_the_undecided_ends_with_the_possible_loss(aba):
     files = write("old.txt", "100\n120\n80\n"), write("new.txt", "100\n125\n85\n")
-    flags = "--expect", "not worse", "--allow-undecided"
+    flags = "--expect", "not worse", "--allow-undecided", "--better", "lower"
     high = aba.json("check", *files, *flags)["comparisons"][0]["high"]
     last = aba("check", *files, *flags).stdout.splitlines()[-1]
     assert f"{100 * high:.1f}% is still possible" in last

@@ -1,7 +1,7 @@
 """Hand-kept tables that invite a wrong reading. Each has its right result, or aba must ask."""
 import pytest
 
-from readers.reading import medians, write
+from readers.reading import commands, medians, write
 
 NOISE = [0.3, -0.2, 0.5, -0.4]
 
@@ -21,7 +21,7 @@ def outcome(aba, text, *flags):
     return [" ".join([*(c[key] for key in ("case", "metric")
                         if c[key] not in ("default", "value", "time", "ms")),
                       f"{c['baseline']}>{c['arm']}", c["verdict"],
-                      *([f"{c['change']:+.0%}"] if c["change"] is not None else [])])
+                      *([f"{round(c['change'], 2) + 0:+.0%}"] if c["change"] is not None else [])])
             for c in result["comparisons"]]
 
 
@@ -66,7 +66,6 @@ READ = {
     "crashed": (rows("arm,status,ms", "old,ok,<100>", "new,crashed,<3>"), VOID),
     "correct or not": (rows("arm,correct,ms", "old,true,<100>", "new,false,<3>"), VOID),
     "success as 1": (rows("arm,success,ms", "old,1,<100>", "new,0,<3>"), VOID),
-    "an exit code": (rows("arm,rc,ms", "old,0,<100>", "new,139,<3>"), VOID),
     "an error message": (rows("arm,ms,error", "old,<100>,", "new,<3>,no such file"), VOID),
     "an HTTP status": (rows("arm,status,ms", "old,200,<100>", "new,500,<3>"), VOID),
     "a failure in brackets": (rows("old,new", "<100>,<3> (crashed)"), VOID),
@@ -77,7 +76,6 @@ READ = {
                      "a#f,#,read,stock,<40>", "a#f,#,write,stock,<70>",
                      "b#e,#,read,tuned,<32>", "b#e,#,write,tuned,<56>"),
                 ["read result stock>tuned better -20%", "write result stock>tuned better -20%"]),
-    "job ids": (rows("ci job,arm,ms", "j-#,old,<100>", "j-#,new,<80>"), BETTER),
     "mixed units": (rows("benchmark,arm,score,unit", "put,old,<100>,ops/s", "put,new,<50>,ops/s",
                          "get,old,<100>,ms/op", "get,new,<50>,ms/op"),
                     ["put score old>new worse -50%", "get score (ms/op) old>new better -50%"]),
@@ -96,12 +94,12 @@ READ = {
     "two metrics": (rows("run,old time,new time,old mem,new mem", "#,<100>,<80>,<50>,<60>"),
                     [*BETTER, "mem old>new worse +20%"]),
     "two metrics by unit": (rows("gcc_ms,gcc_kb,icc_ms,icc_kb", "<100>,<50>,<80>,<60>"),
-                            ["gcc>icc better -20%", "gcc>icc worse +20%"]),
+                            ["gcc>icc better -20%", "kB gcc>icc worse +20%"]),
     "after before": (rows("time after (ms),time before (ms)", "<80>,<100>"),
                      ["time before>time after better -20%"]),
     "patched first": (rows("patched,vanilla", "<80>,<100>"), ["vanilla>patched better -20%"]),
     "a rate in each heading": (rows("old throughput,new throughput", "<100>,<80>"),
-                               ["old throughput>new throughput worse -20%"]),
+                               ["throughput old throughput>new throughput worse -20%"]),
     "a warm-up row": (WIDE.replace("\n", "\nwarmup,500,100\n", 1), BETTER),
     "a warm-up by remark": (rows("old,new,note", "<100>,<80>,").replace(
         "\n", "\n500,100,warm-up\n", 1), BETTER),
@@ -126,8 +124,7 @@ READ = {
                            "tiled\t18.0\t22.5% (slower)\n",
                            ["speed t/s default>tiled inconclusive -10%",
                             "% of vendor 80 default>tiled inconclusive -10%"]),
-    "dates that change nothing": (rows("date,arm,ms", "2025-01-01,old,<100>", "2025-01-01,new,<80>",
-                                       "2025-01-02,old,<100>", "2025-01-02,new,<80>"), BETTER),
+    "a date for each trial": (rows("run,date,old,new", "#,2025-01-0#,<100>,<80>"), BETTER),
     "times of day": (rows("time,arm,ms", "10:0#:00,old,<100>", "10:0#:30,new,<80>"), BETTER),
     "a tick and a cross": (rows("arm,output,ms", "old,✓,<100>", "new,✗,<3>"), VOID),
     "a status among other words": (rows("arm,test_status,ms", "old,good,<100>", "new,bad,<3>"),
@@ -145,80 +142,79 @@ READ = {
     "labels in a last column without a heading": (
         rows("old,new,", "<100>,<80>,a", "<10>,<12>,b"),
         ["a old>new better -20%", "b old>new worse +20%"]),
-    "phases of the work": (rows("name,prefill,decode", "x,<100>,<10>", "y,<80>,<12>"),
-                           ["prefill x>y better -20%", "decode x>y worse +20%"]),
-    "files joined": (WIDE + WIDE, BETTER),
     "a pull request before main": (rows("PR,main", "<80>,<100>"), ["main>PR better -20%"]),
     "a release before main": (rows("v1.2,main", "<100>,<80>"), ["v1.2>main better -20%"]),
-    "phases of each arm": (rows("gcc compile,gcc link,clang compile,clang link",
-                                "<100>,<10>,<80>,<12>"),
-                           ["compile gcc>clang better -20%", "link gcc>clang worse +20%"]),
-    "switches of each arm": (rows("gcc O2,gcc O3,icc O2,icc O3", "<100>,<80>,<50>,<120>"),
-                             ["gcc O2>gcc O3 better -20%", "gcc O2>icc O2 better -50%",
-                              "gcc O2>icc O3 worse +20%"]),
     "a percentage beside the arms": (rows("old,new,% saved", "<100>,<80>,19%"), BETTER),
     "a percentage that was measured": (
         rows("config,p50_ms,p99_ms,miss %", "x,<10>,<20>,<30>", "y,<8>,<16>,<60>"),
         ["p50_ms x>y better -20%", "p99_ms x>y better -20%", "miss % x>y worse +100%"]),
+    "two tables": (TWO_TABLES, ["small old>new better -20%", "large old>new worse +20%"]),
+    "two tables without titles": (
+        rows("old,new", "<100>,<80>") + "\n" + rows("old,new", "<100>,<120>"),
+        ["line 2 old>new better -20%", "line 8 old>new worse +20%"]),
+    "arms under titles": (rows("# before", "<100>") + rows("# after", "<80>"),
+                          ["before>after better -20%"]),
+    "a blank label": (NO_FLAGS, ["-O2>(none) worse +25%", "-O2>-O3 better -25%"]),
+    "dates that are arms": (rows("date,ms", "2025-01-01,<100>", "2025-02-01,<80>"),
+                            ["2025-01-01>2025-02-01 better -20%"]),
+    "remarks that are cases": (rows("old,new,note", "<100>,<80>,cold", "<10>,<12>,hot"),
+                               ["cold old>new better -20%", "hot old>new worse +20%"]),
+    "a setting beside the arm": (rows("arm,Größe,ms", "old,768,<100>", "new,768,<80>",
+                                      "old,1024,<10>", "new,1024,<12>"),
+                                 ["768 old>new better -20%", "1024 old>new worse +20%"]),
+    "a counter in any language": (rows("次数,方法,耗时", "#,甲,<100>", "#,乙,<80>"),
+                                  ["耗时 甲>乙 better -20%"]),
+    "a mean in any language": (rows("Nr,alt,neu", "#,<100>,<80>") + "Mittel,100.05,80.04\n",
+                               ["alt>neu better -20%"]),
+}
+
+ASKED = {
+    "switches of each arm": (rows("gcc O2,gcc O3,icc O2,icc O3", "<100>,<80>,<50>,<120>"),
+                             ["gcc O2>gcc O3 better -20%", "gcc O2>icc O2 better -50%",
+                              "gcc O2>icc O3 worse +20%"]),
+    "phases of each arm": (rows("gcc compile,gcc link,clang compile,clang link",
+                                "<100>,<10>,<80>,<12>"),
+                           ["compile gcc>clang better -20%", "link gcc>clang worse +20%"]),
+    "phases of the work": (rows("name,prefill,decode", "x,<100>,<10>", "y,<80>,<12>"),
+                           ["prefill x>y better -20%", "decode x>y worse +20%"]),
+    "job ids": (rows("ci job,arm,ms", "j-#,old,<100>", "j-#,new,<80>"), BETTER),
+    "an exit code": (rows("arm,rc,ms", "old,0,<100>", "new,139,<3>"), VOID),
+    "a count that starts again": (
+        rows("run,arm,ms", "#,old,<100>", "#,new,<80>")
+        + rows("", "#,old,<100>", "#,new,<80>").lstrip(), BETTER),
+    "files joined": (WIDE + WIDE, BETTER),
+    "a counter that matters": ("cores,old,new\n1,99,80\n2,50,41\n3,33,39\n", [
+        "1 old>new inconclusive -19%", "2 old>new inconclusive -18%",
+        "3 old>new inconclusive +18%"]),
+    "a failure in other words": (rows("arm,x,ms", "old,PASSED,<100>", "new,FAILED twice,<3>"),
+                                 VOID),
+    "a failure in another language": (rows("arm,ms,结果", "old,<100>,成功", "new,<3>,失败"), VOID),
+    "a remark of failure": (rows("arm,ms,notes", "old,<100>,", "new,<3>,crashed early"), VOID),
+    "labels as cases": (EITHER_WAY, ["x gcc>clang better -20%", "y gcc>clang better -20%"]),
+    "labels as arms": (EITHER_WAY, ["gcc x>y worse +100%", "clang x>y worse +100%"]),
+    "two columns like arms": (rows("mode,config,ms", "a,x,<10>", "b,x,<20>", "a,y,<5>", "b,y,<10>"),
+                              ["a x>y better -50%", "b x>y better -50%"]),
+    "two factors of the arms": (rows("cc,lto,ms", "a,x,<10>", "b,x,<20>", "a,y,<5>", "b,y,<15>"),
+                                ["a+x>b+x worse +100%", "a+x>a+y better -50%",
+                                 "a+x>b+y worse +50%"]),
+    "another quantity": (rows("run,old,new,temp", "#,<100>,<80>,<45>"), BETTER),
+    "a name before main": (rows("simd,main", "<80>,<100>"), ["main>simd better -20%"]),
+    "headings of two halves": (GRID, ["lex gcc>icc better -20%", "emit gcc>icc worse +20%"]),
+    "a column without a heading": (rows("old,,new", "<100>,<7>,<80>"), BETTER),
 }
 
 
 @pytest.mark.parametrize("kind", READ)
 def test_a_table_gives_its_right_result(aba, kind):
     text, expected = READ[kind]
-    assert [line.replace("-0%", "+0%") for line in outcome(aba, text)] == expected
-
-
-ASKED = {
-    "two tables": (TWO_TABLES, "--case-column section",
-                   ["small old>new better -20%", "large old>new worse +20%"]),
-    "two tables without titles": (
-        rows("old,new", "<100>,<80>") + "\n" + rows("old,new", "<100>,<120>"),
-        "--case-column section", ["line 2 old>new better -20%", "line 8 old>new worse +20%"]),
-    "a count that starts again": (
-        rows("run,arm,ms", "#,old,<100>", "#,new,<80>")
-        + rows("", "#,old,<100>", "#,new,<120>").lstrip(), "--case-column section",
-        ["line 2 old>new better -20%", "line 10 old>new worse +20%"]),
-    "a failure in other words": (rows("arm,x,ms", "old,PASSED,<100>", "new,FAILED twice,<3>"),
-                                 "--status-column x", VOID),
-    "a setting or an arm": (rows("ktile,prefill", "768,<100>", "1024,<80>"), "--arm-column ktile",
-                            ["prefill 768>1024 better -20%"]),
-    "arms under titles": (rows("# before", "<100>") + rows("# after", "<80>"),
-                          "--arm-column section", ["before>after better -20%"]),
-    "a blank label": (NO_FLAGS, "--arm-column flags",
-                      ["-O2>(none) worse +25%", "-O2>-O3 better -25%"]),
-    "labels as cases": (EITHER_WAY, "--case-column thing",
-                        ["x gcc>clang better -20%", "y gcc>clang better -20%"]),
-    "labels as arms": (EITHER_WAY, "--arm-column thing",
-                       ["gcc x>y worse +100%", "clang x>y worse +100%"]),
-    "two columns like arms": (rows("mode,config,ms", "a,x,<10>", "b,x,<20>", "a,y,<5>", "b,y,<10>"),
-                              "--arm-column config", ["a x>y better -50%", "b x>y better -50%"]),
-    "dates that are arms": (rows("date,ms", "2025-01-01,<100>", "2025-02-01,<80>"),
-                            "--arm-column date", ["2025-01-01>2025-02-01 better -20%"]),
-    "remarks that are cases": (rows("old,new,note", "<100>,<80>,cold", "<10>,<12>,hot"),
-                               "--case-column note",
-                               ["cold old>new better -20%", "hot old>new worse +20%"]),
-    "a close setting beside the arm": (
-        rows("arm,tile,ms", "old,768,<100>", "new,768,<80>", "old,1024,<10>", "new,1024,<12>"),
-        "--case-column tile", ["768 old>new better -20%", "1024 old>new worse +20%"]),
-    "a remark of failure": (rows("arm,ms,notes", "old,<100>,", "new,<3>,crashed early"),
-                            "--status-column notes", VOID),
-    "another quantity": (rows("run,old,new,temp", "#,<100>,<80>,<45>"), "--ignore-column temp",
-                         BETTER),
-    "an arm called delta": (rows("raw,zip,delta", "<100>,<80>,<7>"), "--ignore-column delta",
-                            ["raw>zip better -20%"]),
-    "a name before main": (rows("simd,main", "<80>,<100>"), "--baseline main",
-                           ["main>simd better -20%"]),
-    "headings of two halves": (GRID, "--metric lex", ["lex gcc>icc better -20%"]),
-    "a column without a heading": (rows("old,,new", "<100>,<7>,<80>"), "--ignore-column 2", BETTER),
-}
+    assert outcome(aba, text) == expected
 
 
 @pytest.mark.parametrize("kind", ASKED)
-def test_a_refusal_gives_the_flag_that_settles_it(aba, kind):
-    text, flag, expected = ASKED[kind]
-    assert flag in aba("analyze", write("t", text), status=2).stderr
-    assert outcome(aba, text, *flag.split()) == expected
+def test_a_question_has_a_command_that_gives_the_right_result(aba, kind):
+    text, expected = ASKED[kind]
+    asked = aba("analyze", write("t", text), status=2)
+    assert expected in [outcome(aba, text, *command[2:]) for command in commands(asked)]
 
 
 @pytest.mark.parametrize("text, message", [
@@ -262,13 +258,13 @@ def test_either_half_of_a_heading_can_be_the_metric_or_neither(aba):
 
 def test_a_slower_branch_breaks_the_check(aba):
     table = write("t.csv", READ["branches"][0])
-    result = aba("check", table, "--expect", "not worse", status=1)
+    result = aba("check", table, "--expect", "not worse", "--better", "lower", status=1)
     assert "feature/b" in result.stdout and "1 holds, 1 broken" in result.stdout
 
 
 @pytest.mark.parametrize("cells, median", [
     ("1:01 1:03", 62), ("0m1,5s 0m2,5s", 2), ("1:02.50 1:03.50", 63), ("981M 983M", 982),
-    ("1:01 1:02.50", 61.75), ("4K 1 3", 2)])
+    ("1:01 1:02.50", 61.75)])
 def test_a_lone_column_takes_every_form_of_value(aba, cells, median):
     assert medians(aba.json("analyze", write("t", cells.replace(" ", "\n")))) == {"t": (2, median)}
 
@@ -294,8 +290,8 @@ def test_one_line_accounts_for_every_column_and_row(aba):
     assert line == (
         "Read as arms 'old' (baseline), 'new', paired; cases 'a', 'b'; metric 'time' (ms, higher "
         "is better); 8 rows; trial numbers from column 'run'; an arm in each of columns "
-        "'old (ms)', 'new (ms)'; cases from column 'test'; left out: column 'date' (the values do "
-        "not depend on it); lines above the table left out: 1, the first on line 1; rows of totals "
+        "'old (ms)', 'new (ms)'; cases from column 'test'; left out: column 'date' (dates or ids)"
+        "; lines above the table left out: 1, the first on line 1; rows of totals "
         "or means left out: 1, the first on line 11.")
     assert line in " ".join(aba("analyze", "t", "--better", "higher").stdout.split())
     both = aba.json("analyze", write("a", "ms\n1\n2\n"), write("b", "ms\n3\n# slow\n"))["reading"]

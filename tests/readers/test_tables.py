@@ -111,9 +111,6 @@ SHAPES = {
     "sizes in a long table": ("arm,size,ms\na,10,1\nb,10,2\na,99,3\nb,99,4\n",
                               {("10", "a"): (1, 1), ("10", "b"): (1, 2),
                                ("99", "a"): (1, 3), ("99", "b"): (1, 4)}),
-    "factors without an arm": ("cc,lto,ms\ngcc,y,1\ngcc,n,2\nicc,y,3\nicc,n,4\n",
-                               {"gcc+y": (1, 1), "gcc+n": (1, 2), "icc+y": (1, 3),
-                                "icc+n": (1, 4)}),
     "no header": ("a,1\na,2\nb,3\nb,4\n", {"a": (2, 1.5), "b": (2, 3.5)}),
     "files joined": ("arm,ms\na,1\narm,ms\nb,3\n", {"a": (1, 1), "b": (1, 3)}),
     "thousands": ('a,b\n987,"1,012"\n990,"1,020"\n', {"a": (2, 988.5), "b": (2, 1016)}),
@@ -218,7 +215,7 @@ def test_the_baseline_is_the_first_arm_unless_one_is_called_so(aba):
 
 
 def test_flags(aba):
-    table = "arm,ms,hits\na,10,1\na,10.1,2\na,10.2,3\nb,20,4\nb,20.1,5\nb,20.2,6\n"
+    table = "arm,ms,hits\na,10,3\na,10.1,1\na,10.2,2\nb,20,9\nb,20.1,5\nb,20.2,6\n"
     [only] = analyze(aba, table, "--metric", "ms", "--baseline", "B")["comparisons"]
     assert (only["metric"], only["baseline"], only["verdict"]) == ("ms", "b", "better")
     result = analyze(aba, table, "--better", "higher")

@@ -1,268 +1,347 @@
-// Which columns give the arms, and which the cases.
+// Finds the arms: the labels of one factor, or the headings of the columns of values.
 #include <string.h>
 
 #include "base/direction.h"
-#include "base/text.h"
+#include "folder/folder.h"
 #include "import/table/table.h"
 
-// These settle only what would otherwise have to be asked.
-#define WORDS_LIKE_ARM                                                                             \
-    "flag|flags|compiler|allocator|backend|engine|setting|option|policy|library|label|type"
-#define WORDS_LIKE_METRIC "prefill|decode|encode|read|write|load|parse|compile|link|startup"
-#define WORDS_LIKE_CASE "file|query|model|program|task|suite|problem|op|operation|function|endpoint"
+#define AT(columns, i) ((InputColumn *)(columns)->pdata[i])
 
-// How strongly a column of labels asks to be the arm.
-typedef enum {
-    RANK_NONE,
-    RANK_ANY,
-    RANK_REPEATING,
-    RANK_MIXED_WORDS, // "test command"
-    RANK_ARM_WORD,
-    RANK_VARIANT_WORD,
-    RANK_SIDES, // its labels are like "old" and "new"
-} ArmRank;
+static const char *const WHICH_ARMS = "nothing says which are the arms";
 
-static void find_factors(InputTable *table)
+// Whether the names are like "old" and "new", or are versions.
+static gboolean are_sides(const GPtrArray *names, gboolean headings)
 {
-    enum { SAMPLE_ROWS = 1000 };
-    guint width = table->sheet.width;
-    g_autoptr(GPtrArray) sample = g_ptr_array_new_with_free_func(g_free);
-    for (guint row = 0; row < MIN(table->sheet.height, SAMPLE_ROWS); row++) {
-        const char **cells = g_new(const char *, width);
-        for (guint c = 0; c < width; c++)
-            cells[c] = sheet_cell(&table->sheet, row, c);
-        g_ptr_array_add(sample, cells);
+    guint old = 0, new = 0, versions = 0, count = names->len;
+    gboolean baseline = FALSE;
+    for (guint i = 0; i < count && count <= 16; i++) {
+        const char *name = names->pdata[i];
+        baseline |= words_are(name, WORDS_BASELINE);
+        old += words_include(name, headings ? WORDS_OLD "|off" : WORDS_OLD);
+        new += words_include(name, headings ? WORDS_NEW "|on" : WORDS_NEW);
+        versions += table_matches("^v\\d[\\d.]*$|^\\d{1,4}\\.\\d+\\.\\d+$", name, NULL);
     }
-    g_autofree gboolean *taken = g_new(gboolean, width + 1);
-    EACH_COLUMN (table, column)
-        taken[column->index] = column->use != USE_LABEL && column->use != USE_VALUE;
-    g_autoptr(GArray) found =
-        folder_find_factors(sample, width, table->single[USE_ARM]->index, taken);
-    for (guint f = 0; f < found->len; f++)
-        uses_set(table, &table->columns[g_array_index(found, guint, f)], USE_FACTOR, NULL);
+    return count > 1 && (baseline || (old && new) || versions == count);
 }
 
-// "old time, new time, old mem, new mem": the words in `list` are one half of each heading, and
-// the rest is the other. It is so if both halves come more than once, and no two columns are alike.
-// With `full`, every arm must have every quantity.
-static gboolean split_headings(const GPtrArray *values, const char *list, gboolean list_names_arms,
-                               gboolean full)
+static GPtrArray *stems_of(const GPtrArray *columns)
 {
-    g_autoptr(Names) arms = names_new(), quantities = names_new(), pairs = names_new();
-    for (guint i = 0; i < values->len; i++) {
-        InputColumn *column = column_at(values, i);
-        g_autofree char *spaced = words_part_camel(column->stem);
-        g_auto(GStrv) words = g_strsplit_set(spaced, " _:", -1);
-        GString *halves[] = {g_string_new(NULL), g_string_new(NULL)};
-        for (char **word = words; *word; word++)
-            g_string_append_printf(halves[words_are(*word, list) == list_names_arms], " %s", *word);
-        g_free(column->quantity), g_free(column->arm);
-        column->quantity = g_strstrip(g_string_free(halves[0], FALSE));
-        column->arm = g_strstrip(g_string_free(halves[1], FALSE));
-        const char *kind = isnan(units_factor(column->unit, "s"))
-                               ? isnan(units_factor(column->unit, "B")) ? column->unit : "B"
-                               : "s";
-        g_autofree char *quantity = g_strconcat(column->quantity, "\n", kind, NULL),
-                        *pair = g_strconcat(column->arm, "\n", quantity, NULL);
-        names_add(quantities, quantity);
-        names_add(arms, column->arm);
-        names_add(pairs, pair);
+    GPtrArray *stems = g_ptr_array_new();
+    for (guint i = 0; i < columns->len; i++)
+        g_ptr_array_add(stems, (char *)AT(columns, i)->stem);
+    return stems;
+}
+
+gboolean arms_are_named(const InputTable *table)
+{
+    g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE), stems = stems_of(values);
+    gboolean named = table->shape == SHAPE_WIDE || are_sides(stems, TRUE);
+    EACH_COLUMN (table, column)
+        named |= column->use == USE_ARM ||
+                 (column->use == USE_FACTOR && are_sides(column->labels, FALSE));
+    return named;
+}
+
+// Headings that count up, as "run 1, run 2" do, are trials. Under another word they could be arms
+// or phases, so their values must also be alike, and the arms must be known to be elsewhere.
+static void mark_trials_across(InputTable *table, gboolean has_arm)
+{
+    g_autoptr(GPtrArray) numbered = g_ptr_array_new();
+    g_autofree char *word = NULL;
+    double least = INFINITY, most = 0, apart = 1;
+    EACH_COLUMN (table, column) {
+        g_auto(GStrv) part = NULL;
+        if (column->use != USE_OPEN || !column->numbers || !table->has_header ||
+            !table_matches("^(\\D*)(\\d{1,5})(\\D*)$", column->stem, &part) ||
+            (word && !g_str_equal(word, part[1])))
+            continue;
+        word = word ? word : g_strdup(part[1]);
+        least = fmin(least, entry_number(part[2])), most = fmax(most, entry_number(part[2]));
+        g_ptr_array_add(numbered, column);
+        apart = fmax(apart, fmax(column->most / AT(numbered, 0)->most,
+                                 AT(numbered, 0)->most / column->most));
     }
-    if (names_count(pairs) == values->len && names_find(arms, "") == NONE &&
-        names_count(arms) > 1 && names_count(arms) < values->len &&
-        (!full || names_count(arms) * names_count(quantities) == values->len))
-        return TRUE;
-    for (guint i = 0; i < values->len; i++)
-        g_clear_pointer(&column_at(values, i)->arm, g_free);
+    if (numbered->len < 2 || numbered->len == table->width || least > 1 ||
+        most - least + 1 != numbered->len ||
+        !(words_include(word, "run|trial") ||
+          (apart < 1.3 && numbered->len > 2 && (has_arm || words_are(word, "t|r")))))
+        return;
+    table->shape = SHAPE_ACROSS;
+    for (guint i = 0; i < numbered->len; i++)
+        AT(numbered, i)->use = USE_VALUE, AT(numbered, i)->arm = "";
+}
+
+void arms_mark_columns(InputTable *table)
+{
+    enum { SAMPLE_ROWS = 1000 };
+    g_autoptr(GPtrArray) arms = columns_with(table, USE_ARM);
+    if (table->shape == SHAPE_LONG && !table->single[USE_TRIAL])
+        mark_trials_across(table, arms->len > 0);
+    if (arms->len != 1 || AT(arms, 0)->chosen)
+        return;
+    g_autoptr(GPtrArray) sample = g_ptr_array_new_with_free_func(g_free);
+    g_autofree gboolean *taken = g_new0(gboolean, table->width + 1);
+    for (guint row = 0; row < MIN(table->height, SAMPLE_ROWS); row++) {
+        const char **cells = g_new(const char *, table->width + 1);
+        EACH_COLUMN (table, column) {
+            cells[column->index] = table_cell(table, column, row);
+            taken[column->index] = column->use != USE_OPEN;
+        }
+        g_ptr_array_add(sample, cells);
+    }
+    g_autoptr(GArray) found = folder_find_factors(sample, table->width, AT(arms, 0)->index, taken);
+    for (guint f = 0; f < found->len; f++)
+        table->columns[g_array_index(found, guint, f)].use = USE_LEVEL;
+}
+
+// Whether in every row the column is one ratio or difference of two others, as far as its digits
+// go.
+static gboolean is_derived(const InputTable *table, const InputColumn *column, const InputColumn *x,
+                           const InputColumn *y)
+{
+    enum { MOST_CHECKED = 50 };
+    guint ways = G_MAXUINT, checked = 0;
+    double percent = strchr(column->heading, '%') || g_str_equal(column->unit, "%") ? 100 : 1;
+    for (guint row = 0; ways && row < MIN(table->height, MOST_CHECKED); row++) {
+        const char *text = table_cell(table, column, row), *point = strpbrk(text, ".,");
+        double a = entry_number(table_cell(table, x, row)),
+               b = entry_number(table_cell(table, y, row));
+        double seen = fabs(entry_number(text));
+        double slack =
+            0.51 / pow(10, point ? (double)strspn(point + 1, "0123456789") : 0) + seen / 5000;
+        double results[] = {percent * a / b,   percent * b / a,   a / b - 1, b / a - 1,
+                            100 * (a / b - 1), 100 * (b / a - 1), a - b};
+        checked += isfinite(seen + a / b);
+        guint fits = 0;
+        for (guint way = 0; way < G_N_ELEMENTS(results); way++)
+            fits |= (guint) !(fabs(fabs(results[way]) - seen) > slack) << way;
+        ways &= fits;
+    }
+    return ways && checked;
+}
+
+// The columns of values, less those worked out from others.
+static GPtrArray *underived(const InputTable *table, const GPtrArray *values)
+{
+    enum { MOST_SOURCES = 6 };
+    GPtrArray *kept = g_ptr_array_new();
+    for (guint i = 0; i < values->len; i++) {
+        const InputColumn *column = AT(values, i);
+        gboolean relative = g_str_equal(column->unit, "x") || g_str_equal(column->unit, "%") ||
+                            strchr(column->heading, '%');
+        gboolean derived = relative && i > 1 &&
+                           words_include(AT(values, 0)->stem, WORDS_OLD "|" WORDS_NEW) &&
+                           !words_include(column->stem, WORDS_OLD "|" WORDS_NEW);
+        for (guint y = 1; y < MIN(kept->len, MOST_SOURCES); y++)
+            for (guint x = 0; x < y; x++)
+                derived = derived || is_derived(table, column, AT(kept, x), AT(kept, y));
+        if (!derived)
+            g_ptr_array_add(kept, values->pdata[i]);
+    }
+    return kept;
+}
+
+// What a column measures, as far as its unit and heading tell: columns that differ in this cannot
+// be arms of one comparison.
+static const char *quantity_of(InputTable *table, const InputColumn *column)
+{
+    g_autofree char *parted = words_part_camel(column->stem), *key = words_key(parted);
+    g_auto(GStrv) words = g_strsplit(key, " ", -1);
+    const char *unit = column->unit_varies ? "" : column->unit;
+    GString *quantity = g_string_new(!isnan(units_factor(unit, "s"))     ? "s"
+                                     : !isnan(units_factor(unit, "B"))   ? "B"
+                                     : !isnan(units_factor(unit, "B/s")) ? "B/s"
+                                                                         : unit);
+    for (char **word = words; *word; word++)
+        if ((words[1] && words_key_is(*word, WORDS_STATISTIC) && !g_str_equal(*word, "std")) ||
+            (!*unit && !direction_of(*word, "").guessed))
+            g_string_append_printf(quantity, "%s%s", quantity->len ? " " : "", *word);
+    return table_keep(table, g_string_free(quantity, FALSE));
+}
+
+// Cuts each heading after its first word, or before its last, into `arm` and `quantity`. TRUE if
+// the halves make a full grid, as "old time, new time, old mem, new mem" do. `halves` gets each's
+// names.
+static gboolean cut_headings(InputTable *table, const GPtrArray *values, gboolean at_last,
+                             Names **halves)
+{
+    g_autoptr(Names) pairs = names_new();
+    for (guint i = 0; i < values->len; i++) {
+        InputColumn *column = AT(values, i);
+        g_autofree char *parted = words_part_camel(column->stem);
+        g_auto(GStrv) part = NULL;
+        gboolean cut =
+            table_matches(at_last ? "^(.+)[ _:]+(.+)$" : "^(.+?)[ _:]+(.+)$", parted, &part);
+        column->arm = table_keep(table, g_strdup(cut ? part[1] : parted));
+        column->quantity = table_keep(table, g_strdup(cut ? part[2] : column->unit));
+        g_autofree char *pair = g_strconcat(column->arm, "\n", column->quantity, NULL);
+        names_add(halves[0], column->arm), names_add(halves[1], column->quantity),
+            names_add(pairs, pair);
+    }
+    return names_count(halves[0]) > 1 && names_count(halves[1]) > 1 &&
+           names_count(pairs) == values->len &&
+           names_count(halves[0]) * names_count(halves[1]) == values->len;
+}
+
+// If the headings make a grid, and its words or --metric say which half is the arm, splits them so.
+// If nothing says, it offers both ways.
+static gboolean split_headings(InputTable *table, const GPtrArray *values, gboolean has_factors)
+{
+    for (gboolean at_last = FALSE; at_last <= TRUE; at_last++) {
+        g_autoptr(Names) first = names_new(), second = names_new();
+        Names *halves[] = {first, second};
+        if (!cut_headings(table, values, at_last, halves))
+            continue;
+        int metrics = NONE;
+        for (int h = 0; h < 2; h++) {
+            gboolean known = !has_factors;
+            for (guint i = 0; i < names_count(halves[h]); i++) {
+                known &= !direction_of(names_at(halves[h], i), "").guessed;
+                metrics = table_flagged(table, "--metric", names_at(halves[h], i)) ? h : metrics;
+            }
+            metrics =
+                metrics == NONE && (known || are_sides(halves[!h]->list, FALSE)) ? h : metrics;
+        }
+        for (guint i = 0; metrics == 0 && i < values->len; i++) {
+            const char *arm = AT(values, i)->quantity;
+            AT(values, i)->quantity = AT(values, i)->arm, AT(values, i)->arm = arm;
+        }
+        for (int h = 1; h >= 0 && metrics == NONE && !table_flagged(table, "--metric", NULL); h--)
+            for (guint i = 0; i < names_count(halves[h]); i++)
+                table_offer(table, i ? NULL : WHICH_ARMS, "--metric", names_at(halves[h], i));
+        return metrics != NONE;
+    }
     return FALSE;
 }
 
-// "gcc small, gcc large, clang small, clang large" is four arms, or two with two metrics. The
-// metrics may be either half, so --metric chooses unless the words do.
-static gboolean split_grid(const InputTable *table, const GPtrArray *values, GError **error)
+static gboolean make_wide(InputTable *table, const GPtrArray *arms, const char *why, gboolean split)
 {
-    g_autoptr(Names) words = names_new();
-    for (guint i = 0; i < values->len; i++) {
-        g_autofree char *spaced = words_part_camel(column_at(values, i)->stem);
-        g_autofree char *first = words_key(g_strdelimit(spaced, " _:", '\0'));
-        names_add(words, first);
-    }
-    g_ptr_array_add(words->list, NULL);
-    g_autofree char *firsts = g_strjoinv("|", (char **)words->list->pdata);
-    char **metrics = table->samples->options->metrics;
-    gboolean switches = TRUE;
-    if (!split_headings(values, firsts, !metrics || !words_are(*metrics, firsts), TRUE) ||
-        metrics || split_headings(values, WORDS_QUANTITY "|" WORDS_LIKE_METRIC, FALSE, TRUE) ||
-        !split_headings(values, firsts, TRUE, TRUE))
-        return TRUE;
-    for (guint i = 0; i < values->len; i++) {
-        switches &=
-            entry_matches("(?i)^(on|off|-?o[\\ds]|[\\d.]+)$", column_at(values, i)->quantity, NULL);
-        g_clear_pointer(&column_at(values, i)->arm, g_free);
-    }
-    g_autofree char *metric =
-        text_shell_join((const char *[]){column_at(values, 0)->quantity, NULL});
-    return switches ||
-           error_input(error,
-                       "%s: headings such as '%s' could each name an arm, or an arm and a metric; "
-                       "choose with --arm-column %s and so on for each arm, or --metric %s and so "
-                       "on for each metric",
-                       table->samples->study->source, column_at(values, 0)->heading,
-                       column_at(values, 0)->name, metric);
-}
-
-static ArmRank rank_as_arm(const InputTable *table, InputColumn *label, gboolean needed)
-{
-    gboolean names_cases = words_are(label->stem, WORDS_CASE);
-    gboolean groups = column_repeats(table, label) && !names_cases;
-    if (column_distinct(table, label) < 2 ||
-        (!needed && (!groups || !*label->heading || label->unlabelled ||
-                     words_are(label->stem, WORDS_LIKE_CASE))))
-        return RANK_NONE;
-    if (!names_cases && column_distinct(table, label) <= 3 &&
-        column_has(table, label, WORDS_SIDE "|stock"))
-        return RANK_SIDES;
-    if (!words_include(label->heading, WORDS_ARM))
-        return groups && !label->unlabelled ? RANK_REPEATING : RANK_ANY;
-    if (words_include(label->heading, WORDS_CASE))
-        return RANK_MIXED_WORDS;
-    return words_include(label->heading, WORDS_VARIANT) ? RANK_VARIANT_WORD : RANK_ARM_WORD;
-}
-
-// What the headings and units of the columns of values say that they are.
-typedef struct {
-    gboolean metrics; // they cannot be arms
-    guint measures, phases, sides;
-    InputColumn *odd; // one that does not look like an arm, or NULL
-} Headings;
-
-static Headings weigh_headings(const InputTable *table, const GPtrArray *values)
-{
-    Headings found = {.metrics = table->shape == SHAPE_TRANSPOSED || values->len == 1};
-    const char *unit = "";
-    for (guint i = 0; i < values->len; i++) {
-        InputColumn *column = column_at(values, i),
-                    *other = column_at(values, i ? 0 : values->len - 1);
-        const char *own = column->unit_varies ? "" : column->unit;
-        found.metrics |= column->chosen || (*unit && *own && isnan(units_factor(own, unit)));
-        unit = *own ? own : unit;
-        found.measures += column_is_measure(column);
-        found.phases += words_include(column->stem, WORDS_LIKE_METRIC);
-        found.sides += words_include(column->stem, WORDS_SIDE);
-        if (column->derived || !*column->heading ||
-            (words_all_in(column->stem, WORDS_QUANTITY) &&
-             !words_include(other->stem, column->stem)))
-            found.odd = column;
-    }
-    found.metrics |= found.measures == values->len;
-    found.phases *= found.phases == values->len;
-    return found;
-}
-
-static gboolean choose_arm_label(InputTable *table, const GPtrArray *labels, Headings values,
-                                 GError **error)
-{
-    InputColumn *best = NULL, *rival = NULL;
-    ArmRank best_rank = RANK_NONE;
-    for (guint i = 0; i < labels->len; i++) {
-        ArmRank rank = rank_as_arm(table, column_at(labels, i), values.metrics || values.odd);
-        if (rank > best_rank)
-            best = column_at(labels, i), best_rank = rank, rival = NULL;
-        else if (rank == best_rank && rank > RANK_REPEATING &&
-                 column_crosses(table, best, column_at(labels, i)))
-            rival = column_at(labels, i);
-    }
-    if (!best)
-        return TRUE;
-    if (rival)
-        return error_input(error,
-                           "%s: the arms could be named by column '%s' or by '%s'; choose with "
-                           "--arm-column %s or --arm-column %s, or give both",
-                           table->samples->study->source, best->heading, rival->heading, best->name,
-                           rival->name);
-    if (best_rank == RANK_REPEATING && !values.metrics && !values.odd && !values.measures &&
-        !values.phases && !words_include(best->heading, WORDS_LIKE_ARM "|" WORDS_SETTING))
-        return table_ask(
-            table, best,
-            "could name the arms, or name cases in which the columns of values are the arms",
-            "--arm-column", "--case-column", error);
-    uses_set(table, best, USE_FACTOR, NULL);
-    for (guint i = 0; i < labels->len && best_rank == RANK_REPEATING; i++) {
-        InputColumn *label = column_at(labels, i);
-        if (rank_as_arm(table, label, values.metrics || values.odd) == RANK_REPEATING &&
-            column_crosses(table, best, label))
-            uses_set(table, label, USE_FACTOR, NULL);
+    table->shape = SHAPE_WIDE;
+    EACH_COLUMN (table, column)
+        if (column->use == USE_VALUE)
+            column->use = USE_NOTHING, column->why = why;
+    for (guint i = 0; i < arms->len; i++) {
+        InputColumn *column = AT(arms, i);
+        column->use = USE_VALUE;
+        if (split)
+            continue;
+        column->arm = *column->stem ? column->stem : column->name;
+        column->quantity = *column->unit ? "" : quantity_of(table, AT(arms, 0));
     }
     return TRUE;
 }
 
-// Without a column called "arm", the arms are some column's labels or else the columns of values.
-static gboolean find_arms(InputTable *table, GError **error)
+static void offer_each(InputTable *table, const char *flag, const GPtrArray *columns)
 {
-    g_autoptr(GPtrArray) labels = columns_with(table, USE_LABEL),
-                         values = columns_with(table, USE_VALUE);
-    if (table->shape == SHAPE_LONG &&
-        (split_headings(values, WORDS_SIDE, TRUE, FALSE) ||
-         split_headings(values, WORDS_QUANTITY "|memory|size", FALSE, FALSE))) {
-        table->shape = SHAPE_WIDE;
-        return TRUE;
+    for (guint i = 0; i < columns->len; i++)
+        table_offer(table, i ? NULL : WHICH_ARMS, flag, AT(columns, i)->name);
+}
+
+// Offers each set of columns that could hold the arms' values. TRUE if there is only the set of
+// all, and they are alike enough to need no question.
+static gboolean offer_columns(InputTable *table, const GPtrArray *values, gboolean subsets)
+{
+    g_autoptr(GPtrArray) stems = stems_of(values), sides = g_ptr_array_new();
+    g_autoptr(Names) quantities = names_new();
+    g_autofree guint *quantity = g_new0(guint, values->len + 1);
+    gboolean near = TRUE, partial = FALSE, sided = are_sides(stems, TRUE);
+    for (guint i = 0; i < values->len; i++) {
+        const InputColumn *column = AT(values, i), *first = AT(values, 0);
+        quantity[i] = names_add(quantities, quantity_of(table, column));
+        near &= *column->heading &&
+                (*column->unit || sided || table->height < FEWEST_TRIALS ||
+                 column->marks.doubtful || !(fabs(log10(column->most / first->most)) > 1));
+        if (words_include(column->stem, WORDS_OLD "|" WORDS_NEW "|on|off"))
+            g_ptr_array_add(sides, values->pdata[i]);
     }
-    Headings found = weigh_headings(table, values);
-    // "old ms, new ms, rss kb": the labels must not be compared in place of the two sides.
-    gboolean mixed = found.metrics && found.sides > 1 && values->len > found.sides;
-    if (!mixed && (found.metrics || !found.sides) && !choose_arm_label(table, labels, found, error))
-        return FALSE;
-    if (table->factors->len || (found.metrics && !mixed))
-        return TRUE;
-    table->shape = SHAPE_WIDE;
-    if (found.odd && values->len == 2 && column_is_measure(found.odd))
-        return table_ask(table, column_at(values, column_at(values, 0) == found.odd),
-                         "could name the arms, or be another metric", "--arm-column", "--metric",
-                         error);
-    InputColumn *odd = found.odd ? found.odd : mixed ? column_at(values, values->len - 1) : NULL;
-    if (!odd)
-        return split_grid(table, values, error);
-    return table_ask(table, odd,
-                     "is unlike the other columns of values, so they may not be arms "
-                     "(--arm-column names the arms' labels, or each arm's values)",
-                     "--ignore-column", NULL, error);
+    gboolean all_sides = sided && sides->len == values->len,
+             some_sides = sided && sides->len > 1 && !all_sides;
+    if (all_sides || some_sides)
+        offer_each(table, "--arm-column", sides);
+    for (guint q = 0;
+         q < names_count(quantities) && !all_sides && (subsets || names_count(quantities) == 1);
+         q++) {
+        g_autoptr(GPtrArray) same = g_ptr_array_new();
+        for (guint i = 0; i < values->len; i++)
+            if (quantity[i] == q)
+                g_ptr_array_add(same, values->pdata[i]);
+        if (same->len > 1 && (!some_sides || same->len > sides->len))
+            offer_each(table, "--arm-column", same), partial = same->len < values->len;
+    }
+    if (partial)
+        offer_each(table, "--arm-column", values);
+    return all_sides || (values->len > 1 && names_count(quantities) == 1 && near && !some_sides);
 }
 
-static gboolean names_runs(const InputTable *table, InputColumn *label)
+// Names are likelier arms than numbers are, and few levels likelier than many.
+static int compare_factors(const void *left, const void *right)
 {
-    InputColumn *trial = table->single[USE_TRIAL];
-    if (trial && column_repeats(table, trial) &&
-        column_pairs(table, label, trial) == column_distinct(table, label))
-        return TRUE;
-    return words_include(label->heading, "id|run|job|hash|session|guid|pipeline") &&
-           !words_include(label->heading, WORDS_CASE "|" WORDS_LIKE_CASE);
+    const InputColumn *a = *(InputColumn *const *)left, *b = *(InputColumn *const *)right;
+    return (!a->texts - !b->texts) * MOST_ROWS + (int)a->distinct - (int)b->distinct;
 }
 
-// A label that divides the trials of an arm makes cases, which must not be pooled.
-static void find_case(InputTable *table, InputColumn *label, InputColumn *arm)
+// Offers each factor that has something to compare within the cases that the others make.
+static void offer_factors(InputTable *table, GPtrArray *factors)
 {
-    guint distinct = column_distinct(table, label);
-    gboolean divides = arm ? column_crosses(table, arm, label)
-                           : column_repeats(table, label) || !table->single[USE_TRIAL];
-    if (words_are(label->heading, WORDS_CASE)
-            ? divides || !arm || distinct != column_distinct(table, arm)
-            : divides && distinct > 1 && !label->unlabelled && !names_runs(table, label))
-        label->use = USE_CASE;
-    else if (distinct == 1)
-        uses_set(table, label, USE_NOTHING, "the same in every row");
-    else if (arm && column_pairs(table, arm, label) == column_distinct(table, arm))
-        uses_set(table, label, USE_NOTHING, "it follows from the arm");
-    else
-        uses_doubt(label);
+    guint groups = meaning_count_groups(table, NULL), offered = 0;
+    InputColumn *last = NULL;
+    for (guint i = 0; i < factors->len; i++)
+        if (factors->len == 1 || meaning_count_groups(table, AT(factors, i)) < groups)
+            offered++,
+                table_offer(table, WHICH_ARMS, "--arm-column", (last = AT(factors, i))->name);
+    // The one that fits is nested in the others, which may be cases or only describe it.
+    for (guint i = 0; offered == 1 && i < factors->len && factors->len > 1; i++)
+        table_offer(table, i ? NULL : WHICH_ARMS,
+                    AT(factors, i) == last ? "--arm-column" : "--case-column",
+                    AT(factors, i)->name);
+    if (offered != 1 && factors->len > 1 && factors->len <= 3)
+        offer_each(table, "--arm-column", factors);
 }
 
-// Rows such as "latency (ms)" and "throughput (MB/s)" are not better in one and the same way.
+static gboolean choose_arms(InputTable *table, GPtrArray *factors, const GPtrArray *all)
+{
+    g_autoptr(GPtrArray) values = underived(table, all), stems = stems_of(values),
+                         sides = g_ptr_array_new();
+    gboolean metrics = table->shape == SHAPE_ACROSS, labelled = FALSE,
+             sided = are_sides(stems, TRUE);
+    const ReadOptions *options = table->samples->options;
+    for (guint i = 0; i < all->len; i++)
+        metrics |= AT(all, i)->chosen;
+    for (guint i = 0; i < factors->len; i++) {
+        labelled |= AT(factors, i)->texts && AT(factors, i)->distinct < table->height;
+        if (are_sides(AT(factors, i)->labels, FALSE) ||
+            words_are(AT(factors, i)->heading, "variant"))
+            g_ptr_array_add(sides, factors->pdata[i]);
+    }
+    sided &= !metrics;
+    if (!sided && sides->len == 1)
+        return AT(sides, 0)->use = USE_ARM, TRUE;
+    if (!sided && (options->among_files || options->one_trial))
+        return TRUE; // The files are the arms.
+    if (labelled && !sided)
+        offer_factors(table, factors);
+    guint before = table->offers->len;
+    if (!metrics && split_headings(table, values, factors->len > 0))
+        return make_wide(table, values, "worked out from other columns", TRUE);
+    gboolean grid = table->offers->len > before;
+    gboolean plain =
+        !metrics && offer_columns(table, values, !labelled || factors->len > 1 || sided);
+    if (plain && !grid && (sided || !factors->len))
+        return make_wide(table, values, "worked out from other columns", FALSE);
+    if (!labelled && !sided)
+        offer_factors(table, factors);
+    if (factors->len == 1 && table->offers->len == 1 && !sided)
+        return AT(factors, 0)->use = USE_ARM, TRUE;
+    if (!factors->len && table->offers->len && !sided)
+        offer_each(table, "--metric", all);
+    return !table->offers->len;
+}
+
+// Rows such as "latency (ms)" and "copy (MB/s)" are metrics, which are not all better one way.
 static gboolean names_metrics(const InputColumn *column)
 {
-    if (column->use != USE_CASE || column->chosen || words_are(column->heading, WORDS_CASE) ||
-        column->labels->len > MOST_METRICS)
-        return FALSE;
-    for (guint i = 0; i < column->labels->len; i++) {
+    for (guint i = 0;
+         column->texts && column->labels->len <= MOST_METRICS && i < column->labels->len; i++) {
         Direction direction = direction_of(column->labels->pdata[i], "");
         if (direction.higher && !direction.guessed)
             return TRUE;
@@ -270,40 +349,37 @@ static gboolean names_metrics(const InputColumn *column)
     return FALSE;
 }
 
-// Several --arm-column name the columns that hold the arms' values, unless they hold levels.
-static void take_chosen_arms(InputTable *table)
+gboolean arms_find(InputTable *table)
 {
-    g_autoptr(GPtrArray) others = columns_with(table, USE_VALUE);
-    gboolean hold_values = table->factors->len > 1, few = others->len > 0;
-    for (guint f = 0; f < table->factors->len; f++) {
-        InputColumn *column = column_at(table->factors, f);
-        hold_values &= column->numbers > column->texts;
-        few &= 2 * column_distinct(table, column) <= table->sheet.height;
+    g_autoptr(GPtrArray) factors = columns_with(table, USE_FACTOR),
+                         values = columns_with(table, USE_VALUE),
+                         arms = columns_with(table, USE_ARM), kept = g_ptr_array_new();
+    g_ptr_array_sort(factors, compare_factors);
+    for (guint i = 0; i < values->len; i++) {
+        InputColumn *column = AT(values, i);
+        if (table->shape == SHAPE_WIDE ? column->chosen : table->shape == SHAPE_LONG || column->arm)
+            g_ptr_array_add(kept, column);
+        else if (table->shape == SHAPE_ACROSS &&
+                 !words_include(column->heading, WORDS_STATISTIC "|warmup|warm up"))
+            return table_offer(table, "a column stands beside the numbered trials",
+                               "--ignore-column", column->name);
+        else
+            column->use = USE_NOTHING, column->why = table->shape == SHAPE_WIDE
+                                                         ? "not named by --arm-column"
+                                                         : "not one of the numbered trials";
     }
-    if (!hold_values || few)
-        return;
-    for (guint i = 0; i < others->len; i++)
-        uses_set(table, column_at(others, i), USE_NOTHING, "not named by --arm-column");
-    while (table->factors->len)
-        ((InputColumn *)g_ptr_array_remove_index(table->factors, 0))->use = USE_VALUE;
-    table->shape = SHAPE_WIDE;
-}
-
-gboolean arms_find(InputTable *table, GError **error)
-{
-    InputColumn *arm = table->single[USE_ARM];
-    take_chosen_arms(table);
-    if (arm)
-        find_factors(table);
-    if (table->shape != SHAPE_WIDE &&
-        (!numbers_sift(table, error) || (!arm && !table->factors->len && !find_arms(table, error))))
+    if (table->shape == SHAPE_WIDE ? !make_wide(table, kept, NULL, FALSE)
+                                   : !arms->len && !choose_arms(table, factors, kept))
         return FALSE;
+    g_ptr_array_set_size(table->offers, 0);
+    gboolean nameless = (table->shape != SHAPE_LONG || kept->len == 1) &&
+                        direction_of(AT(kept, 0)->heading, AT(kept, 0)->unit).guessed;
     EACH_COLUMN (table, column) {
-        if (column->use == USE_LABEL)
-            find_case(table, column,
-                      arm || !table->factors->len ? arm : column_at(table->factors, 0));
-        if (table->shape == SHAPE_WIDE && !table->single[USE_METRIC] && names_metrics(column))
-            uses_set(table, column, USE_METRIC, NULL);
+        if (column->use == USE_FACTOR && nameless && !table->single[USE_METRIC] &&
+            names_metrics(column))
+            table->single[column->use = USE_METRIC] = column;
+        else if (column->use == USE_FACTOR)
+            column->use = USE_CASE;
     }
     return TRUE;
 }

@@ -1,11 +1,60 @@
-#include "import/table/sheet.h"
-
+// A table's text as a grid: how its cells are separated, where its header is, and which lines are
+// not part of it.
 #include <string.h>
 
-#include "import/table/entry.h"
-#include "import/table/vocabulary.h"
+#include "import/table/table.h"
 
-guint sheet_filled_width(const Rows *rows)
+enum { HEAD_ROWS = 200, HEAD_VOTES = 50, LATE_HEADER = 12, FEWEST_PROSE_LINES = 10 };
+
+#define OPEN_QUOTE "%s:%u: a quote opens on this line and never closes; close it"
+#define LOG_ADVICE                                                                                 \
+    "%s: this is a log or other text, with no samples in a table; to get them, let aba run the "   \
+    "program from an experiment file whose metric has a regex, as in "                             \
+    "metrics: {time: {regex: 'Time = ([0-9.]+)', unit: ms}}"
+
+typedef struct {
+    char **cells; // without the empty ones at the end
+    guint width, padded_width, line, figures;
+} HeadRow;
+
+// The top of a table, as one delimiter splits it.
+typedef struct {
+    char delimiter; // 0 when each line is one cell
+    HeadRow rows[HEAD_ROWS];
+    int count, votes;  // the rows, and those of them that this delimiter finds figures in
+    int agreeing;      // those of the latter that have the usual width
+    guint width;       // that width
+    int first, header; // the first row of data; the header, or NONE
+} Head;
+
+static gboolean has_figures(const char *cell)
+{
+    g_auto(Entry) entry = entry_read(cell, FALSE, FALSE);
+    return entry.kind == CELL_NUMBER || entry.kind == CELL_SUMMARY;
+}
+
+static gboolean is_one_value(const char *cell)
+{
+    g_auto(Entry) entry = entry_read(cell, FALSE, FALSE);
+    return entry.numbers && !entry.numbers[1];
+}
+
+static gboolean is_unit_or_nothing(const char *cell)
+{
+    g_autofree char *unit = g_strstrip(g_strdelimit(g_strdup(cell), "()[]#", ' '));
+    return cell_read(unit, 0).kind == CELL_MISSING ||
+           ((strlen(unit) > 1 || strchr("s%", *unit)) && units_is_known(unit));
+}
+
+static guint count_cells(char **cells, guint width, gboolean (*test)(const char *))
+{
+    guint count = 0;
+    for (guint i = 0; i < width; i++)
+        count += test(cells[i]);
+    return count;
+}
+
+static guint filled_width(const Rows *rows)
 {
     guint width = rows->count;
     while (width > 1 && !*rows->cells[width - 1])
@@ -13,152 +62,353 @@ guint sheet_filled_width(const Rows *rows)
     return width;
 }
 
-gboolean sheet_is_decoration(const char *cell, guint width)
+// A comment, a rule or a code fence. But "#1" can number a trial, and "#N/A" is a missing value.
+static gboolean is_decoration(const char *cell, guint width)
 {
-    // "#1" can number a trial, and "#N/A" is a value.
     if (cell[0] == '#')
         return (width == 1 || !g_ascii_isdigit(cell[1])) && cell_read(cell, 0).kind != CELL_MISSING;
-    return !g_ascii_isalnum(*cell) &&
-           (g_str_has_prefix(cell, "```") ||
-            (strspn(cell, "-=_~") >= 3 && !cell[strspn(cell, "-=_~+ ")]));
+    return !g_ascii_isalnum(*cell) && table_matches("^```|^[-=_~]{3}[-=_~+ ]*$", cell, NULL);
 }
 
-static gboolean repeats_header(const Sheet *sheet, const Rows *rows)
+static gboolean could_be_header(const Head *head, const HeadRow *row)
 {
-    const char *first = rows->cells[0]; // files joined with cat keep their byte order marks
-    gboolean repeats =
-        sheet->has_header &&
-        strcmp(first + 3 * g_str_has_prefix(first, "\xEF\xBB\xBF"), sheet->headings[0]) == 0;
-    for (guint i = 1; repeats && i < sheet->width; i++)
-        repeats = strcmp(rows_cell(rows, (int)i), sheet->headings[i]) == 0;
-    return repeats;
-}
-
-static gboolean is_prose(const Sheet *sheet, const Rows *rows, guint filled)
-{
-    if (sheet->width == 1 || filled == sheet->width || (filled > 1 && sheet->delimiter != ' '))
+    const HeadRow *end = head->rows + head->count;
+    // A row whose label comes back among the data is data itself, however little it looks it.
+    for (const HeadRow *other = row + 1; other < end; other++)
+        if (*row->cells[0] && other->figures && g_str_equal(other->cells[0], row->cells[0]) &&
+            !g_strv_equal((const char **)other->cells, (const char **)row->cells))
+            return FALSE;
+    if (row->width == 1)
+        return head->width == 1 && !row->figures && !is_decoration(row->cells[0], 1);
+    if ((row->cells[0][0] != '#' && is_decoration(row->cells[0], row->width)) ||
+        (head->header != NONE &&
+         count_cells(row->cells, row->width, is_unit_or_nothing) == row->width))
         return FALSE;
-    for (guint i = 0; i < filled; i++)
-        if (entry_has_figures(rows->cells[i]))
+    // Numbers can head columns too, as in "size,1,2,4" above a row of numbers alone.
+    return !row->figures ||
+           (row == head->rows + head->first &&
+            (head->header == NONE || row[-1].width < row->width) && !has_figures(row->cells[0]) &&
+            (words_are(row->cells[0], "arm|case|benchmark") || row[1].figures == row->width));
+}
+
+// The header is the last full row of words above the data. Export details before it may have a
+// number of their own, so it may also follow a gap soon after what looked like data.
+static void find_header(Head *head)
+{
+    for (int i = 0; i < head->count && head->first == NONE; i++) {
+        const HeadRow *row = &head->rows[i];
+        if (row->figures &&
+            (row->width == head->width || (row->figures == row->width && row->width > 1)))
+            head->first = i;
+    }
+    gboolean full = FALSE;
+    for (int i = 0, data = 0; i < MIN(head->first + LATE_HEADER, head->count - 1) && data < 3;
+         i++) {
+        const HeadRow *row = &head->rows[i];
+        gboolean fits = row->width >= head->width, late = i > head->first;
+        gboolean spoilt = full && row->line == row[-1].line + 1 &&
+                          (words_are(row->cells[row->width - 1], WORDS_FAILED) ||
+                           table_matches("^[<>~]?\\d", row->cells[row->width - 1], NULL));
+        if ((fits || !full) && !spoilt && could_be_header(head, row) &&
+            (!late || (fits && head->width > 1 && (!full || row->line > row[-1].line + 1))))
+            head->header = i, full = fits;
+        else if (row->figures && row->width == head->width)
+            data += row->figures > 1 || (i && g_str_equal(row->cells[0], row[-1].cells[0])) ? 3 : 1;
+    }
+}
+
+static gboolean read_head(Head *head, Lines *lines, guint start, guint *unclosed, GError **error)
+{
+    guint widths[HEAD_VOTES];
+    g_autoptr(Rows) rows = rows_new(lines, head->delimiter ? head->delimiter : '\t');
+    lines_seek(lines, start);
+    while (head->votes < HEAD_VOTES && head->count < HEAD_ROWS && rows_next(rows)) {
+        guint width = filled_width(rows);
+        *unclosed = rows->unclosed && head->delimiter == ',' ? rows->first_line : *unclosed;
+        if (width > MOST_COLUMNS)
+            return lines_error(lines, error,
+                               "this line has more cells than the limit of %d; put each value on a "
+                               "line of its own",
+                               MOST_COLUMNS);
+        HeadRow *row = &head->rows[head->count++];
+        *row = (HeadRow){rows_copy(rows, width), width, rows->count, lines->number, 0};
+        if (!is_decoration(row->cells[0], width))
+            row->figures =
+                count_cells(row->cells, width, head->delimiter ? has_figures : is_one_value);
+        if ((head->delimiter ? rows->count < 2 && !rows->fenced : width > 1) || !row->figures)
+            continue;
+        widths[head->votes++] = width;
+        int count = 0;
+        for (int i = 0; i < head->votes; i++)
+            count += widths[i] == width;
+        if (count >= head->agreeing)
+            head->width = width, head->agreeing = count;
+    }
+    find_header(head);
+    return TRUE;
+}
+
+static gboolean is_headed(const Head *head)
+{
+    return head->header != NONE && head->rows[head->header].width >= head->width;
+}
+
+// Lines such as "1,5" or "100 110" are one number each, or two. Only a header can tell for sure.
+static Head *choose_split(Head *split, Head *single, Study *study, GError **error)
+{
+    gboolean all_numbers = split->rows[split->first].figures == split->width;
+    if (split->width > 1 && (all_numbers ? is_headed(split) : split->votes > single->votes))
+        return split;
+    if (!all_numbers || split->width < 2 || split->votes < single->votes || single->header != NONE)
+        return single;
+    gboolean proved = FALSE, counts_up = split->votes > 2;
+    double start = cell_read(split->rows[split->first].cells[0], 0).value - split->first;
+    for (int i = split->first; i < MIN(split->count, single->count); i++) {
+        proved |= cell_read(single->rows[i].cells[0], 0).decimal == ',';
+        counts_up &= cell_read(split->rows[i].cells[0], 0).value == start + i;
+    }
+    const HeadRow *row = &single->rows[single->first];
+    if (!proved || counts_up) {
+        error_input(error,
+                    "%s:%u: '%s' is ambiguous: it could be one number or %u; add a header line "
+                    "that names each column",
+                    study->source, row->line, row->cells[0], split->width);
+        return NULL;
+    }
+    study_note(study,
+               "Lines such as '%s' were read as one number with a decimal comma; if they are "
+               "two columns, add a header line.",
+               row->cells[0]);
+    return single;
+}
+
+// The rarer a delimiter is inside cells, the sooner it is believed.
+enum { BY_BAR, BY_TAB, BY_SEMICOLON, BY_COMMA, BY_NOTHING, BY_BLANKS, BY_GAPS, WAYS };
+
+// Sentences split at blanks too, but into rows of many words, of uneven lengths or with "x = 1".
+static gboolean is_log(const Head *head)
+{
+    int wordy = 0;
+    for (const HeadRow *row = head->rows; row < head->rows + head->count; row++) {
+        g_autofree char *line = g_strjoinv(" ", row->cells);
+        wordy += row->figures && (table_matches("[^\\d ] ?(=|: ) ?\\d", line, NULL) ||
+                                  (head->delimiter == ' ' && row->width > row->figures + 2));
+    }
+    return 2 * wordy > head->votes &&
+           (!is_headed(head) || head->rows[head->header].width > head->width + 1 ||
+            (head->delimiter == ' ' && (head->agreeing < head->votes || head->header > 0)));
+}
+
+static Head *choose_head(Head *heads, Study *study, GError **error)
+{
+    int most = 0, way = 0;
+    Head *single = &heads[BY_NOTHING], *blanks = &heads[BY_BLANKS], *gaps = &heads[BY_GAPS];
+    for (guint i = 0; i < BY_BLANKS; i++)
+        most = MAX(most, heads[i].votes);
+    // Prose splits at blanks too, so that way must do much better than the others.
+    most = blanks->votes > 4 * most ? blanks->votes : most;
+    while (most && 2 * heads[way].votes <= most)
+        way++;
+    way = way == BY_NOTHING && blanks->votes >= single->votes ? BY_BLANKS : way;
+    // Where wider gaps keep every row in step with the header, a cell may hold single blanks.
+    if (way == BY_BLANKS && gaps->agreeing >= blanks->votes && is_headed(gaps) &&
+        gaps->rows[gaps->header].width == gaps->width)
+        return gaps;
+    if (!most || is_log(&heads[way])) {
+        error_input(error,
+                    single->count > 1 || most ? LOG_ADVICE
+                    : single->count           ? "%s: there are no samples in it"
+                                              : "%s: the file is empty",
+                    study->source);
+        return NULL;
+    }
+    gboolean doubtful =
+        (way == BY_COMMA || way == BY_BLANKS) && 2 * single->votes > heads[way].votes;
+    return doubtful ? choose_split(&heads[way], single, study, error) : &heads[way];
+}
+
+// A data set may come after a page of description, with figures of its own. Its last line is then
+// the header. Gives the line before that, or 0.
+static guint skip_description(Lines *lines)
+{
+    guint prose = 0, last_prose = 0, earlier = 0, run = 0;
+    for (char *line; run < HEAD_VOTES && lines->number < HEAD_ROWS && (line = lines_next(lines));) {
+        if (!*g_strstrip(line) || is_decoration(line, 1))
+            continue;
+        gboolean data = !line[strspn(line, "0123456789.eE+- \t")];
+        prose += !data && table_matches("^\\S+\\s+\\S+\\s", line, NULL);
+        last_prose = data ? last_prose : lines->number;
+        earlier += data ? 0 : run;
+        run = data ? run + 1 : 0;
+    }
+    return prose >= FEWEST_PROSE_LINES && run >= FEWEST_TRIALS && !earlier ? last_prose - 1 : 0;
+}
+
+// Makes the columns, and gives the last line before the data.
+static guint take_header(InputTable *table, const Head *head, guint start, char **title)
+{
+    int top = head->header == NONE ? head->first : head->header;
+    const HeadRow *row = &head->rows[top];
+    table->delimiter = head->delimiter ? head->delimiter : '\t';
+    table->has_header = head->header != NONE;
+    table->skipped[SKIP_ABOVE].count = top + start;
+    table->skipped[SKIP_ABOVE].first_line = start ? 1 : head->rows[0].line;
+    *title = top ? g_strjoinv(" ", row[-1].cells) : NULL;
+    // gnuplot and numpy put the header in a comment; some data sets put "Data:" before it.
+    char **header = row->cells + (head->delimiter == ' ' && row->width > head->width &&
+                                  table_matches("^#$|:$", row->cells[0], NULL));
+    guint named = g_strv_length(header);
+    table->width =
+        table->has_header ? MAX(named, MIN(head->width, row->padded_width)) : head->width;
+    const HeadRow *units =
+        table->has_header && table->width > 1 &&
+                count_cells(row[1].cells, row[1].width, is_unit_or_nothing) == row[1].width
+            ? row + 1
+            : NULL;
+    table->columns = g_new0(InputColumn, table->width + 1);
+    table->end = table->columns + table->width + 1;
+    EACH_COLUMN (table, column) {
+        guint i = column->index = column - table->columns;
+        const char *given =
+            i < named ? header[i] + (!i && g_str_has_prefix(*header, "# ") ? 2 : 0) : "";
+        column->heading = table_keep(table, i == table->width   ? g_strdup("section")
+                                            : table->has_header ? g_strdup(given)
+                                            : table->width > 1 ? g_strdup_printf("column %u", i + 1)
+                                                               : g_strdup("value"));
+        if (units && i < units->width)
+            column->unit =
+                table_keep(table, g_strstrip(g_strdelimit(g_strdup(units->cells[i]), "()[]", ' ')));
+    }
+    return units ? units->line : table->has_header ? row->line : top ? row[-1].line : start;
+}
+
+static gboolean repeats_header(const InputTable *table, const Rows *rows)
+{
+    // Files joined with cat keep their byte order marks.
+    const char *first =
+        rows->cells[0] +
+        (rows->cells[0][0] == '\xEF' && g_str_has_prefix(rows->cells[0], "\xEF\xBB\xBF") ? 3 : 0);
+    for (guint i = 0; i < table->width; i++)
+        if (!g_str_equal(i ? rows_cell(rows, (int)i) : first, table->columns[i].heading))
             return FALSE;
     return TRUE;
 }
 
 // Blanks cannot show which cell of a short row is missing, so each must stand under its heading.
-static gboolean align(const Sheet *sheet, const Rows *rows, const char *header, guint *places)
+static gboolean align(const InputTable *table, const Rows *rows, const char *header, guint *places)
 {
-    guint next = 0;
     const char *heading = header;
-    for (guint i = 0; i < sheet->width && (heading = strstr(heading, sheet->headings[i])); i++) {
-        const char *cell = rows->cells[next], *end = heading + strlen(sheet->headings[i]);
+    guint next = 0;
+    for (guint i = 0; i < table->width && next < rows->count &&
+                      (heading = strstr(heading, table->columns[i].heading));
+         i++) {
+        const char *cell = rows->cells[next], *end = heading + strlen(table->columns[i].heading);
         glong start = g_utf8_pointer_to_offset(rows->lines->line->str, cell);
         if (start == g_utf8_pointer_to_offset(header, heading) ||
             start + g_utf8_strlen(cell, -1) == g_utf8_pointer_to_offset(header, end))
             places[next++] = i;
-        if (next == rows->count)
-            return TRUE;
         heading = end;
     }
-    return FALSE;
+    return next == rows->count;
 }
 
-static guint32 keep(Sheet *sheet, const char *text)
+static guint32 keep(InputTable *table, const char *text)
 {
-    gsize start = sheet->text->len;
-    g_string_append_len(sheet->text, text, (gssize)strlen(text) + 1);
+    gsize start = table->text->len;
+    g_string_append_len(table->text, text, (gssize)strlen(text) + 1);
     return (guint32)start;
 }
 
-static gboolean add_row(Sheet *sheet, const Rows *rows, guint filled, const char *header,
-                        guint32 section, GError **error)
+static gboolean add_row(InputTable *table, const Rows *rows, const char *header, guint32 section,
+                        GError **error)
 {
+    guint filled = filled_width(rows);
     gboolean gapped =
-        (sheet->delimiter == ' ' || sheet->delimiter == ROWS_GAPS) && filled < sheet->width;
+        (table->delimiter == ' ' || table->delimiter == ROWS_GAPS) && filled < table->width;
     g_autofree guint *places = gapped ? g_new0(guint, filled) : NULL;
-    if (filled > sheet->width)
+    if (filled > table->width)
         return lines_error(rows->lines, error,
                            "this row has %u cells, and the table %u columns; name every column, "
-                           "and quote cells that hold a '%c' (as decimal commas do)",
-                           filled, sheet->width, sheet->delimiter);
-    if (gapped && !align(sheet, rows, header, places))
+                           "and quote cells that hold the separator (as decimal commas do)",
+                           filled, table->width);
+    if (gapped && !align(table, rows, header, places))
         return lines_error(rows->lines, error,
                            "this row has %u of %u cells, and blanks do not show which are missing; "
                            "write - in their places",
-                           filled, sheet->width);
-    if (sheet->height == MOST_ROWS || (gsize)sheet->height * sheet->width >= MOST_CELLS)
-        return lines_error(
-            rows->lines, error,
-            "the table goes past the limit of %d rows or %d cells; judge it in parts", MOST_ROWS,
-            MOST_CELLS);
-    g_array_set_size(sheet->cells, sheet->cells->len + sheet->width + 2);
-    guint32 *row = sheet_row(sheet, sheet->height++);
+                           filled, table->width);
+    if (table->height == MOST_ROWS || (gsize)table->height * table->width >= MOST_CELLS)
+        return lines_error(rows->lines, error,
+                           "the table goes past the limit of %d rows or %d cells; "
+                           "judge it in parts",
+                           MOST_ROWS, MOST_CELLS);
+    g_array_set_size(table->cells, table->cells->len + table->width + 2);
+    guint32 *row = table_row(table, table->height++);
     for (guint i = 0; i < filled; i++)
-        row[gapped ? places[i] : i] = keep(sheet, rows->cells[i]);
-    row[sheet->width] = section;
-    row[sheet->width + 1] = rows->lines->number;
+        row[gapped ? places[i] : i] = keep(table, rows->cells[i]);
+    row[table->width] = section;
+    row[table->width + 1] = rows->lines->number;
     return TRUE;
 }
 
-static guint32 add_section(Sheet *sheet, const char *title, guint32 last, guint line)
+// A title, a gap or the header once more begins another section.
+static gboolean read_body(InputTable *table, Lines *lines, guint start, char **title,
+                          GError **error)
 {
-    title = title ? title + strspn(title, "# ") : "";
-    g_autofree char *place = g_strdup_printf("line %u", line);
-    return keep(sheet, *title && strcmp(title, sheet->text->str + last) != 0 ? title : place);
-}
-
-gboolean sheet_load(Sheet *sheet, Lines *lines, GError **error)
-{
-    g_autoptr(Rows) rows = rows_new(lines, sheet->delimiter);
-    lines_seek(lines, sheet->header_line - sheet->has_header);
-    g_autofree char *header = g_strdup(sheet->has_header ? lines_next(lines) : "");
-    g_autofree char *title = g_strdup(sheet->title);
-    sheet->text = g_string_new_len("", 1);
-    sheet->cells = g_array_new(FALSE, TRUE, sizeof(guint32));
+    g_autoptr(Rows) rows = rows_new(lines, table->delimiter);
+    lines_seek(lines, start - table->has_header);
+    g_autofree char *header = g_strdup(table->has_header ? lines_next(lines) : "");
+    gboolean named_rows = words_are(table->columns->heading, "arm|case|benchmark");
     guint32 section = 0, last_line = 0;
-    guint64 last_number = 0;
-    int counter = (int)sheet->width - 1;
-    while (counter != NONE && !words_all_in(sheet->headings[counter], WORDS_TRIAL))
-        counter--;
-    for (lines->last_pass = TRUE; rows_next(rows);) {
+    table->titled = lines->last_pass = TRUE;
+    while (rows_next(rows)) {
         if (rows->unclosed)
-            return sheet_refuse_quote(lines, rows->first_line, error);
-        guint filled = sheet_filled_width(rows);
-        gboolean repeats = repeats_header(sheet, rows), prose = is_prose(sheet, rows, filled);
+            return error_input(error, OPEN_QUOTE, table->path, rows->first_line);
+        guint filled = filled_width(rows);
         // An arm or a case without any values must not vanish as if it were a title.
-        if (prose && rows->count > 1 && sheet->delimiter != ' ' &&
-            words_are(sheet->headings[0], WORDS_ARM "|" WORDS_CASE)) {
-            last_line = 0;
-        } else if (repeats || prose || sheet_is_decoration(rows->cells[0], sheet->width)) {
+        gboolean prose =
+            filled < table->width && !count_cells(rows->cells, MIN(filled, 8), has_figures) &&
+            (table->delimiter == ' ' || (filled == 1 && (rows->count == 1 || !named_rows)));
+        if (prose || is_decoration(rows->cells[0], table->width)) {
             g_auto(GStrv) words = rows_copy(rows, filled);
-            if (!repeats) {
-                g_free(title);
-                title = g_strjoinv(" ", words);
+            g_free(*title);
+            *title = g_strjoinv(" ", words);
+        } else if (!repeats_header(table, rows)) {
+            if (!section || rows->first_line > last_line + 1) {
+                g_autofree char *place = g_strdup_printf("line %u", lines->number);
+                table->titled &= *title != NULL;
+                section = keep(table, *title ? *title + strspn(*title, "# ") : place);
+                g_clear_pointer(title, g_free);
             }
-            line_count_add(&sheet->prose, lines->number);
+            last_line = lines->number;
+            if (!add_row(table, rows, header, section, error))
+                return FALSE;
             continue;
         }
-        guint64 number = g_ascii_strtoull(rows_cell(rows, counter), NULL, 10);
-        gboolean restarts = number <= 1 && number < last_number;
-        last_number = number;
-        if (!section || restarts || rows->first_line > last_line + 1)
-            section = add_section(sheet, title, section, lines->number);
-        g_clear_pointer(&title, g_free);
-        last_line = lines->number;
-        if (!add_row(sheet, rows, filled, header, section, error))
-            return FALSE;
+        table_skip(table, SKIP_PROSE, lines->number);
     }
-    return sheet->height ||
-           error_input(error, "%s: there are no samples under its header", lines->path);
+    return table->height ||
+           error_input(error, "%s: there are no samples under its header", table->path);
 }
 
-void sheet_clear(Sheet *sheet)
+gboolean sheet_read(InputTable *table, Lines *lines, Study *study, GError **error)
 {
-    g_strfreev(sheet->headings);
-    g_strfreev(sheet->units);
-    g_free(sheet->title);
-    if (sheet->text) {
-        g_string_free(sheet->text, TRUE);
-        g_array_unref(sheet->cells);
+    static const char delimiters[WAYS] = {'|', '\t', ';', ',', 0, ' ', ROWS_GAPS};
+    guint start = skip_description(lines), unclosed = 0;
+    g_autofree Head *heads = g_new0(Head, WAYS);
+    g_autofree char *title = NULL;
+    gboolean read = TRUE;
+    for (guint i = 0; i < WAYS && read; i++) {
+        heads[i] = (Head){delimiters[i], .first = NONE, .header = NONE};
+        read = read_head(&heads[i], lines, start, &unclosed, error);
     }
-    *sheet = (Sheet){0};
+    if (read && unclosed && !heads[BY_BAR].votes && !heads[BY_BLANKS].votes &&
+        !heads[BY_SEMICOLON].votes)
+        read = error_input(error, OPEN_QUOTE, table->path, unclosed);
+    Head *chosen = read ? choose_head(heads, study, error) : NULL;
+    if (chosen)
+        start = take_header(table, chosen, start, &title);
+    for (guint i = 0; i < WAYS; i++)
+        for (int row = 0; row < heads[i].count; row++)
+            g_strfreev(heads[i].rows[row].cells);
+    return chosen && read_body(table, lines, start, &title, error);
 }

@@ -1,251 +1,294 @@
-// The steps of reading a table, the checks between them, and the account of how it was read.
+// Reads a table if just one reading fits, and says how. If several do, it tries each, and asks with
+// the commands that select them.
 #include "import/table/table.h"
 
 #include <string.h>
 
-#include "base/direction.h"
-#include "import/formats.h"
-#include "import/table/blocks.h"
+#include "base/text.h"
+#include "model/order.h"
 
-static gboolean check_labels(InputTable *table, InputColumn *column, GError **error)
+enum { MOST_READINGS = 12, MOST_TRIES = 40 };
+
+const char *table_keep(InputTable *table, char *text)
 {
-    const char *path = table->samples->study->source;
-    if (column_distinct(table, column) && !column->codes)
-        return error_input(error,
-                           "%s: column '%s' has more names than the limit of %d; if they name "
-                           "trials, give --trial-column %s",
-                           path, column->heading, MOST_LABELS, column->name);
-    return !column->unlabelled || column->chosen ||
-           error_input(error,
-                       "%s:%u: column '%s' is empty, which could repeat the label above or be a "
-                       "label of its own; fill it in, or give --%s-column %s to make it one",
-                       path, column->unlabelled, *column->heading ? column->heading : column->name,
-                       column->use == USE_CASE ? "case" : "arm", column->name);
+    g_autofree char *taken = text;
+    return g_string_chunk_insert_const(table->strings, taken);
 }
 
-static gboolean check_numbers(InputTable *table, InputColumn *column, const Marks *all,
-                              GError **error)
+gboolean table_offer(InputTable *table, const char *question, const char *flag, const char *value)
 {
-    Study *study = table->samples->study;
-    if (column->triples > 1 && column->triples == column->numbers && !(table->habits & ENTRY_LISTS))
-        return error_input(error,
-                           "%s: '%s' in column '%s' is ambiguous: it could be one number or "
-                           "several; take out the blanks, or put a comma before each",
-                           study->source, column_cell(table, column, 0), column->heading);
-    // Arms and trials hold one quantity, so their columns are judged together.
-    const Marks *marks = table->shape == SHAPE_LONG || column->arm ? &column->marks : all;
-    g_autofree char *doubt = NULL;
-    if (!marks_choose(marks, all, table->sheet.delimiter, &column->decimal, &doubt))
-        return error_input(error, "%s: %s", study->source, doubt);
-    if (doubt)
-        study_note(study, "%s", doubt);
+    table->question = table->question ? table->question : question;
+    if (question)
+        g_ptr_array_add(table->offers, NULL);
+    strv_add((char ***)&table->offers->pdata[table->offers->len - 1], flag);
+    strv_add((char ***)&table->offers->pdata[table->offers->len - 1], value);
+    return FALSE;
+}
+
+gboolean table_flagged(const InputTable *table, const char *flag, const char *value)
+{
+    for (char **given = table->flags; *given; given += 2)
+        if (g_str_equal(given[0], flag) && (!value || g_str_equal(given[1], value)))
+            return TRUE;
+    return FALSE;
+}
+
+// The first arm is the baseline unless a name says otherwise. What comes before "main" is its
+// baseline if it is a release, and the change if it is a branch.
+static gboolean choose_baseline(InputTable *table, Study *study)
+{
+    g_autofree const char **names = design_names(study->design->arms);
+    guint count = study->design->arms->len, best = 0, best_rank = 0, trunk = 0;
+    for (guint arm = 0; arm < count; arm++) {
+        const char *name = names[arm];
+        guint rank = table_flagged(table, "--baseline", name) ? 4
+                     : words_are(name, WORDS_OLD)             ? 3
+                     : count == 2 && words_include(name, WORDS_OLD)
+                         ? 2
+                         : count == 2 && !words_include(name, WORDS_NEW);
+        if (rank > best_rank)
+            best = arm, best_rank = rank;
+        trunk = words_are(name, "main|master|trunk") ? arm : trunk;
+    }
+    if (trunk && trunk != best && best_rank < 2 && !table_flagged(table, "--baseline", NULL) &&
+        !table->samples->options->among_files &&
+        !table_matches("^v\\d|\\d\\.\\d", names[0], NULL)) {
+        table_offer(table, "two arms could be the baseline", "--baseline", names[trunk]);
+        return table_offer(table, "", "--baseline", names[0]);
+    }
+    if (best)
+        order_baseline_first(study, best);
     return TRUE;
 }
 
-static gboolean prepare(InputTable *table, GError **error)
+// Reads the table into `samples` under those flags.
+static gboolean attempt(InputTable *table, char **flags, Samples *samples, GError **error)
 {
-    Marks all = {0};
-    EACH_COLUMN (table, column) {
-        if (column->use == USE_VALUE)
-            marks_merge(&all, &column->marks);
-        table->habits |= column->use == USE_VALUE && column->lists ? ENTRY_LISTS : 0;
-    }
-    EACH_COLUMN (table, column) {
-        Use use = column->use;
-        if (use == USE_VALUE
-                ? !check_numbers(table, column, &all, error)
-                : (use == USE_ARM || use == USE_FACTOR || use == USE_CASE || use == USE_METRIC) &&
-                      !check_labels(table, column, error))
-            return FALSE;
-        column->marks_warmups =
-            (use == USE_TRIAL || use == USE_BLOCK ||
-             (use == USE_NOTHING && !column->chosen && column->texts < table->sheet.height)) &&
-            column_has(table, column, WORDS_WARMUP);
-        column->doubtful = column->doubtful && column_distinct(table, column) > 1 && column->codes;
-        if (column->doubtful && !table->rows)
-            table->rows = g_array_new(FALSE, FALSE, sizeof(guint));
-    }
-    // A trial column gives the order of the trials when blocks group them; else it groups them.
-    InputColumn *trial = table->single[USE_TRIAL], *start = table->single[USE_START];
-    gboolean blocks = table->single[USE_BLOCK] != NULL;
-    if (table->shape == SHAPE_LONG && trial &&
-        (blocks || (!trial->texts && column_distinct(table, trial) == trial->numbers &&
-                    (trial->codes || trial->most - trial->least + 1 >= trial->numbers))))
-        table->order = trial;
-    else if (table->shape == SHAPE_LONG && blocks && start && !start->blanks)
-        table->order = start;
-    table->keys = table->order ? g_array_new(FALSE, FALSE, sizeof(double)) : NULL;
-    table->samples->own_format = table->single[USE_ARM] && blocks && table->single[USE_KIND];
-    return TRUE;
+    table->flags = flags, table->samples = samples, table->shape = SHAPE_LONG;
+    memset(table->single, 0, sizeof table->single);
+    EACH_COLUMN (table, column)
+        column->use = USE_OPEN, column->chosen = FALSE, column->arm = column->why = NULL;
+    if (!meaning_find(table, error) || !arms_find(table) || !trials_take(table, error))
+        return FALSE;
+    Study *study = samples->study;
+    const InputColumn *trial = table->single[USE_TRIAL], *block = table->single[USE_BLOCK];
+    if (!study->trials->len)
+        return error_input(error, "%s: there are no samples in it", table->path);
+    // Beside blocks, the trials' numbers give the order in which they ran.
+    gboolean timed = block && trial && !trial->texts && study->trials->len == table->height;
+    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint row = 0; timed && row < table->height; row++)
+        g_array_append_vals(keys, &(double){entry_number(table_cell(table, trial, row))}, 1);
+    if (timed)
+        order_trials(study, keys, FALSE);
+    gboolean anchored = layout_infer(study, timed, block && table->shape == SHAPE_LONG);
+    samples->assumes_pairs = study->design->layout == LAYOUT_PAIRED && !block;
+    return anchored || choose_baseline(table, study);
 }
 
-// The squared deviations of a metric's logarithms within each arm, case and label of `column`,
-// and in `freedom` the trials less those groups. With `paired`, a row's first value is its zero.
-static double scatter(const InputTable *table, const InputColumn *column, guint metric,
-                      gboolean paired, double *freedom)
+static void append_list(GString *line, const char *noun, GPtrArray *texts, const char *quote)
 {
-    typedef struct {
-        gint64 key;
-        double count, mean;
-    } Mean;
-    const Study *study = table->samples->study;
-    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    double squares = 0, zero = 0;
-    for (guint i = 0, last_row = G_MAXUINT; i < study->trials->len; i++) {
-        const Trial *trial = study_trial(study, i);
-        guint row = g_array_index(table->rows, guint, i);
-        double value = log(fabs(study_value(study, i, metric)));
-        if (!isfinite(value) || trial->status || trial->kind)
-            continue;
-        if (paired && row != last_row) {
-            zero = value, last_row = row;
-            continue;
-        }
-        Mean fresh = {.key = ((gint64)trial->case_index * study->design->arms->len + trial->arm) *
-                                 (MOST_LABELS + 1) +
-                             (column ? column->codes[row] : 0)};
-        Mean *group = g_hash_table_lookup(groups, &fresh);
-        if (!group)
-            g_hash_table_add(groups, group = g_memdup2(&fresh, sizeof fresh));
-        double step = value - zero - group->mean;
-        group->mean += step / ++group->count;
-        squares += step * (value - zero - group->mean);
-        *freedom += group->count > 1;
-    }
-    return squares;
+    g_autofree char *list = names_join(texts, quote);
+    if (texts->len)
+        g_string_append_printf(line, "%s%s%s %s", line->len ? "; " : "", noun,
+                               texts->len > 1 ? "s" : "", list);
+    g_ptr_array_set_size(texts, 0);
 }
 
-// A column may be passed over only if the values pay it no heed. When it explains nine tenths of
-// their scatter, and that is more than a percent, pooling its groups would hide something.
-static gboolean check_doubts(const InputTable *table, GError **error)
+char *table_describe(const Design *design)
 {
-    enum { MOST_METRICS_CHECKED = 8 };
-    const Design *design = table->samples->study->design;
-    EACH_COLUMN (table, column) {
-        gboolean is_section = column + 1 == table->end;
-        gboolean paired = table->shape == SHAPE_WIDE && table->single[USE_TRIAL] && !is_section;
-        for (guint m = 0; column->doubtful && m < MIN(design->metrics->len, MOST_METRICS_CHECKED);
-             m++) {
-            double freedom = 0, all_freedom = 0,
-                   within = scatter(table, column, m, paired, &freedom);
-            double all = scatter(table, NULL, m, paired, &all_freedom);
-            // A column of values explains itself, to the last digit.
-            if (freedom < (all > 1000 * within ? 2 : 4) ||
-                within / freedom > all / all_freedom / 10 || all < 1e-4 * all_freedom ||
-                (!within && column->use == USE_VALUE))
-                continue;
-            gboolean one_arm = design->arms->len == 1;
-            g_autofree char *could = g_strdup_printf(
-                "%sdivides the rows into groups whose values differ, such as '%s' "
-                "and '%s', which could be %s or be pooled",
-                is_section ? "(the parts that titles, gaps or a new count set apart) " : "",
-                (char *)column->labels->pdata[0], (char *)column->labels->pdata[1],
-                one_arm ? "arms" : "cases, or arms (--arm-column),");
-            return table_ask(table, column, could, one_arm ? "--arm-column" : "--case-column",
-                             "--ignore-column", error);
-        }
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    g_autofree guint *baselines = design_baselines(design);
+    GString *line = g_string_new(NULL);
+    gboolean compares = design->arms->len > 1;
+    for (guint arm = 0; arm < design->arms->len; arm++)
+        g_ptr_array_add(texts,
+                        g_strdup_printf("'%s'%s", design_arm(design, arm)->name,
+                                        baselines[arm] == arm && compares ? " (baseline)" : ""));
+    append_list(line, "arm", texts, "");
+    g_string_append(line, !compares                           ? ""
+                          : design->layout == LAYOUT_UNPAIRED ? ", unpaired"
+                                                              : ", paired");
+    for (guint c = 0; c < design->cases->len; c++)
+        if (design->cases->len > 1 || !g_str_equal(design_case(design, c)->name, SAMPLES_DEFAULT))
+            g_ptr_array_add(texts, g_strdup(design_case(design, c)->name));
+    append_list(line, "case", texts, "'");
+    for (guint m = 0; m < design->metrics->len; m++) {
+        const Metric *metric = design_metric(design, m);
+        gboolean judged = metric->role == ROLE_PRIMARY;
+        g_ptr_array_add(texts,
+                        g_strdup_printf("'%s' (%s%s%s%s)", metric->name, metric->unit,
+                                        *metric->unit ? ", " : "",
+                                        !judged                    ? "not judged"
+                                        : metric->higher_is_better ? "higher is better"
+                                                                   : "lower is better",
+                                        judged && metric->better_guessed ? ", a guess" : ""));
     }
-    return TRUE;
-}
-
-// "old throughput, new throughput", or a title above them, tells what a bare "value" is.
-static void take_hints(const InputTable *table)
-{
-    g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE);
-    const Design *design = table->samples->study->design;
-    if (design->metrics->len != 1 || !design_metric(design, 0)->better_guessed)
-        return;
-    const char *hints[] = {table->sheet.title, table->shape == SHAPE_WIDE
-                                                   ? ((InputColumn *)values->pdata[0])->stem
-                                                   : NULL};
-    for (guint i = 0; i < G_N_ELEMENTS(hints); i++)
-        if (hints[i] && direction_of(hints[i], "").higher && !direction_of(hints[i], "").guessed)
-            design_metric(design, 0)->higher_is_better = TRUE;
-}
-
-static void append_columns(GString *line, const InputTable *table, Use use, const char *role)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    EACH_COLUMN (table, column) {
-        if (table->sheet.width == 1 && use == USE_VALUE)
-            break;
-        const char *why = column->merged && use != USE_NOTHING ? "filled down"
-                          : use == USE_NOTHING                 ? column->why
-                                                               : NULL;
-        if (column->use == use && (why || use != USE_NOTHING))
-            g_ptr_array_add(names,
-                            g_strdup_printf("'%s'%s%s%s",
-                                            *column->heading ? column->heading : column->name,
-                                            why ? " (" : "", why ? why : "", why ? ")" : ""));
-    }
-    g_autofree char *list = names_join(names, "");
-    if (names->len)
-        g_string_append_printf(line, "; %s column%s %s", role, names->len > 1 ? "s" : "", list);
+    append_list(line, "metric", texts, "");
+    return g_string_free(line, FALSE);
 }
 
 static char *account(const InputTable *table)
 {
-    static const char *const roles[] = {"arms from",    "trial numbers from", "blocks from",
-                                        "kinds from",   "status from",        "start times from",
-                                        "metrics from", "units from",         NULL,
-                                        "cases from",   "arms from",          NULL,
-                                        "left out:"};
-    static const char *const shapes[] = {"values from", "an arm in each of", "a trial in each of"};
+    static const char *const uses[] = {"trial numbers from column",
+                                       "blocks from column",
+                                       "kinds from column",
+                                       "status from column",
+                                       "metrics from column",
+                                       "units from column",
+                                       NULL,
+                                       "arms from column",
+                                       "cases from column",
+                                       "factors from column",
+                                       "left out: column"};
+    static const char *const shapes[] = {"values from column", "an arm in each of column",
+                                         "a trial in each of column"};
+    static const char *const skips[SKIPS] = {
+        "lines above the table",   "titles, comments and repeated headers",
+        "rows of totals or means", "warm-up rows",
+        "cells without a value",   "remarks in brackets"};
     GString *line = g_string_new(NULL);
-    g_string_printf(line, "%u row%s%s", table->sheet.height, table->sheet.height == 1 ? "" : "s",
-                    table->sheet.has_header ? "" : " without a header");
-    for (Use use = 0; use <= USE_NOTHING; use++)
-        append_columns(line, table, use,
-                       use == USE_VALUE                              ? shapes[table->shape]
-                       : use == USE_FACTOR && table->single[USE_ARM] ? "factors from"
-                                                                     : roles[use]);
-    g_string_append(line, table->habits & ENTRY_LISTS ? "; several trials in a cell" : "");
-    const LineCount *tallies[] = {&table->sheet.above, &table->sheet.prose, &table->totals,
-                                  &table->warmups,     &table->missing,     &table->remarks};
-    const char *names[] = {"lines above the table",   "titles, comments and repeated headers",
-                           "rows of totals or means", "warm-up rows",
-                           "cells without a value",   "remarks in brackets"};
-    for (guint i = 0; i < G_N_ELEMENTS(tallies); i++)
-        if (tallies[i]->count)
-            g_string_append_printf(line, "; %s left out: %u, the first on line %u", names[i],
-                                   tallies[i]->count, tallies[i]->first_line);
+    g_string_printf(line, "%u row%s%s", table->height, table->height == 1 ? "" : "s",
+                    table->has_header ? "" : " without a header");
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (Use use = 0; use <= USE_NOTHING; use++) {
+        EACH_COLUMN (table, column)
+            if (column->use == use &&
+                (use == USE_NOTHING ? column->why != NULL : table->width > 1 || use != USE_VALUE))
+                g_ptr_array_add(names, use == USE_NOTHING
+                                           ? g_strdup_printf("'%s' (%s)", column->name, column->why)
+                                           : g_strdup_printf("'%s'", column->name));
+        append_list(line, uses[use] ? uses[use] : shapes[table->shape], names, "");
+    }
+    for (Skip skip = 0; skip < SKIPS; skip++)
+        if (table->skipped[skip].count)
+            g_string_append_printf(line, "; %s left out: %u, the first on line %u", skips[skip],
+                                   table->skipped[skip].count, table->skipped[skip].first_line);
     return g_string_free(line, FALSE);
+}
+
+typedef struct {
+    const ReadOptions *options;
+    guint given, tries; // how many of the flags' words are the user's; how many attempts were made
+    Names *readings;    // their descriptions
+    GString *text;
+    GError *failure; // the first
+} Inquiry;
+
+// Adds the reading in `study` to the question, unless the user's other flags do not fit it. The
+// command must run as printed, so for a claim it also says which way is better.
+static void add_reading(Inquiry *inquiry, const InputTable *table, Study *study, char **flags)
+{
+    g_auto(GStrv) added = g_strdupv(flags + inquiry->given), metrics = NULL;
+    ReadOptions options = *inquiry->options;
+    for (char **flag = flags; *flag; flag += 2)
+        if (g_str_equal(*flag, "--metric"))
+            strv_add(&metrics, flag[1]);
+    options.metrics = metrics;
+    if (!options.among_files &&
+        ((study->design->arms->len < 2 &&
+          (options.needs_direction || study->design->cases->len > 1)) ||
+         !options_apply(study, &options, inquiry->failure ? NULL : &inquiry->failure)))
+        return;
+    g_auto(GStrv) directions =
+        options.needs_direction ? options_for_guesses(study->design, FALSE) : NULL;
+    g_autofree char *design = table_describe(study->design);
+    const InputColumn *status = table->single[USE_STATUS];
+    g_autofree char *line =
+        g_strconcat(design, status ? "; failures from " : NULL, status ? status->name : NULL, NULL);
+    if (names_find(inquiry->readings, line) != NONE)
+        return;
+    g_auto(GStrv) all = STRV_JOIN(added, directions);
+    g_autofree char *command = options_command(&options, all);
+    g_string_append_printf(inquiry->text, "\n%u. %s:\n    %s",
+                           names_add(inquiry->readings, line) + 1, line, command);
+}
+
+// Tries each offer of the last attempt. One that raises another question is followed in turn.
+static void explore(Inquiry *inquiry, InputTable *table, char **flags)
+{
+    g_autoptr(GPtrArray) offers = table->offers;
+    table->offers = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    for (guint i = 0; i < offers->len && names_count(inquiry->readings) < MOST_READINGS &&
+                      inquiry->tries++ < MOST_TRIES;
+         i++) {
+        g_auto(GStrv) more = STRV_JOIN(flags, offers->pdata[i]);
+        g_autoptr(Samples) samples = samples_new(table->path, inquiry->options);
+        if (attempt(table, more, samples, inquiry->failure ? NULL : &inquiry->failure))
+            add_reading(inquiry, table, samples->study, more);
+        else
+            explore(inquiry, table, more);
+    }
+}
+
+static gboolean ask(InputTable *table, char **flags, const ReadOptions *options, GError **error)
+{
+    g_autoptr(Names) readings = names_new();
+    g_autoptr(GString) text = g_string_new(NULL);
+    Inquiry inquiry = {options, g_strv_length(flags), 0, readings, text, NULL};
+    explore(&inquiry, table, flags);
+    g_autoptr(GError) failure = inquiry.failure;
+    if (!text->len)
+        return error_input(
+            error, "%s",
+            failure ? failure->message
+                    : table_keep(table, g_strdup_printf(
+                                            "%s: %s; choose with --arm-column and --case-column",
+                                            table->path, table->question)));
+    return error_input(error, "%s: %s. Run the reading that you mean:%s", table->path,
+                       table->question, text->str);
+}
+
+static char **flags_of(const ReadOptions *options)
+{
+    const struct {
+        const char *flag;
+        char **values;
+    } given[] = {{"--arm-column", options->arm_columns},
+                 {"--case-column", options->case_columns},
+                 {"--ignore-column", options->ignored_columns},
+                 {"--trial-column", STRV(options->trial_column)},
+                 {"--status-column", STRV(options->status_column)},
+                 {"--baseline", STRV(options->baseline)},
+                 {"--metric", options->metrics}};
+    char **flags = g_new0(char *, 1);
+    for (guint i = 0; i < G_N_ELEMENTS(given); i++)
+        for (char **value = given[i].values; value && *value; value++)
+            strv_add(&flags, given[i].flag), strv_add(&flags, *value);
+    return flags;
 }
 
 static void table_clear(InputTable *table)
 {
-    survey_clear(table);
-    sheet_clear(&table->sheet);
-    g_clear_pointer(&table->factors, g_ptr_array_unref);
-    g_clear_pointer(&table->keys, g_array_unref);
-    g_clear_pointer(&table->rows, g_array_unref);
+    EACH_COLUMN (table, column) {
+        g_clear_pointer(&column->labels, g_ptr_array_unref);
+        g_free(column->codes);
+    }
+    g_free(table->columns);
+    g_string_chunk_free(table->strings);
+    g_string_free(table->text, TRUE);
+    g_array_unref(table->cells);
+    g_ptr_array_unref(table->offers);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputTable, table_clear)
 
 gboolean table_read(Lines *lines, Samples *samples, GError **error)
 {
     Study *study = samples->study;
-    g_auto(InputTable) table = {.samples = samples, .factors = g_ptr_array_new()};
-    if (!sheet_find_header(&table.sheet, lines, study, error) ||
-        !sheet_load(&table.sheet, lines, error))
+    g_auto(InputTable) table = {
+        study->source, g_string_chunk_new(1024), .text = g_string_new_len("", 1),
+        .cells = g_array_new(FALSE, TRUE, sizeof(guint32)),
+        .offers = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
+    if (!sheet_read(&table, lines, study, error))
         return FALSE;
-    survey_table(&table);
-    if (!uses_assign(&table, error) || !arms_find(&table, error) ||
-        !uses_check_left_out(&table, error) || !prepare(&table, error) ||
-        !trials_take(&table, error) || !check_doubts(&table, error))
-        return FALSE;
+    columns_survey(&table);
+    g_auto(GStrv) flags = flags_of(samples->options);
+    if (!attempt(&table, flags, samples, error))
+        return table.offers->len && ask(&table, flags, samples->options, error);
     if (lines->zero_tail)
         study_note(study, "%s ends in NUL bytes, as after a power cut; check its last row.",
-                   study->source);
-    take_hints(&table);
+                   table.path);
     study->reading = account(&table);
-    gboolean blocks = table.single[USE_BLOCK] != NULL,
-             unordered = blocks && table.shape == SHAPE_LONG;
-    // Sorting needs room, and the cells are done with.
-    g_autoptr(GArray) keys = g_steal_pointer(&table.keys);
-    table_clear(&table);
-    if (study->trials->len)
-        blocks_infer(study, keys, keys != NULL, unordered);
-    samples->assumes_pairs = study->design->layout == LAYOUT_PAIRED && !blocks;
+    samples->own_format = table.single[USE_BLOCK] && table.single[USE_KIND];
     return TRUE;
 }

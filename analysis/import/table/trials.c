@@ -1,53 +1,40 @@
-// The rows become trials.
+// Turns the rows of a table into trials, once every column has its use.
 #include <string.h>
 
 #include "base/number.h"
-#include "import/spellings.h"
 #include "import/table/table.h"
-
-// Numbers above MOST_COUNTED stand for the names of trials and blocks.
-enum { MOST_COUNTED = 1 << 30, BUILT_INS_OF_ANY_RUN = 4 };
 
 // Where the numbers of one column go.
 typedef struct {
     InputColumn *column;
-    char *name; // of the metric; NULL when it goes by the unit alone
-    guint arm;  // in a wide table
-    int metric; // that of the last value, with its unit and the factor from it; or NONE
+    const char *name; // of the metric; "" when it goes by the unit alone
+    guint arm;        // in a wide table
+    int metric;       // that of the last value, with its unit and the factor from it; or NONE
     char unit[sizeof((InputCell){0}.unit)];
     double factor;
 } Target;
 
 typedef struct {
     InputTable *table;
+    GPtrArray *values, *arms, *levels, *cases; // InputColumn *
     Target *targets;
-    guint count, row;
-    GPtrArray *cases;       // InputColumn *
+    guint row;
+    gboolean lists;         // blanks inside a cell part trials, and do not group thousands
     gboolean several_units; // among the columns of one quantity
     const char *unit;       // the first of them
-    Names *counters;        // trials and blocks that are named and not numbered
+    guint8 *passed;         // by label of the status column
     GString *name;          // scratch
     GError **error;
 } TrialMaker;
 
 #define refuse(maker, format, ...)                                                                 \
-    error_input((maker)->error, "%s:%u: " format, (maker)->table->samples->study->source,          \
-                line_of(maker), __VA_ARGS__)
-
-static guint line_of(const TrialMaker *maker)
-{
-    return sheet_line(&maker->table->sheet, maker->row);
-}
-
-static const char *cell_for(const TrialMaker *maker, Use use)
-{
-    return column_cell(maker->table, maker->table->single[use], maker->row);
-}
+    error_input((maker)->error, "%s:%u: " format, (maker)->table->path,                            \
+                table_line((maker)->table, (maker)->row), __VA_ARGS__)
 
 static const char *label_of(const TrialMaker *maker, const InputColumn *column)
 {
     const char *label = column->labels->pdata[column->codes[maker->row]];
-    const char *written = column_cell(maker->table, column, maker->row);
+    const char *written = table_cell(maker->table, column, maker->row);
     if (*written && !g_str_equal(written, label) && maker->table->samples->study->notes->len < 20)
         study_note(maker->table->samples->study, "'%s' was read as '%s'.", written, label);
     return *label ? label : "(none)";
@@ -66,16 +53,18 @@ static const char *join_labels(TrialMaker *maker, const GPtrArray *columns, cons
 
 static gboolean take_arm(TrialMaker *maker, Trial *trial)
 {
-    const InputTable *table = maker->table;
-    const GPtrArray *factors = table->factors;
-    const char *name = table->single[USE_ARM] ? label_of(maker, table->single[USE_ARM])
-                                              : join_labels(maker, factors, "+");
+    Samples *samples = maker->table->samples;
+    const GPtrArray *factors = maker->levels->len ? maker->levels : maker->arms;
+    const char *name = join_labels(maker, maker->arms, "+");
     const char **levels = g_newa(const char *, factors->len + 1);
-    for (guint f = 0; f < factors->len; f++)
-        levels[f] = label_of(maker, factors->pdata[f]);
-    trial->arm = samples_arm(table->samples, name, factors->len ? levels : NULL);
     for (guint f = 0; f < factors->len; f++) {
-        const char *level = design_level(table->samples->study->design, trial->arm, f);
+        if (f == samples->study->design->factors->len)
+            samples_add_factor(samples, ((InputColumn *)factors->pdata[f])->name);
+        levels[f] = label_of(maker, factors->pdata[f]);
+    }
+    trial->arm = samples_arm(samples, name, factors->len ? levels : NULL);
+    for (guint f = 0; f < maker->levels->len; f++) {
+        const char *level = design_level(samples->study->design, trial->arm, f);
         if (!g_str_equal(levels[f], level))
             return refuse(maker, "arm '%s' has %s '%s' here, and '%s' above; correct one", name,
                           ((InputColumn *)factors->pdata[f])->heading, levels[f], level);
@@ -83,81 +72,18 @@ static gboolean take_arm(TrialMaker *maker, Trial *trial)
     return TRUE;
 }
 
-// A number, or a name such as "run 3" that stands for one.
-static gboolean take_counter(TrialMaker *maker, const InputColumn *column, double *number)
-{
-    const char *text = column_cell(maker->table, column, maker->row);
-    if (number_parse(text, number) && *number >= 0 && *number < MOST_COUNTED)
-        return TRUE;
-    InputCell cell = cell_read(text, column->use == USE_START               ? 0
-                                     : maker->table->sheet.delimiter == ';' ? ','
-                                                                            : '.');
-    *number = cell.value;
-    if (cell.kind == CELL_NUMBER && *number >= 0 && *number < MOST_COUNTED)
-        return TRUE;
-    if (!*text || column->use == USE_START || (!column->chosen && column->numbers > column->texts))
-        return refuse(
-            maker,
-            "column '%s' needs a number here; write one, or 'warmup', or give --ignore-column %s",
-            column->heading, column->name);
-    *number = (double)MOST_COUNTED + names_add(maker->counters, text);
-    return TRUE;
-}
-
-static gboolean take_kind(TrialMaker *maker, Trial *trial)
-{
-    const InputColumn *column = maker->table->single[USE_KIND];
-    const char *kind = cell_for(maker, USE_KIND);
-    if (!*kind || g_str_equal(kind, "measure") || words_are(kind, "measure"))
-        return TRUE;
-    if (words_include(kind, WORDS_WARMUP) || words_are(kind, "true|yes|1"))
-        trial->kind = KIND_WARMUP;
-    else if (words_are(kind, "spacer"))
-        trial->kind = KIND_SPACER;
-    // Beside warm-ups alone, any one word will do for the rest.
-    return trial->kind || column->labels->len <= 2 ||
-           refuse(maker, "'%s' is not a kind; use measure, warmup or spacer", kind);
-}
-
-static gboolean take_place(TrialMaker *maker, Trial *trial, double *key)
-{
-    InputTable *table = maker->table;
-    const char *start = cell_for(maker, USE_START);
-    if (!take_kind(maker, trial))
-        return FALSE;
-    EACH_COLUMN (table, column)
-        if (column->marks_warmups &&
-            words_include(column_cell(table, column, maker->row), WORDS_WARMUP))
-            trial->kind = KIND_WARMUP;
-    if (!*start || !number_parse(start, &trial->start_s))
-        trial->start_s = *start && cell_is_number(start) ? cell_read(start, 0).value : NAN;
-    InputColumn *counter = table->single[table->single[USE_BLOCK] ? USE_BLOCK : USE_TRIAL];
-    double block = -1;
-    if (trial->kind == KIND_WARMUP)
-        line_count_add(&table->warmups, line_of(maker));
-    else if (counter && !take_counter(maker, counter, &block))
-        return FALSE;
-    // In a wide table a row is a pair, even where the numbering starts again.
-    trial->block =
-        block >= 0 && table->shape == SHAPE_WIDE && counter->use == USE_TRIAL && !counter->rising
-            ? maker->row + 1
-            : (guint32)(block + 1);
-    return !table->order || (trial->kind == KIND_WARMUP && table->order->texts) ||
-           take_counter(maker, table->order, key);
-}
-
-// The metric of that name, or where the unit does not convert to its own, another beside it.
+// Finds the metric of that name. Where the unit does not convert to its own, it adds another.
 static gboolean aim(TrialMaker *maker, Target *target, const char *name, const char *given)
 {
     Samples *samples = maker->table->samples;
-    g_autofree char *stem = NULL, *unit = *given ? units_tidy(given)
-                                                 : units_from_heading(name ? name : "", &stem);
-    name = name ? name : isnan(units_factor(unit, "s")) ? "value" : "time";
+    g_autofree char *stem = NULL,
+                    *unit = *given ? units_tidy(given) : units_from_heading(name, &stem);
+    name = *name ? name : isnan(units_factor(unit, "s")) ? "value" : "time";
     g_autofree char *full = g_strdup(name), *prefix = g_strconcat(name, " (", NULL);
     for (int m = names_find(samples->metrics, name);
          m != NONE && m < (int)names_count(samples->metrics); m++) {
         Metric *metric = design_metric(samples->study->design, m);
-        if (strcmp(metric->name, name) != 0 && !g_str_has_prefix(metric->name, prefix))
+        if (!g_str_equal(metric->name, name) && !g_str_has_prefix(metric->name, prefix))
             continue;
         if (!*metric->unit && *unit) {
             g_free(metric->unit);
@@ -172,10 +98,10 @@ static gboolean aim(TrialMaker *maker, Target *target, const char *name, const c
         full = g_strconcat(prefix, unit, ")", NULL);
     }
     if (!samples_has_room_for(samples, full))
-        return refuse(
-            maker,
-            "there are more metrics than the limit of %d; if they are cases, give --case-column",
-            MOST_METRICS);
+        return refuse(maker,
+                      "there are more metrics than the limit of %d; if they are cases, give "
+                      "--case-column",
+                      MOST_METRICS);
     target->metric = (int)samples_metric(samples, full, unit, ROLE_PRIMARY);
     target->factor = 1;
     return TRUE;
@@ -185,13 +111,14 @@ static gboolean aim(TrialMaker *maker, Target *target, const char *name, const c
 static gboolean set_value(TrialMaker *maker, Target *target, const char *text, guint part)
 {
     const InputTable *table = maker->table;
-    const InputColumn *column = target->column;
+    const InputColumn *column = target->column, *names = table->single[USE_METRIC];
     InputCell cell;
     if (column->decimal == '.' && number_parse(text, &cell.value))
         *cell.unit = '\0';
     else
         cell = cell_read(text, column->decimal);
-    const char *unit = *cell.unit ? cell.unit : cell_for(maker, USE_UNIT);
+    const char *unit =
+        *cell.unit ? cell.unit : table_cell(table, table->single[USE_UNIT], maker->row);
     if (!*unit && cell.value != 0 &&
         (column->unit_varies || (!*column->unit && maker->several_units) ||
          cell.value > 100 * column->most_in_unit || cell.value < column->least_in_unit / 100))
@@ -200,20 +127,19 @@ static gboolean set_value(TrialMaker *maker, Target *target, const char *text, g
                       "have theirs; add it",
                       text, column->heading);
     unit = *unit ? unit : *column->unit ? column->unit : maker->unit;
-    if (part || table->single[USE_METRIC] || target->metric == NONE ||
-        !g_str_equal(unit, target->unit)) {
-        const char *name =
-            table->single[USE_METRIC] ? label_of(maker, table->single[USE_METRIC]) : target->name;
-        g_autofree char *numbered =
-            part ? g_strdup_printf("%s %u", name ? name : "value", part) : NULL;
-        gboolean may_differ =
-            part || maker->cases->len || table->single[USE_UNIT] || table->single[USE_METRIC];
-        if (!may_differ && *column->unit && isnan(units_factor(unit, column->unit)))
+    if (part || names || target->metric == NONE || !g_str_equal(unit, target->unit)) {
+        g_autoptr(GString) name = g_string_new(names ? label_of(maker, names) : target->name);
+        if (names && table->shape == SHAPE_LONG && maker->values->len > 1)
+            g_string_append_printf(name, " %s", target->name);
+        if (part)
+            g_string_append_printf(name, "%s %u", name->len ? "" : "value", part);
+        if (!part && !maker->cases->len && !table->single[USE_UNIT] && !names && *column->unit &&
+            isnan(units_factor(unit, column->unit)))
             return refuse(maker,
                           "'%s' in column '%s' is in %s, which cannot be converted to %s; give "
                           "each quantity a column of its own",
                           text, column->heading, unit, column->unit);
-        if (!aim(maker, target, part ? numbered : name, unit))
+        if (!aim(maker, target, name->str, unit))
             return FALSE;
         g_strlcpy(target->unit, part ? "\n" : unit, sizeof target->unit);
     }
@@ -222,48 +148,35 @@ static gboolean set_value(TrialMaker *maker, Target *target, const char *text, g
            refuse(maker, "'%s' is past the limit of 1e150; give it in a larger unit", text);
 }
 
-static void add_trial(TrialMaker *maker, Trial trial, const char *status, double key)
-{
-    samples_add(maker->table->samples, trial, status);
-    if (maker->table->keys)
-        g_array_append_val(maker->table->keys, key);
-    if (maker->table->rows)
-        g_array_append_val(maker->table->rows, maker->row);
-}
-
 // Sets a cell's values. Of a list of trials, it adds all but the last.
-static gboolean take_cell(TrialMaker *maker, Target *target, Trial *trial, const char **status,
-                          double key, gboolean *found)
+static gboolean take_cell(TrialMaker *maker, Target *target, const Trial *trial,
+                          const char **status, gboolean *found)
 {
     InputTable *table = maker->table;
-    const char *text = column_cell(table, target->column, maker->row);
-    gboolean blank = !*text;
-    if (target->column->plain && !blank) {
-        *found = TRUE;
-        return set_value(maker, target, text, 0);
-    }
-    g_auto(Entry) entry = entry_read(text, table->habits | target->column->habits);
+    const char *text = table_cell(table, target->column, maker->row);
+    if (target->column->plain && *text)
+        return *found = set_value(maker, target, text, 0);
+    g_auto(Entry) entry = entry_read(text, maker->lists, target->column->counts_things);
     if (entry.kind == CELL_SUMMARY)
         return refuse(
             maker,
-            "'%s' is a mean with its deviation, not a sample; export the value of every trial",
+            "'%s' is a mean with its deviation, and there are no samples; export the value "
+            "of every trial",
             text);
     if (entry.kind == CELL_TEXT && !*status)
         return refuse(maker,
                       "'%s' in column '%s' is not a number; correct it, or leave the cell empty",
                       text, target->column->heading);
     // Columns of unequal length end in blanks, which are no loss unless rows are paired.
-    if (!entry.numbers && !*status && (table->shape != SHAPE_WIDE || trial->block || !blank))
-        line_count_add(&table->missing, line_of(maker));
+    if (!entry.numbers && !*status && (table->shape != SHAPE_WIDE || trial->block || *text))
+        table_skip(table, SKIP_MISSING, table_line(table, maker->row));
     if (entry.remark && words_include(entry.remark, WORDS_FAILED))
         *status = text;
-    else if (entry.remark && words_include(entry.remark, WORDS_WARMUP))
-        trial->kind = KIND_WARMUP, trial->block = 0;
     else if (entry.remark)
-        line_count_add(&table->remarks, line_of(maker));
+        table_skip(table, SKIP_REMARK, table_line(table, maker->row));
     for (guint i = 0; entry.numbers && entry.numbers[i]; i++) {
         if (i && !entry.metrics)
-            add_trial(maker, *trial, *status, key);
+            samples_add(table->samples, *trial, *status);
         if (!set_value(maker, target, entry.numbers[i], entry.metrics ? i + 1 : 0))
             return FALSE;
     }
@@ -274,56 +187,105 @@ static gboolean take_cell(TrialMaker *maker, Target *target, Trial *trial, const
 static gboolean take_row(TrialMaker *maker)
 {
     InputTable *table = maker->table;
-    Trial place = {0};
-    double key = 0;
-    if (!take_place(maker, &place, &key) ||
-        (table->shape != SHAPE_WIDE && !take_arm(maker, &place)))
+    const InputColumn *counter = table->single[USE_BLOCK] ?: table->single[USE_TRIAL],
+                      *outcomes = table->single[USE_STATUS];
+    Trial trial = {.start_s = NAN,
+                   .case_index =
+                       samples_case(table->samples, join_labels(maker, maker->cases, " "))};
+    if (table->shape != SHAPE_WIDE && !take_arm(maker, &trial))
         return FALSE;
-    place.case_index = samples_case(table->samples, join_labels(maker, maker->cases, " "));
-    const char *outcome = cell_for(maker, USE_STATUS);
-    outcome = uses_is_ok(table->single[USE_STATUS], outcome) ? NULL : outcome;
-    Trial trial = place;
+    const char *number = table_cell(table, counter, maker->row);
+    double value = counter && counter->whole && !counter->texts ? entry_number(number) : NAN;
+    if (counter && (counter->unlabelled ? !*number
+                                        : counter->numbers > counter->texts && !counter->chosen &&
+                                              isnan(entry_number(number)) && *number))
+        return refuse(maker, "column '%s' needs a number here; write one, or 'warmup'",
+                      counter->name);
+    if (counter)
+        trial.block = 1 + (value >= 0 && counter->most < G_MAXINT ? (guint32)value
+                           : counter->codes                       ? counter->codes[maker->row]
+                                                                  : maker->row);
+    if (g_str_equal(table_cell(table, table->single[USE_KIND], maker->row),
+                    kind_names[KIND_SPACER]))
+        trial.kind = KIND_SPACER;
+    const char *outcome =
+        outcomes && !maker->passed[outcomes->codes[maker->row]] ? label_of(maker, outcomes) : NULL;
     const char *status = outcome;
     gboolean found = FALSE;
-    for (guint i = 0; i < maker->count; i++) {
-        trial.arm = table->shape == SHAPE_WIDE ? maker->targets[i].arm : place.arm;
-        trial.block = table->shape == SHAPE_TRANSPOSED && !place.kind ? i + 1 : trial.block;
-        if (!take_cell(maker, &maker->targets[i], &trial, &status, key, &found))
+    for (guint i = 0; i < maker->values->len; i++) {
+        Target *target = &maker->targets[i];
+        trial.arm = table->shape == SHAPE_WIDE ? target->arm : trial.arm;
+        trial.block = table->shape == SHAPE_ACROSS ? i + 1 : trial.block;
+        if (!take_cell(maker, target, &trial, &status, &found))
             return FALSE;
         // The columns of one arm stand together, and make one trial.
-        if (table->shape != SHAPE_TRANSPOSED && i + 1 < maker->count &&
-            maker->targets[i + 1].arm == maker->targets[i].arm)
+        if (table->shape != SHAPE_ACROSS && i + 1 < maker->values->len &&
+            target[1].arm == target->arm)
             continue;
         if (found)
-            add_trial(maker, trial, status, key);
-        trial = place, status = outcome, found = FALSE;
+            samples_add(table->samples, trial, status);
+        status = outcome, found = FALSE;
     }
     return table->samples->study->values->len <= MOST_CELLS ||
            refuse(maker, "trials times metrics go past the limit of %d; judge the table in parts",
                   MOST_CELLS);
 }
 
-// "time (ms)" is called "time", but "time_ms" keeps its name.
-static gboolean name_metric(TrialMaker *maker, Target *target)
+static gboolean check_labels(const InputTable *table, const InputColumn *column, GError **error)
 {
+    if (!column->codes)
+        return error_input(error,
+                           "%s: column '%s' has more names than the limit of %d; if they name "
+                           "trials, give it to --trial-column",
+                           table->path, column->name, MOST_LABELS);
+    return !column->unlabelled || column->chosen || column->use == USE_STATUS ||
+           error_input(error,
+                       "%s:%u: column '%s' is empty, which could repeat the label above or be a "
+                       "label of its own; fill it in, or give it to --%s-column to make it one",
+                       table->path, column->unlabelled, column->name,
+                       column->use == USE_CASE ? "case" : "arm");
+}
+
+static gboolean make_target(TrialMaker *maker, Target *target, const Marks *all)
+{
+    InputTable *table = maker->table;
     InputColumn *column = target->column;
-    const BuiltinMetric *built_in = spellings_built_in(column->heading);
-    const char *name = built_in                                          ? built_in->name
-                       : *column->stem && strpbrk(column->heading, "([") ? column->stem
-                       : *column->heading                                ? column->heading
-                                                                         : "value";
-    target->name =
-        g_strdup(names_find(maker->table->samples->metrics, name) == NONE ? name : column->heading);
-    if (built_in) {
-        g_free(column->unit);
-        column->unit = g_strdup(built_in->unit);
+    if (column->triples > 1 && column->triples == column->numbers && !maker->lists)
+        return refuse(maker,
+                      "'%s' in column '%s' is ambiguous: it could be one number or several; take "
+                      "out the blanks, or put a comma before each",
+                      table_cell(table, column, 0), column->heading);
+    // Columns that are arms or trials of one quantity share a decimal mark.
+    gboolean shared =
+        table->shape == SHAPE_ACROSS || (table->shape == SHAPE_WIDE && !*column->quantity);
+    g_autofree char *doubt = NULL;
+    if (!marks_choose(shared ? all : &column->marks, all, table->delimiter, &column->decimal,
+                      &doubt))
+        return error_input(maker->error, "%s: %s", table->path, doubt);
+    if (doubt)
+        study_note(table->samples->study, "%s", doubt);
+    if (shared) {
+        maker->unit = *maker->unit ? maker->unit : column->unit;
+        maker->several_units |= *column->unit && !g_str_equal(column->unit, maker->unit);
     }
-    if (maker->table->single[USE_METRIC] && maker->count > 1)
-        return table_ask(maker->table, maker->table->single[USE_METRIC],
-                         "can name the metric of only one column of values", "--case-column", NULL,
-                         maker->error);
+    if (table->shape == SHAPE_WIDE) {
+        target->name = column->quantity;
+        target->arm = shared ? samples_new_arm(table->samples, column->arm)
+                             : samples_arm(table->samples, column->arm, NULL);
+    }
+    if (table->shape != SHAPE_LONG)
+        return TRUE;
+    // "time (ms)" is called "time", but "time_ms" keeps its name.
+    const BuiltinMetric *built_in = spellings_built_in(column->heading);
+    target->name = built_in                                          ? built_in->name
+                   : *column->stem && strpbrk(column->heading, "([") ? column->stem
+                                                                     : column->heading;
+    target->name =
+        names_find(table->samples->metrics, target->name) == NONE ? target->name : column->heading;
+    column->unit = built_in ? built_in->unit : column->unit;
     g_strlcpy(target->unit, column->unit, sizeof target->unit);
-    return maker->table->single[USE_METRIC] || column->compounds ||
+    return table->single[USE_METRIC] || table->single[USE_UNIT] ||
+           strstr(table_cell(table, column, 0), " / ") ||
            aim(maker, target, target->name, column->unit);
 }
 
@@ -332,50 +294,52 @@ static int compare_arms(const void *left, const void *right, G_GNUC_UNUSED void 
     return (int)((const Target *)left)->arm - (int)((const Target *)right)->arm;
 }
 
-static gboolean make_targets(TrialMaker *maker, const GPtrArray *values)
+// If a status column is in words that aba does not know, its first row is taken to have passed.
+static guint8 *find_passed(const InputColumn *column, Study *study)
 {
-    InputTable *table = maker->table;
-    for (guint f = 0; f < table->factors->len; f++)
-        samples_add_factor(table->samples, ((InputColumn *)table->factors->pdata[f])->heading);
-    for (guint i = 0; i < values->len; i++) {
-        InputColumn *column = values->pdata[i];
-        Target *target = &maker->targets[i];
-        *target = (Target){column, .metric = NONE};
-        if (table->shape == SHAPE_LONG && !name_metric(maker, target))
-            return FALSE;
-        if (column->arm) {
-            target->name = *column->quantity ? g_strdup(column->quantity) : NULL;
-            target->arm = samples_arm(table->samples, column->arm, NULL);
-        } else if (table->shape != SHAPE_LONG) {
-            maker->unit = *maker->unit ? maker->unit : column->unit;
-            maker->several_units |= *column->unit && strcmp(column->unit, maker->unit) != 0;
-            if (table->shape == SHAPE_WIDE)
-                target->arm = samples_new_arm(table->samples, *column->stem      ? column->stem
-                                                              : *column->heading ? column->heading
-                                                                                 : "unnamed");
-        }
-    }
-    g_qsort_with_data(maker->targets, (int)values->len, sizeof(Target), compare_arms, NULL);
-    return TRUE;
+    guint8 *passed = g_new0(guint8, column->labels->len), any = FALSE;
+    for (guint i = 0; i < column->labels->len; i++)
+        any |= passed[i] = column_says_ok(column, column->labels->pdata[i]);
+    passed[0] |= !any && column->texts && column->distinct > 1 && !column_has(column, WORDS_FAILED);
+    if (!any && passed[0])
+        study_note(study, "The status '%s' was taken as success.",
+                   (char *)column->labels->pdata[0]);
+    return passed;
 }
 
 gboolean trials_take(InputTable *table, GError **error)
 {
+    enum { BUILT_INS_OF_ANY_RUN = 4 };
     g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE),
+                         arms = columns_with(table, USE_ARM),
+                         levels = columns_with(table, USE_LEVEL),
                          cases = columns_with(table, USE_CASE);
     g_autofree Target *targets = g_new0(Target, values->len);
-    g_autoptr(Names) counters = names_new();
+    g_autofree guint8 *passed = table->single[USE_STATUS]
+                                    ? find_passed(table->single[USE_STATUS], table->samples->study)
+                                    : NULL;
     g_autoptr(GString) name = g_string_new(NULL);
-    TrialMaker maker = {table,          targets,       values->len,
-                        .cases = cases, .unit = "",    .counters = counters,
-                        .name = name,   .error = error};
-    gboolean taken = make_targets(&maker, values);
-    for (; taken && maker.row < table->sheet.height; maker.row++)
-        taken = take_row(&maker);
-    for (guint i = 0; i < values->len; i++)
-        g_free(targets[i].name);
+    TrialMaker maker = {table,      values,           arms,         levels,        cases, targets,
+                        .unit = "", .passed = passed, .name = name, .error = error};
+    Marks all = {0};
+    EACH_COLUMN (table, column) {
+        if (column->use == USE_VALUE)
+            marks_merge(&all, &column->marks), maker.lists |= column->lists > 0;
+        else if (column->use >= USE_STATUS && column->use <= USE_LEVEL && column->use != USE_UNIT &&
+                 !check_labels(table, column, error))
+            return FALSE;
+    }
+    for (guint i = 0; i < values->len; i++) {
+        targets[i] = (Target){values->pdata[i], "", .metric = NONE};
+        if (!make_target(&maker, &targets[i], &all))
+            return FALSE;
+    }
+    g_qsort_with_data(targets, (int)values->len, sizeof(Target), compare_arms, NULL);
+    for (; maker.row < table->height; maker.row++)
+        if (!take_row(&maker))
+            return FALSE;
     if (table->shape == SHAPE_LONG &&
-        (table->samples->own_format || values->len >= BUILT_INS_OF_ANY_RUN))
+        (table->single[USE_KIND] || values->len >= BUILT_INS_OF_ANY_RUN))
         samples_judge_as_run(table->samples);
-    return taken;
+    return TRUE;
 }

@@ -4,9 +4,8 @@
 
 #include "base/cells.h"
 #include "base/rows.h"
+#include "base/words.h"
 #include "import/formats.h"
-#include "import/spellings.h"
-#include "import/table/vocabulary.h"
 
 enum { RAW_GROUP, RAW_FUNCTION, RAW_VALUE, RAW_TOTAL, RAW_UNIT, RAW_COUNT, RAW_COLUMNS };
 static const char *const headings[RAW_COLUMNS] = {
@@ -110,7 +109,7 @@ static gboolean is_total(const char *name, GHashTable *counts)
     g_autofree char *last = g_path_get_basename(name);
     return g_hash_table_size(counts) > 1 &&
            GPOINTER_TO_UINT(g_hash_table_lookup(counts, name)) < FEWEST_SAMPLES &&
-           (g_str_equal(name, SAMPLES_DEFAULT) || vocabulary_is_summary(last));
+           (g_str_equal(name, SAMPLES_DEFAULT) || words_are(last, "mean|average|median|total|sum"));
 }
 
 gboolean criterion_read_csv(Lines *lines, Samples *samples, GError **error)

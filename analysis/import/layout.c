@@ -1,9 +1,7 @@
-#include "import/table/blocks.h"
-
-#include <math.h>
+// Works out from a study's trials alone whether they were paired, or ran in A-B-A blocks.
 #include <string.h>
 
-#include "import/table/vocabulary.h"
+#include "import/formats.h"
 #include "model/order.h"
 
 // What the blocks look like, by their measured trials.
@@ -70,7 +68,8 @@ static guint count_block(const Study *study, guint start, guint *seen_in, Census
     if (!block || !count)
         return end;
     gboolean one_doubled = distinct > 1 && count == distinct + 1;
-    // "B A" shares the trial that closed the block before.
+    // Method 2 writes A-B-A as "B A" when the block before ended in A, and lets both use that
+    // trial.
     gboolean shares = count == 2 && distinct == 2 && census->anchor == (int)last;
     if (shares)
         one_doubled = TRUE, first = repeated = last;
@@ -197,29 +196,11 @@ static const char *find_anchor(Design *design, const Census *census)
     return name;
 }
 
-// An arm called "old", or "main" after one like "PR". Of two, the second if it is like
-// "time before", or the first like "patched".
-static const char *baseline_by_name(const Design *design)
-{
-    g_autofree const char **names = design_names(design->arms);
-    for (guint arm = 0; names[arm]; arm++)
-        if (words_are(names[arm], WORDS_BASELINE))
-            return names[arm];
-    for (guint arm = 1; names[arm]; arm++)
-        if (words_are(names[arm], WORDS_TRUNK) &&
-            words_include(names[0], WORDS_CHANGED "|pr|mr|patch|fix|feature|feat|branch|topic|wip"))
-            return names[arm];
-    if (design->arms->len != 2 || words_include(names[0], WORDS_BASELINE))
-        return NULL;
-    gboolean changed =
-        words_include(names[0], WORDS_CHANGED) && !words_include(names[1], WORDS_CHANGED);
-    return changed || words_include(names[1], WORDS_BASELINE) ? names[1] : NULL;
-}
-
-static void choose_layout(Study *study, const Census *census, gboolean timed, gboolean unordered)
+static gboolean choose_layout(Study *study, const Census *census, gboolean timed,
+                              gboolean unordered)
 {
     Design *design = study->design;
-    // One large block for each case pairs nothing.
+    // A column that puts all of a case's trials into one block says nothing about pairs.
     gboolean paired = 2 * census->mixed_trials > census->trials &&
                       (census->blocks > design->cases->len ||
                        census->trials <= (guint64)census->blocks * (design->arms->len + 1));
@@ -239,22 +220,20 @@ static void choose_layout(Study *study, const Census *census, gboolean timed, gb
         sort_arms_by_name(study);
     else if (unordered || timed)
         sort_by_appearance(study, FALSE);
-    const char *baseline = anchor ? anchor : baseline_by_name(design);
-    if (baseline)
-        order_baseline_first(study, design_find(design->arms, baseline));
+    if (anchor)
+        order_baseline_first(study, design_find(design->arms, anchor));
     if (anchor && timed && 2 * census->returning + 1 >= census->blocks)
         judge_as_blocks(study, census->method_2);
+    return anchor != NULL;
 }
 
-void blocks_infer(Study *study, GArray *keys, gboolean timed, gboolean rows_unordered)
+gboolean layout_infer(Study *study, gboolean timed, gboolean rows_unordered)
 {
     const Design *design = study->design;
-    if (keys)
-        order_trials(study, keys, FALSE);
     if (timed)
         sort_by_appearance(study, TRUE);
     if (!blocks_are_in_order(study) || !timed)
-        order_trials(study, keys, TRUE);
+        order_trials(study, NULL, TRUE);
     number_blocks(study);
 
     g_autofree guint *seen_in = g_new0(guint, design->arms->len);
@@ -264,5 +243,5 @@ void blocks_infer(Study *study, GArray *keys, gboolean timed, gboolean rows_unor
     Census census = {.anchor = NONE, .opened = opened, .doubled = doubled, .varies = varies};
     for (guint start = 0; start < study->trials->len;)
         start = count_block(study, start, seen_in, &census);
-    choose_layout(study, &census, timed, rows_unordered);
+    return choose_layout(study, &census, timed, rows_unordered);
 }

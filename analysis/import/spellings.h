@@ -1,4 +1,0 @@
-#pragma once
-
-#include "import/formats.h"
-#include "model/builtin_metrics.h"
