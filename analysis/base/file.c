@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/strv.h"
 #include "base/text.h"
 
 static int read_into(int fd, GString *bytes, gsize limit)
@@ -126,4 +127,25 @@ gboolean file_write_all(int fd, const void *bytes, gsize length)
         }
     }
     return TRUE;
+}
+
+static gboolean is_file(const struct stat *file, const char *name)
+{
+    struct stat other;
+    return stat(name, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+gboolean file_is_named(const char *path, char **words)
+{
+    struct stat file;
+    gboolean named = FALSE;
+    for (gboolean exists = stat(path, &file) == 0; exists && words && *words; words++) {
+        g_auto(GStrv) pieces = g_strsplit_set(*words, " \t\n\"'=@,:;<>|&()", -1);
+        g_auto(GStrv) quoted = NULL;
+        g_shell_parse_argv(*words, NULL, &quoted, NULL);
+        g_auto(GStrv) names = STRV_JOIN(STRV(*words), pieces, quoted);
+        for (char **name = names; *name; name++)
+            named |= is_file(&file, *name);
+    }
+    return named;
 }

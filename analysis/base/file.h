@@ -21,3 +21,7 @@ char *file_keep_copy(const char *path, GError **error) MUST_CHECK;
 
 // Writes all `length` bytes. On failure errno says why.
 gboolean file_write_all(int fd, const void *bytes, gsize length) MUST_CHECK;
+
+// Whether one of `words` names the existing file at `path`, under any of its names. A word may be a
+// whole command, or have a form such as if=FILE or <FILE. `words` may be NULL.
+gboolean file_is_named(const char *path, char **words);

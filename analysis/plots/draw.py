@@ -63,7 +63,17 @@ def extent(figure: Any) -> Any:
     return figure.get_tightbbox(figure.canvas.get_renderer()).padded(0.1)
 
 
+def check_replaceable(path: Path, earlier: bytes) -> None:
+    """Ends the program if `path` holds something that does not match an earlier plot."""
+    content = path.read_bytes() if path.is_file() else b""
+    if content and not re.match(earlier, content, re.DOTALL):
+        sys.exit(f"{path} exists, and is not one of aba's plots; move it, or name another folder")
+
+
 def save(figure: Any, folder: Path, name: str) -> None:
+    # aba's plots differ from matplotlib's usual ones in having no metadata, and 144 dpi.
+    check_replaceable(folder / f"{name}.svg", rb'(?!.*<metadata).*<g id="figure_1">')
+    check_replaceable(folder / f"{name}.png", rb"\x89PNG.{33}pHYs\0\0\x16%")
     bounds = extent(figure)
     (folder / f"{name}.svg").write_text(to_svg(figure, name, bounds), encoding="utf-8")
     figure.savefig(folder / f"{name}.png", dpi=144, bbox_inches=bounds, metadata={"Software": None})

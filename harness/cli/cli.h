@@ -26,6 +26,15 @@ gboolean exports_check(const Request *request, GError **error) MUST_CHECK;
 gboolean exports_take_stdout(const Request *request);
 gboolean exports_write(const Request *request, const Results *results, GError **error) MUST_CHECK;
 
+// overwrite.c. Refuses a path that holds a stored result or something that the request reads, or
+// whose content does not match `earlier`, a regular expression. That may be NULL, for any content.
+gboolean overwrite_check(const Request *request, const char *path, const char *earlier,
+                         GError **error) MUST_CHECK;
+gboolean overwrite_check_report(const Request *request, const char *path,
+                                GError **error) MUST_CHECK;
+// The same for the files of --export-* and --junit.
+gboolean overwrite_check_outputs(const Request *request, GError **error) MUST_CHECK;
+
 // history.c. Sets each study's `history_place`, which counts from 1 with parents before children.
 // It stays 0 for a commit that is neither in this folder's repository nor where the runs began.
 void history_place_runs(const GPtrArray *studies);

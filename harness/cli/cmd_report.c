@@ -2,12 +2,10 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "folder/folder.h"
 #include "report/trend/trend.h"
 #include "report/update.h"
 
@@ -60,27 +58,6 @@ static void choose_folder(const Request *request, Outputs *outputs)
         outputs->plots = request->output.path;
 }
 
-// A report may replace an older one, but never data, nor a device or a pipe.
-static gboolean check_replaceable(const Request *request, const char *path, GError **error)
-{
-    struct stat file, input;
-    if (!path || stat(path, &file) != 0)
-        return TRUE;
-    if (!S_ISREG(file.st_mode))
-        return error_input(error,
-                           "--out: %s is not a plain file; without --out, the report goes "
-                           "to standard output",
-                           path);
-    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    gboolean is_data = g_strv_contains(folder_file_names, name) && folder_is_run(folder);
-    for (char **operand = request->operands; *operand; operand++)
-        is_data |= stat(*operand, &input) == 0 && input.st_dev == file.st_dev &&
-                   input.st_ino == file.st_ino;
-    return !is_data ||
-           error_input(error, "--out: the report would replace the data in %s; name another path",
-                       path);
-}
-
 static gboolean choose_outputs(const Request *request, Outputs *outputs, GError **error)
 {
     const char *out = request->output.path;
@@ -101,7 +78,7 @@ static gboolean choose_outputs(const Request *request, Outputs *outputs, GError 
                                out);
     }
     for (guint i = 0; i < outputs->count; i++)
-        if (!check_replaceable(request, outputs->paths[i], error))
+        if (outputs->paths[i] && !overwrite_check_report(request, outputs->paths[i], error))
             return FALSE;
     return TRUE;
 }
@@ -238,7 +215,7 @@ static gboolean check_flags(const Request *request, GError **error)
         return error_input(error, "--check writes nothing, so leave out --plots");
     if (request->output.update && request->output.path)
         return error_input(error, "--update and --out each say where the report goes; give one");
-    return TRUE;
+    return !request->output.update || overwrite_check(request, request->output.update, NULL, error);
 }
 
 int command_report(const Request *request, GError **error)

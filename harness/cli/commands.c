@@ -15,12 +15,19 @@
 static int command_workflow(const Request *request, GError **error)
 {
     g_auto(WorkflowResult) result = workflow_result_new();
-    if (!exports_check(request, error))
+    if (!exports_check(request, error) || !overwrite_check_outputs(request, error))
         return ERROR_INPUT;
     gboolean done = (remote_is_asked(request) ? remote_run : workflow_run)(request, &result, error);
     if (interrupt_signal())
         return ERROR_RUN;
-    return print_result(result.as_started ?: request, &result, done ? error : NULL);
+    // The run itself may have put something at one of those paths.
+    Request printed = *(result.as_started ?: request);
+    if (!overwrite_check_outputs(&printed, done ? error : NULL)) {
+        memset(printed.exports.paths, 0, sizeof printed.exports.paths);
+        printed.gate.junit = NULL;
+        done = FALSE;
+    }
+    return print_result(&printed, &result, done ? error : NULL);
 }
 
 static int command_analyze(const Request *request, GError **error)

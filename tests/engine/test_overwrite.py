@@ -1,0 +1,85 @@
+"""What aba writes replaces an earlier output of the same kind, and nothing else."""
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import ROOT
+
+GATE = ["compare", "-q", "-r", 3, "--margin", "99%", "--expect", "<= 100", "--allow-undecided"]
+WRITERS = ["--export-json", "--export-csv", "--export-markdown", "--export-asciidoc",
+           "--export-orgmode", "--junit"]
+STORED = ROOT / "tests/stored/format-1-method-2/runs"
+
+
+def refused(aba, path, *words):
+    before = Path(path).read_bytes()
+    done = aba(*words, status=2)
+    assert Path(path).read_bytes() == before and not Path("ran").exists()
+    assert Path(path).name in done.stderr
+
+
+@pytest.mark.parametrize("flag", WRITERS)
+def test_an_export_replaces_only_an_earlier_one(aba, flag):
+    Path("out").touch()
+    aba(*GATE, "true 1", "true 2", flag, "out")
+    aba(*GATE, "true 3", "true 4", flag, "out")
+    assert "true 4" in Path("out").read_text()
+    Path("link").symlink_to("out")
+    refused(aba, "out", *GATE, "--shell", "touch ran", "wc <link", flag, "out")
+    refused(aba, "out", *GATE, "touch ran", "true", "--input", "out", flag, "out")
+    Path("notes").write_text("| Command | Mean |\n\nAnd what I made of it.\n")
+    refused(aba, "notes", *GATE, "touch ran", "true", flag, "notes")
+
+
+def test_a_glob_after_junit_costs_no_experiment(aba):
+    for name in "e.yaml", "f.yaml":
+        Path(name).write_text("command: touch ran {n}\nfactors: {n: [1, 2]}\nexpect: same\n")
+    refused(aba, "e.yaml", "check", "--junit", "e.yaml", "f.yaml")
+
+
+def test_no_run_folder_is_written_over(aba):
+    aba("time", "-r", 3, "-o", "new", "--export-csv", "./new/trials.csv", "touch ran", status=2)
+    assert not Path("new").exists()
+    shutil.copytree(STORED / "bisection", "old")
+    for name in "trials.csv", "verdicts.json", "bisect.json":
+        refused(aba, f"old/{name}", "time", "--export-json", f"old/{name}", "touch ran")
+        refused(aba, f"old/{name}", "report", "old", "--out", f"old/{name}")
+    refused(aba, "old/trials.csv", "report", "old", "--update", "old/trials.csv")
+
+
+def test_two_outputs_need_two_files(aba):
+    done = aba("time", "touch ran", "--export-csv", "x", "--export-json", "./x", status=2)
+    assert "two outputs" in done.stderr and not Path("ran").exists()
+
+
+def test_what_the_run_itself_made_is_kept(aba):
+    done = aba("time", "-r", 3, "--shell", "echo made >x", "--export-csv", "x", status=2)
+    assert Path("x").read_text() == "made\n" and "wall_s" in done.stdout
+
+
+@pytest.mark.parametrize("ending", ["md", "wiki", "html", "csv", "json", "txt"])
+def test_a_report_replaces_only_an_earlier_one(aba, ending, monkeypatch):
+    monkeypatch.setenv("ABA_PYTHON", "false")
+    runs = sorted(STORED.iterdir())
+    for folders in [*([run] for run in runs if (run / "run.json").exists()), runs[:1]]:
+        aba("report", *folders, "--out", f"out.{ending}")
+    Path(f"mine.{ending}").write_text("# My project\n\nDocs · Licence\n")
+    refused(aba, f"mine.{ending}", "report", runs[0], "--out", f"mine.{ending}")
+
+
+def test_a_page_that_ends_with_a_table_of_abas_is_no_report(aba):
+    Path("README.md").write_text("# Mine\n\n<!-- aba:begin tuned -->\n<!-- aba:end tuned -->\n")
+    aba("report", STORED / "tuned", "--update", "README.md")
+    assert "trials" in Path("README.md").read_text()
+    refused(aba, "README.md", "report", STORED / "tuned", "--out", "README.md")
+
+
+def test_a_plot_replaces_only_an_earlier_one(aba):
+    pytest.importorskip("matplotlib")
+    for _ in range(2):
+        aba("report", STORED / "bisection", "--plots", "plots")
+    (picture,) = Path("plots").glob("*.png")
+    picture.write_bytes(b"\x89PNG of my own")
+    done = aba("report", STORED / "bisection", "--plots", "plots", status=3)
+    assert picture.read_bytes() == b"\x89PNG of my own" and picture.name in done.stderr
