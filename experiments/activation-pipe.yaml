@@ -9,7 +9,7 @@ command: >-
   aba-ork matmul --backend npu --m {M} --k {K} --n {N} --cores 1 --input {PLACE} --output {PLACE}
   --mapping {MAPPING} --time-ms {MS}
 # The runtime uses the caller's buffers in place only on one core, and the output only when told to.
-env: {"ORK_*": null, ORK_NO_AFFINITY: 1, ORK_ZC_OUT: 1}
+env: {"ORK_*": null, ORK_MM_TIMEOUT: 3000, ORK_NO_AFFINITY: 1, ORK_ZC_OUT: 1}
 vars: {M: 64, K: 2048, N: 512, MAPPING: cacheable, MS: 100, STALLS: 0, CPU: 4, LOAD_CPUS: 5-7}
 cases:
   - {name: idle, LOAD: none, GBPS: 0}
@@ -22,7 +22,7 @@ factors:
     dram: {vars: {PLACE: dram}, require: [input_sram_bytes + output_sram_bytes == 0]}
     sram: {vars: {PLACE: sram}, require: [input_sram_bytes + output_sram_bytes == moved_bytes]}
 differ: [placement_digest]
-require: [input_direct_bytes + output_direct_bytes == moved_bytes, left_cpus == 0, recoveries <= STALLS]
+require: [input_direct_bytes + output_direct_bytes == moved_bytes, left_cpus == 0, stalls <= STALLS]
 assert: [correct == 1]
 metrics:
   feed_us: {unit: us, role: info}
@@ -37,9 +37,8 @@ metrics:
   input_direct_bytes: {role: info, optional: true}
   output_direct_bytes: {role: info, optional: true}
   left_cpus: {role: info}
-  recoveries: {role: info}
+  stalls: {role: info}
   correct: {role: info}
 fit: {size: GBPS, crossing: true}
 trials: {max: 40}
-grace: never
 system: {soc: rk3588, cpus: "{CPU}"}

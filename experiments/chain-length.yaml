@@ -6,7 +6,7 @@ question: What do a call and each program in it cost, and are separate calls slo
 command: >-
   aba-ork chain --backend npu --submit {submit} --tasks {TASKS} --k {K} --n {N} --cores 1
   --weights {WEIGHTS} --time-ms {MS}
-env: {"ORK_*": null}
+env: {"ORK_*": null, ORK_MM_TIMEOUT: 3000}
 vars: {K: 1024, N: 3072, WEIGHTS: 6, MS: 100, STALLS: 0}
 cases:
   - {name: 1 task, TASKS: 1}
@@ -17,17 +17,16 @@ cases:
   - {name: 6 tasks, TASKS: 6}
 factors:
   submit: [chained, separate]
-require: [cores_used == 1, programs == TASKS, recoveries <= STALLS]
+require: [cores_used == 1, programs == TASKS, stalls <= STALLS]
 assert: [correct == 1]
 metrics:
   call_us: {unit: us}
   programs: {role: info}
   cores_used: {role: info, optional: true}
-  recoveries: {role: info}
+  stalls: {role: info}
   correct: {role: info}
 fit: {size: TASKS}
 expect:
   # Published: most of a small submit is overhead, which a chain pays once.
   - {case: 6 tasks, is: worse, runtime: "1.*"}
-grace: never
 system: {soc: rk3588, cpus: big}

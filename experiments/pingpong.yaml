@@ -3,7 +3,7 @@
 # September 2026 put in SRAM unless ORK_NO_SRAM_DB is set. With an older one the SRAM half is void.
 question: Does turning ping-pong off change the time of a chain?
 command: aba-ork chain --backend npu --tasks {TASKS} --k {K} --n {N} --cores 1 --time-ms {MS}
-env: {"ORK_*": null}
+env: {"ORK_*": null, ORK_MM_TIMEOUT: 3000}
 vars: {TASKS: 6, K: 1024, N: 1024, MS: 200, STALLS: 0}
 factors:
   pingpong:
@@ -14,7 +14,7 @@ factors:
     sram: {require: [regcmd_sram_bytes == regcmd_bytes]}
 compare: pingpong
 differ: [work_digest]
-require: [cores_used == 1, programs > jobs, recoveries <= STALLS]
+require: [cores_used == 1, programs > jobs, stalls <= STALLS]
 assert: [correct == 1]
 metrics:
   call_us: {unit: us}
@@ -24,9 +24,8 @@ metrics:
   pingpong_used: {role: info, optional: true}
   regcmd_bytes: {role: info, optional: true}
   regcmd_sram_bytes: {role: info, optional: true}
-  recoveries: {role: info}
+  stalls: {role: info}
   correct: {role: info}
 expect:
   - {is: same, runtime: "1.*"} # published: flat in all four cells
-grace: never
 system: {soc: rk3588, cpus: big}

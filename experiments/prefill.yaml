@@ -1,22 +1,22 @@
-# With a 0.x runtime the ork authors found K-tiling worth +36% to +60% in the matmul alone, and then
-# nothing in prefill (11.96 to 11.46 tokens/s). This asks the end-to-end question by their rules,
-# and `decode` asks the other half. `same` or `worse` means that a kernel gain does not carry over.
+# `better` means that the knob pays in prefill. `decode` asks the other half, and `knob` asks both
+# and checks the model's quality. The default knob keeps the runtime to one core.
 #
-#   aba run prefill --set MODEL=/path/to/model.gguf --set LLAMA_BENCH=/path/to/llama-bench
+#   aba run prefill --set MODEL=/path/to/model.gguf --set KNOB=ORK_NO_PINGPONG --set VALUE=1
 #
-# The result is void unless both arms ran on the NPU and gave it different work. A llama.cpp that
-# loads the model from a .orkpack gives it the same work, since a pack ignores ORK_KTILE.
-question: Does a K-tile of 1024 make llama.cpp's prefill faster?
+# The result is void unless both arms ran on the NPU and gave it different work. A .orkpack ignores
+# ORK_KTILE. Before there were packs, the ork authors found K-tiling worth +36% to +60% in the
+# matmul alone, and nothing in prefill (11.96 to 11.46 tokens/s).
+question: Does the knob make llama.cpp's prefill faster?
 # Without `-ngl 0` the layers may go to the Mali GPU.
 command: aba-ork watch -- {LLAMA_BENCH} -m {MODEL} -ngl 0 -t 4 -p 256 -n 0 -r 2 -o json
-vars: {LLAMA_BENCH: llama-bench, MODEL: model.gguf}
-env: {"ORK_*": null, GGML_NO_REPACK: 1}
+vars: {LLAMA_BENCH: llama-bench, MODEL: model.gguf, KNOB: ORK_NPU_MC, VALUE: 1, STALLS: 0}
+env: {"ORK_*": null, ORK_MM_TIMEOUT: 3000, GGML_NO_REPACK: 1}
 factors:
-  ktile:
-    unset: {}
-    "1024": {env: {ORK_KTILE: 1024}}
+  knob:
+    unset: {env: {"{KNOB}": null}}
+    set: {env: {"{KNOB}": "{VALUE}"}}
 differ: [work_digest, placement_digest]
-require: [jobs > 0, prompt_tokens == 256, threads == 4]
+require: [jobs > 0, prompt_tokens == 256, threads == 4, stalls <= STALLS]
 # llama-bench warms up inside each process, so these are warm figures. The reference is the
 # authors' figure for Rockchip's own runtime, on Qwen2.5-7B Q8_0.
 metrics:
@@ -24,6 +24,7 @@ metrics:
   prompt_tokens: {json: /0/n_prompt, role: info}
   threads: {json: /0/n_threads, role: info}
   jobs: {from: stderr, role: info}
+  stalls: {from: stderr, role: info}
+  npu_busy_share: {from: stderr, role: info, optional: true}
   ktile_used: {from: stderr, role: info, optional: true}
 trials: {max: 12}
-grace: never

@@ -14,15 +14,14 @@ space:
     ORK_KTILE: [null, 512, 1024, 1792]
     ORK_SMALLTILE: [null, 1]
 effective: [cores_used, ktile_used, smalltile_used]
-assert: [correct == 1, recoveries == 0]
+assert: [correct == 1, stalls == 0]
 metrics:
   call_us: {unit: us}
   gops: {unit: GOPS, role: info}
   cores_used: {role: info}
   ktile_used: {role: info}
   smalltile_used: {role: info}
-  recoveries: {role: info}
+  stalls: {role: info}
   correct: {role: info}
 trials: {max: 36, time: 20s}
 timeout: 4min
-grace: never

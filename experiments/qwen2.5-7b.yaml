@@ -24,16 +24,15 @@ space:
 # The worker reports what the runtime made of each knob. Where it ignores one, as recent runtimes do
 # ORK_SMALLTILE, the candidates that differ only in that knob are measured as one.
 effective: [cores_used, ktile_used, smalltile_used]
-assert: [correct == 1, recoveries == 0]
+assert: [correct == 1, stalls == 0]
 metrics:
   call_us: {unit: us}
   gops: {unit: GOPS, role: info}
   cores_used: {role: info}
   ktile_used: {role: info}
   smalltile_used: {role: info}
-  recoveries: {role: info}
+  stalls: {role: info}
   correct: {role: info}
 trials: {max: 24}
 timeout: 4min
-grace: never
 confirm: prefill

@@ -3,7 +3,7 @@
 # A stock kernel times only the jobs of the three-core case; for one core that control reads 0.
 question: Does a command buffer in SRAM make a small matmul faster?
 command: aba-ork matmul --backend npu --m 1 --k {K} --n {N} --cores {CORES} --time-ms {MS}
-env: {"ORK_*": null}
+env: {"ORK_*": null, ORK_MM_TIMEOUT: 3000}
 vars: {K: 3072, N: 1024, MS: 200, STALLS: 0}
 # One core reads the shared buffer, which ORK_SRAM_REGCMD moves. Three read their own, which
 # runtimes since September 2026 put in SRAM by themselves. With an older one that case is void.
@@ -17,7 +17,7 @@ factors:
       env: {ORK_SRAM_REGCMD: "{SHARED}", ORK_NO_SRAM_DB: "{SHARED}"}
       require: [regcmd_sram_bytes == regcmd_bytes]
 differ: [placement_digest]
-require: [cores_used == CORES, recoveries <= STALLS]
+require: [cores_used == CORES, stalls <= STALLS]
 assert: [correct == 1]
 metrics:
   call_us: {unit: us}
@@ -29,10 +29,9 @@ metrics:
   cores_used: {role: info, optional: true}
   regcmd_bytes: {role: info, optional: true}
   regcmd_sram_bytes: {role: info, optional: true}
-  recoveries: {role: info}
+  stalls: {role: info}
   correct: {role: info}
 expect:
   # Published, for three cores: a single shot looked 1.14x as fast, and three trials found no effect.
   - {is: not better, runtime: "1.*"}
-grace: never
 system: {soc: rk3588, cpus: big}

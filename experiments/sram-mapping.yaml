@@ -35,5 +35,4 @@ expect:
   - {case: uncached, arm: sram+idle, metric: write_gbps, is: not better}
   - {case: write-combined, arm: sram+idle, metric: write_gbps, is: ">= 2.85"}
   - {case: cacheable with flush, arm: sram, metric: write_gbps, is: ">= 2.5"}
-grace: never
 system: {soc: rk3588, cpus: "{CPU}"}

@@ -8,7 +8,7 @@ command: >-
   aba-ork chain --backend npu --tasks {TASKS} --k {K} --n {N} --weights {WEIGHTS} --output dram
   --time-ms {MS}
 # The runtime would pin itself to the load's CPUs, and read a copy of the weight in DRAM.
-env: {"ORK_*": null, ORK_NO_AFFINITY: 1, ORK_NO_BF: 1}
+env: {"ORK_*": null, ORK_MM_TIMEOUT: 3000, ORK_NO_AFFINITY: 1, ORK_NO_BF: 1}
 vars: {TASKS: 16, K: 1024, WEIGHTS: 1, MS: 50, STALLS: 0, CPU: 4, LOAD_CPUS: 5-7, MIN_LOAD_GBPS: 4,
        IS_TRAFFIC: 0}
 cases:
@@ -26,7 +26,7 @@ factors:
       load: {kind: memory, cpus: "{LOAD_CPUS}", min_rate: "{MIN_LOAD_GBPS}"}
       vars: {IS_TRAFFIC: 1} # the load_rate of spin is in CPUs, and must not be added to GB/s
 compare: beside
-require: [output_direct_bytes == TASKS * N * 4, left_cpus == 0, recoveries <= STALLS]
+require: [output_direct_bytes == TASKS * N * 4, left_cpus == 0, stalls <= STALLS]
 assert: [correct == 1]
 metrics:
   weight_gbps: {unit: GB/s, better: higher}
@@ -35,7 +35,7 @@ metrics:
   output_direct_bytes: {role: info, optional: true}
   sram_bytes: {role: info, optional: true}
   left_cpus: {role: info}
-  recoveries: {role: info}
+  stalls: {role: info}
   correct: {role: info}
 ratios:
   dram share: {of: dram+memory, to: dram+spin}
@@ -50,5 +50,4 @@ expect:
   - {ratio: sram against dram, is: not better, runtime: "1.*"}
   - {case: 640 KiB, arm: spin, is: not worse, runtime: "1.*"}
   - {case: 640 KiB, arm: memory, is: worse, runtime: "1.*"}
-grace: never
 system: {soc: rk3588, cpus: "{CPU}"}

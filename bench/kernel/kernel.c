@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/system.h"
-#include "hostlib/panels.h"
+#include "common/common.h"
+#include "hostlib/kernel.h"
 #include "scalar.h"
 
 enum { ROUNDS = 9, TARGET_RATIO = 4 };
@@ -23,8 +23,8 @@ static double race(const Kernel *kernel, int m, int k, int n)
 {
     g_autofree int8_t *a = random_bytes(m * k), *b = random_bytes(k * n);
     g_autofree int32_t *by_loop = g_new(int32_t, m * n), *by_kernel = g_new(int32_t, m * n);
-    Panels panels;
-    if (!panels_pack(&panels, kernel, k, n, k, b))
+    Panels panels = {kernel, TYPE_I8, k, n, k, NULL};
+    if (!panels_pack(&panels, b))
         g_error("out of memory");
     double loop_us = INFINITY, kernel_us = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {

@@ -1,4 +1,5 @@
 instant_driver = shared_library('instant_driver', 'instant_driver.c',
+  include_directories: ork_include,
   dependencies: libdrm.partial_dependency(compile_args: true))
 
 benchmark('watch', executable('bench_watch', 'watch.c',

@@ -82,7 +82,12 @@ static gboolean is_pattern(const Node *entry)
 
 static gboolean add_assignment(GArray *env, const Scope *scope, const Node *entry, GError **error)
 {
-    if (strchr(node_name(entry), '='))
+    g_autofree char *name = NULL;
+    if (!scope_expand(scope, entry->key, node_name(entry), &name, error))
+        return FALSE;
+    if (!name || (!is_pattern(entry) && (!*name || strpbrk(name, "*?"))))
+        return node_error(entry->key, error, "this does not name one environment variable");
+    if (strchr(name, '='))
         return node_error(entry->key, error,
                           "the name of an environment variable cannot hold =; write `NAME: value`");
     if (is_pattern(entry) && !entry->is_null)
@@ -91,7 +96,7 @@ static gboolean add_assignment(GArray *env, const Scope *scope, const Node *entr
     Assignment assignment = {0};
     if (!entry->is_null && !scope_expand(scope, entry, entry->text, &assignment.value, error))
         return FALSE;
-    assignment.name = g_strdup(node_name(entry));
+    assignment.name = g_steal_pointer(&name);
     g_array_append_val(env, assignment);
     return TRUE;
 }

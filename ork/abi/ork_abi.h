@@ -1,5 +1,5 @@
 /* The part of libork_npu.so's interface that aba-ork calls and the host library implements.
- * Source: oRKLLM/ork-driver, include/ork/{context,run,dynamic}.h. */
+ * Source: oRKLLM/ork-driver, include/ork/{context,weights,run,dynamic}.h. */
 #pragma once
 
 #include <stddef.h>
@@ -12,17 +12,17 @@ typedef struct OrkWeight OrkWeight;
 typedef struct {
     OrkWeight *weight;
     int m;
-    const int8_t *a;
-    int32_t *c;
+    const void *a;
+    void *c;
     int c_stride; /* elements between rows of c; 0 means N */
 } OrkTask;
 
-/* The same, as runtimes built before c_stride was added read it. */
+/* The task of an int4 or fp16 chain, and of an int8 chain before c_stride was added. */
 typedef struct {
     OrkWeight *weight;
     int m;
-    const int8_t *a;
-    int32_t *c;
+    const void *a;
+    void *c;
 } OrkShortTask;
 
 #define ORK_ASSERT_OFFSET(type, field, offset)                                                     \
@@ -69,13 +69,20 @@ void ork_npu_set_core_budget(OrkContext *context, int cores);
 size_t ork_npu_sram_total(OrkContext *context);
 size_t ork_npu_sram_free(OrkContext *context);
 
-OrkWeight *ork_i8_mm_pack(OrkContext *context, int k, int n, const int8_t *b);
-int ork_i8_mm_run(OrkContext *context, OrkWeight *weight, int m, const int8_t *a, int32_t *c);
-int ork_i8_mm_run_chain(OrkContext *context, int count, const OrkTask *tasks);
+/* Each data type has these three operations. Operands are int8_t for int8 and int4 (-8 to 7), and
+ * the outputs int32_t. For fp16 they are IEEE half floats, and the outputs float. */
+typedef OrkWeight *OrkPack(OrkContext *context, int k, int n, const void *b);
+typedef int OrkRun(OrkContext *context, OrkWeight *weight, int m, const void *a, void *c);
+typedef int OrkRunChain(OrkContext *context, int count, const void *tasks);
+
+OrkPack ork_i8_mm_pack, ork_i4_mm_pack, ork_f16_mm_pack;
+OrkRun ork_i8_mm_run, ork_i4_mm_run, ork_f16_mm_run;
+OrkRunChain ork_i8_mm_run_chain, ork_i4_mm_run_chain, ork_f16_mm_run_stream_chain;
+
 void ork_mm_free(OrkContext *context, OrkWeight *weight);
 void ork_w_free(OrkWeight *weight);
 
-/* Only the host library has these: the name of its CPU kernel, such as "avx2"; and the threads that
- * its last call was spread over, with the depth of the slices in which that read the weight. */
+/* Only the host library has these two. The first names its CPU kernel, such as "avx2". The second
+ * tells how many threads the last call used, and the depth of that weight's K-slices. */
 const char *ork_host_kernel(void);
 void ork_host_last_call(const OrkContext *context, int *threads, int *depth);

@@ -79,6 +79,7 @@ typedef struct {
 enum {
     RKNPU_GET_DRIVER_VERSION = 1, /* major x 10000 + minor x 100 + patch */
     RKNPU_GET_FREQUENCY_HZ = 2,
+    RKNPU_RESET = 6,
     RKNPU_GET_SRAM_TOTAL = 22,
     RKNPU_GET_SRAM_FREE = 23,
 };
@@ -96,7 +97,7 @@ enum {
 };
 
 enum { RKNPU_TO_DEVICE = 1, RKNPU_FROM_DEVICE = 2 };
-enum { RKNPU_JOB_PINGPONG = 0x4 };
+enum { RKNPU_JOB_NONBLOCK = 0x2, RKNPU_JOB_PINGPONG = 0x4 };
 
 /* A request's number holds the size of its argument, so these check both. */
 _Static_assert(RKNPU_ACTION == 0xC0086440, "8 bytes");

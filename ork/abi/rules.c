@@ -7,43 +7,83 @@
 
 enum { FULL_COPY_MAX_K = 10752 };
 
+const TypeRules type_rules[TYPE_COUNT] = {
+    [TYPE_I8] = {"i8",
+                 8,
+                 1,
+                 32,
+                 0,
+                 "a multiple of 512 up to 4096, and no more than one K-slice if ORK_NO_BF or "
+                 "ORK_KTILE is set",
+                 {{"ork_i8_mm_pack", "ork_mm_pack_i8"},
+                  {"ork_i8_mm_run", "ork_mm_run_i8"},
+                  {"ork_i8_mm_run_chain", "ork_mm_run_chain_i8"}}},
+    [TYPE_I4] = {"i4",
+                 4,
+                 1,
+                 64,
+                 10752,
+                 "--m 1, and --k up to 10752",
+                 {{"ork_i4_mm_pack", "ork_mm_pack_i4"},
+                  {"ork_i4_mm_run", "ork_mm_run_i4"},
+                  {"ork_i4_mm_run_chain", "ork_mm_run_chain_i4"}}},
+    [TYPE_F16] = {"f16",
+                  16,
+                  2,
+                  16,
+                  2048,
+                  "--k up to 2048",
+                  {{"ork_f16_mm_pack", "ork_mm_pack"},
+                   {"ork_f16_mm_run", "ork_mm_run"},
+                   {"ork_f16_mm_run_stream_chain", "ork_mm_run_stream_f16_chain"}}},
+};
+
 int rules_integer_knob(const char *name)
 {
     const char *text = getenv(name);
     return text ? (int)strtol(text, NULL, 10) : 0;
 }
 
-int rules_slice_depth(int k)
+int rules_slice_depth(DataType type, int k)
 {
-    int depth = rules_integer_knob("ORK_KTILE");
+    int depth = type_rules[type].slice_depth ?: rules_integer_knob("ORK_KTILE");
     if (depth <= 0 || depth % ORK_SHAPE_STEP != 0)
         depth = ORK_DEFAULT_SLICE;
     return MIN(depth, k);
 }
 
-bool rules_has_full_copy(int k)
+bool rules_has_full_copy(DataType type, int k)
 {
-    bool forced_to_slice = getenv("ORK_KTILE") && rules_slice_depth(k) < k;
+    if (type != TYPE_I8)
+        return false;
+    bool forced_to_slice = getenv("ORK_KTILE") && rules_slice_depth(type, k) < k;
     return k <= FULL_COPY_MAX_K && !getenv("ORK_NO_BF") && !forced_to_slice;
 }
 
-bool rules_chain_takes_depth(int k)
+bool rules_chain_takes(DataType type, int m, int k)
 {
-    bool in_one_piece = rules_has_full_copy(k) || rules_slice_depth(k) == k;
-    return k % ORK_ONE_PIECE_K_STEP == 0 && k <= ORK_ONE_PIECE_MAX_K && in_one_piece;
+    bool in_one_piece = rules_has_full_copy(type, k) || rules_slice_depth(type, k) == k;
+    if (type == TYPE_I8)
+        return in_one_piece && k % ORK_ONE_PIECE_K_STEP == 0 && k <= ORK_ONE_PIECE_MAX_K;
+    return in_one_piece && (type != TYPE_I4 || m == 1);
+}
+
+static int cores_in_budget(int cores, int budget)
+{
+    int forced = rules_integer_knob("ORK_NPU_MC");
+    if (forced >= 1 && forced <= cores)
+        return forced;
+    return budget >= 1 && budget <= cores ? budget : cores;
 }
 
 int rules_run_cores(int cores, int budget, int n)
 {
-    int forced = rules_integer_knob("ORK_NPU_MC");
-    if (forced >= 1 && forced <= cores)
-        budget = forced;
-    if (budget < 1 || budget > cores)
-        budget = cores;
-    return MAX(1, MIN(budget, n / ORK_COLUMNS_PER_CORE));
+    return MAX(1, MIN(cores_in_budget(cores, budget), n / ORK_COLUMNS_PER_CORE));
 }
 
-int rules_chain_cores(int cores, int tasks)
+int rules_chain_cores(DataType type, int cores, int budget, int tasks)
 {
-    return rules_integer_knob("ORK_CHAIN_NC") == 1 ? 1 : MIN(cores, tasks);
+    if (type == TYPE_F16)
+        return MIN(cores_in_budget(cores, budget), tasks);
+    return type == TYPE_I4 || rules_integer_knob("ORK_CHAIN_NC") == 1 ? 1 : MIN(cores, tasks);
 }

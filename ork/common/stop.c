@@ -1,4 +1,4 @@
-#include "common/stop.h"
+#include "common/common.h"
 
 #include <signal.h>
 #include <sys/wait.h>

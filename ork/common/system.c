@@ -1,7 +1,18 @@
-#include "common/system.h"
+#include "common/common.h"
 
 #include <string.h>
 #include <time.h>
+
+G_DEFINE_QUARK(aba_ork_failure, failure)
+
+void failure_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "aba-ork: warning: %s\n", text);
+}
 
 char *system_path(const char *path)
 {
@@ -9,29 +20,12 @@ char *system_path(const char *path)
     return g_build_filename(root ? root : "/", path, NULL);
 }
 
-static char *read_file(const char *path, gsize *size)
-{
-    g_autofree char *moved = system_path(path);
-    char *text = NULL;
-    g_file_get_contents(moved, &text, size, NULL);
-    return text;
-}
-
-bool system_read_number(const char *path, double *number)
-{
-    g_autofree char *text = read_file(path, NULL);
-    guint64 whole;
-    if (!text || !g_ascii_string_to_unsigned(g_strstrip(text), 10, 0, G_MAXUINT64, &whole, NULL))
-        return false;
-    *number = (double)whole;
-    return true;
-}
-
 const char *system_soc(void)
 {
     static const char *const known[] = {"rk3588", "rk3576"};
     gsize size = 0;
-    g_autofree char *names = read_file("/sys/firmware/devicetree/base/compatible", &size);
+    g_autofree char *path = system_path("/sys/firmware/devicetree/base/compatible"), *names = NULL;
+    g_file_get_contents(path, &names, &size, NULL);
     for (size_t index = 0; names && index < G_N_ELEMENTS(known); index++)
         if (memmem(names, size, known[index], strlen(known[index])))
             return known[index];

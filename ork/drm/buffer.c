@@ -1,9 +1,7 @@
-#include "drm/buffer.h"
+#include "drm/npu.h"
 
 #include <errno.h>
 #include <sys/mman.h>
-
-#include "common/system.h"
 
 bool buffer_check_flags(uint32_t flags, GError **error)
 {

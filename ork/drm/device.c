@@ -1,12 +1,12 @@
-#include "drm/device.h"
+/* Finds the NPU among the DRM nodes. No driver's own ioctl is sent before its name is known. */
+#include "drm/npu.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/dma-heap.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 #include <xf86drm.h>
-
-#include "abi/rknpu_abi.h"
-#include "common/system.h"
 
 /* Opens a node and keeps it if it is the NPU's first. Returns 0, or the errno of open(). */
 static int inspect(DrmDevice *device, const char *path)
@@ -129,4 +129,21 @@ bool device_get(const DrmDevice *device, uint32_t action, uint32_t *value, GErro
                            device->path, action, g_strerror(errno));
     *value = query.value;
     return true;
+}
+
+char *device_heap_trouble(void)
+{
+    const char *name = g_getenv("ORK_DMA_HEAP");
+    g_autofree char *folder = system_path("/dev/dma_heap");
+    g_autofree char *path = g_build_filename(folder, name && *name ? name : "system", NULL);
+    struct dma_heap_allocation_data page = {BUFFER_PAGE_BYTES, .fd_flags = O_RDWR | O_CLOEXEC};
+    g_autoptr(FILE) heap = fopen(path, "r+e");
+    if (!heap || ioctl(fileno(heap), DMA_HEAP_IOCTL_ALLOC, &page) != 0)
+        return g_strdup_printf(
+            "This user cannot allocate from %s (%s), so llama.cpp copies its "
+            "weights where the ork authors' runs import them. Give the user "
+            "access to it, or run the trials as root with `system: {user: root}`.",
+            path, g_strerror(errno));
+    close((int)page.fd);
+    return NULL;
 }

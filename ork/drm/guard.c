@@ -1,4 +1,4 @@
-#include "drm/guard.h"
+#include "drm/npu.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,9 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "abi/rules.h"
-#include "common/stop.h"
-#include "common/system.h"
 #include "watch/watch.h"
 
 enum { LOCK_POLL_US = 20000, FAULT_WINDOW_S = 120, LOG_RECORD_BYTES = 8192 };
@@ -26,17 +23,35 @@ static int keep(Guard *guard, int fd)
     return fd;
 }
 
+/* npu_guard.sh hands its lock to the command as an open descriptor. Locking that descriptor again
+ * succeeds, where a new one would wait for our own parent. */
+static bool is_inherited(const struct stat *lock)
+{
+    g_autoptr(GDir) fds = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; fds && (name = g_dir_read_name(fds));) {
+        int fd = (int)g_ascii_strtoll(name, NULL, 10);
+        struct stat status;
+        if (fcntl(fd, F_GETFD) == 0 && fstat(fd, &status) == 0 && status.st_dev == lock->st_dev &&
+            status.st_ino == lock->st_ino && flock(fd, LOCK_EX | LOCK_NB) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool take_lock(int fd, const char *path, GError **error)
 {
-    double deadline_us = system_now_us() + 1e6 * rules_integer_knob("ORK_NPU_LOCK_WAIT");
-    while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
-        if (system_now_us() >= deadline_us)
+    double wait_s = g_ascii_strtod(g_getenv("ORK_NPU_LOCK_WAIT") ?: "0", NULL);
+    double deadline_us = system_now_us() + 1e6 * wait_s;
+    for (bool first = true; flock(fd, LOCK_EX | LOCK_NB) != 0; first = false) {
+        if (!(system_now_us() < deadline_us))
             return failure_set(error, FAILURE_FAILED,
                                "another program holds the NPU's lock %s; let it finish, or set "
                                "ORK_NPU_LOCK_WAIT to the seconds to wait",
                                path);
         if (!stop_check(error))
             return false;
+        if (first)
+            failure_warn("another program holds %s; waiting up to %g s for it", path, wait_s);
         g_usleep(LOCK_POLL_US);
     }
     return true;
@@ -61,14 +76,15 @@ static bool lock_authors_file(Guard *guard, GError **error)
     bool is_bare_lock = S_ISREG(status.st_mode) && status.st_size == 0 && status.st_nlink == 1;
     if (is_root && is_bare_lock && (fchown(fd, 0, 0) != 0 || fchmod(fd, 0666) != 0))
         failure_warn("cannot open %s to all users: %s", path, g_strerror(errno));
-    return take_lock(fd, path, error);
+    return flock(fd, LOCK_EX | LOCK_NB) == 0 || is_inherited(&status) || take_lock(fd, path, error);
 }
 
 /* These serve while there is no lock file. A lock on a node keeps other workers out, and the
  * authors' guard stands back from a render node that is open. */
-static bool lock_nodes(Guard *guard, const DrmDevice *device, GError **error)
+static bool lock_nodes(Guard *guard, const DrmDevice *device, guint first, guint end,
+                       GError **error)
 {
-    for (guint index = 0; index < device->nodes->len; index++) {
+    for (guint index = first; index < MIN(end, device->nodes->len); index++) {
         const char *path = device->nodes->pdata[index];
         int fd = keep(guard, open(path, O_RDONLY | O_CLOEXEC));
         if (fd >= 0 && !take_lock(fd, path, error))
@@ -146,17 +162,43 @@ static bool check_no_recent_fault(GError **error)
     return true;
 }
 
+static Guard *guard_new(void)
+{
+    Guard *guard = g_new0(Guard, 1);
+    guard->fds = g_array_new(false, false, sizeof(int));
+    return guard;
+}
+
 Guard *guard_acquire(const DrmDevice *device, GError **error)
 {
-    g_autoptr(Guard) guard = g_new0(Guard, 1);
-    guard->fds = g_array_new(false, false, sizeof(int));
+    g_autoptr(Guard) guard = guard_new();
     /* Under `aba-ork watch`, that command holds the locks and has made the checks. */
     if (g_getenv(WATCH_FILE_VARIABLE))
         return g_steal_pointer(&guard);
-    if (!lock_authors_file(guard, error) || !lock_nodes(guard, device, error) ||
+    /* aba leaves the first node unlocked, so that two workers in one trial keep each other out. */
+    bool held = g_getenv(GUARD_HELD_VARIABLE) != NULL;
+    if ((!held && !lock_authors_file(guard, error)) ||
+        !lock_nodes(guard, device, 0, held ? 1 : G_MAXUINT, error) ||
         !check_no_other_user(device, error) || !check_no_recent_fault(error))
         return NULL;
     return g_steal_pointer(&guard);
+}
+
+bool guard_hold(GError **error)
+{
+    g_autoptr(Guard) guard = guard_new();
+    bool is_needed = !g_str_equal(system_soc(), "unknown") && !g_getenv(GUARD_HELD_VARIABLE);
+    /* A user who may not open the NPU can still time other things. */
+    g_autoptr(DrmDevice) device = is_needed ? device_find(NULL) : NULL;
+    if ((is_needed && !lock_authors_file(guard, error)) ||
+        (device && !lock_nodes(guard, device, 1, G_MAXUINT, error)))
+        return false;
+    puts("locked=1");
+    fflush(stdout);
+    if (getchar() == EOF)
+        while (device && !check_no_other_user(device, NULL) && stop_check(NULL))
+            g_usleep(10 * LOCK_POLL_US);
+    return true;
 }
 
 void guard_free(Guard *guard)

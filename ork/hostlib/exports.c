@@ -1,11 +1,11 @@
 /* The ork ABI on the CPU. It does the real product and has no SRAM, jobs or hardware time, so it
  * exports none of the runtime's counters. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "abi/ork_abi.h"
-#include "abi/rules.h"
-#include "hostlib/panels.h"
+#include "hostlib/kernel.h"
 #include "hostlib/pool.h"
 
 struct OrkContext {
@@ -16,7 +16,6 @@ struct OrkContext {
 
 struct OrkWeight {
     Panels panels;
-    int depth;
     bool fits_a_chain;
 };
 
@@ -85,16 +84,17 @@ size_t ork_npu_sram_free(OrkContext *context __attribute__((unused)))
     return 0;
 }
 
-OrkWeight *ork_i8_mm_pack(OrkContext *context, int k, int n, const int8_t *b)
+static OrkWeight *pack(DataType type, OrkContext *context, int k, int n, const void *b)
 {
-    if (!context || !b || k < 1 || n < 1 || k % ORK_SHAPE_STEP != 0 || n % ORK_SHAPE_STEP != 0)
+    if (!context || !b || k < 1 || n < 1 || k % ORK_SHAPE_STEP || n % type_rules[type].n_step)
         return NULL;
-    OrkWeight *weight = calloc(1, sizeof *weight);
+    OrkWeight *weight = malloc(sizeof *weight);
     if (!weight)
         return NULL;
-    weight->fits_a_chain = rules_chain_takes_depth(k);
-    weight->depth = rules_has_full_copy(k) ? k : rules_slice_depth(k);
-    if (panels_pack(&weight->panels, kernel_available(0), k, n, weight->depth, b))
+    int depth = rules_has_full_copy(type, k) ? k : rules_slice_depth(type, k);
+    weight->panels = (Panels){kernel_available(0), type, k, n, depth, NULL};
+    weight->fits_a_chain = rules_chain_takes(type, 1, k);
+    if (panels_pack(&weight->panels, b))
         return weight;
     free(weight);
     return NULL;
@@ -112,10 +112,10 @@ void ork_mm_free(OrkContext *context __attribute__((unused)), OrkWeight *weight)
     ork_w_free(weight);
 }
 
-static bool task_is_valid(const OrkTask *task)
+static bool task_is_valid(DataType type, const OrkTask *task)
 {
-    return task->weight && task->m >= 1 && task->a && task->c &&
-           (task->c_stride == 0 || task->c_stride >= task->weight->panels.n);
+    return task->weight && task->weight->panels.type == type && task->m >= 1 && task->a &&
+           task->c && (task->c_stride == 0 || task->c_stride >= task->weight->panels.n);
 }
 
 static bool multiply(const OrkTask *task, int first, int count)
@@ -141,13 +141,13 @@ static int spread(OrkContext *context, int threads, int parts, bool (*part)(cons
                   const OrkTask *tasks)
 {
     context->last_threads = threads;
-    context->last_depth = tasks->weight->depth;
+    context->last_depth = tasks->weight->panels.slice_depth;
     return pool_run(context->pool, threads, parts, part, tasks) ? ORK_OK : ORK_FAILED;
 }
 
-static int run(OrkContext *context, const OrkTask *task)
+static int run(DataType type, OrkContext *context, const OrkTask *task)
 {
-    if (!context || !task_is_valid(task))
+    if (!context || !task_is_valid(type, task))
         return ORK_BAD_SHAPE;
     int n = task->weight->panels.n;
     int threads = rules_run_cores(ork_npu_cores(context), context->budget, n);
@@ -155,23 +155,41 @@ static int run(OrkContext *context, const OrkTask *task)
     return spread(context, threads, shares, multiply_share, task);
 }
 
-int ork_i8_mm_run(OrkContext *context, OrkWeight *weight, int m, const int8_t *a, int32_t *c)
+static int run_chain(DataType type, OrkContext *context, int count, const char *given, size_t size)
 {
-    return run(context, &(OrkTask){weight, m, a, c, 0});
-}
-
-int ork_i8_mm_run_chain(OrkContext *context, int count, const OrkTask *tasks)
-{
-    if (!context || !tasks || count < 1 || count > ORK_CHAIN_MAX_TASKS)
+    if (!context || !given || count < 1 || count > ORK_CHAIN_MAX_TASKS)
         return ORK_BAD_SHAPE;
-    if (count == 1)
-        return run(context, tasks);
+    OrkTask tasks[count];
     for (int index = 0; index < count; index++) {
-        if (!task_is_valid(&tasks[index]) || tasks[index].weight->panels.n > ORK_CHAIN_MAX_N)
+        OrkTask *task = &tasks[index];
+        task->c_stride = 0;
+        memcpy(task, given + index * size, size);
+        if (count == 1)
+            return run(type, context, task);
+        if (!task_is_valid(type, task) || task->weight->panels.n > ORK_CHAIN_MAX_N)
             return ORK_BAD_SHAPE;
-        if (!tasks[index].weight->fits_a_chain)
-            return ORK_BAD_CHAIN_DEPTH;
+        if (!task->weight->fits_a_chain || (type == TYPE_I4 && task->m > 1))
+            return type == TYPE_I8 ? ORK_BAD_CHAIN_DEPTH : ORK_BAD_SHAPE;
     }
-    int threads = rules_chain_cores(ork_npu_cores(context), count);
+    int threads = rules_chain_cores(type, ork_npu_cores(context), context->budget, count);
     return spread(context, threads, count, multiply_whole, tasks);
 }
+
+#define DEFINE_OPERATIONS(type, pack_name, run_name, chain_name, Task)                             \
+    OrkWeight *pack_name(OrkContext *context, int k, int n, const void *b)                         \
+    {                                                                                              \
+        return pack(type, context, k, n, b);                                                       \
+    }                                                                                              \
+    int run_name(OrkContext *context, OrkWeight *weight, int m, const void *a, void *c)            \
+    {                                                                                              \
+        return run(type, context, &(OrkTask){weight, m, a, c, 0});                                 \
+    }                                                                                              \
+    int chain_name(OrkContext *context, int count, const void *tasks)                              \
+    {                                                                                              \
+        return run_chain(type, context, count, tasks, sizeof(Task));                               \
+    }
+
+DEFINE_OPERATIONS(TYPE_I8, ork_i8_mm_pack, ork_i8_mm_run, ork_i8_mm_run_chain, OrkTask)
+DEFINE_OPERATIONS(TYPE_I4, ork_i4_mm_pack, ork_i4_mm_run, ork_i4_mm_run_chain, OrkShortTask)
+DEFINE_OPERATIONS(TYPE_F16, ork_f16_mm_pack, ork_f16_mm_run, ork_f16_mm_run_stream_chain,
+                  OrkShortTask)

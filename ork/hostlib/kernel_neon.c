@@ -3,16 +3,14 @@
 #include "hostlib/kernel.h"
 
 #ifdef __aarch64__
-#include "hostlib/kernel_neon.h"
-
 #include <string.h>
 
-KERNEL_INLINE void tile(const KernelStrip *strip, const int8_t *panel, int32_t *c, int rows)
+KERNEL_INLINE void tile(const KernelStrip *strip, const int8_t *panel, void *c, int rows, int bits)
 {
     int32x4_t sums[KERNEL_ROWS][4] = {0};
     for (int k = 0; k < strip->depth; k += 2) {
-        int8x16_t left = vld1q_s8(panel + k * KERNEL_COLUMNS);
-        int8x16_t right = vld1q_s8(panel + k * KERNEL_COLUMNS + 16);
+        int8x16x2_t b = kernel_neon_load(panel, k * KERNEL_COLUMNS, bits);
+        int8x16_t left = b.val[0], right = b.val[1];
 #pragma GCC unroll 4
         for (int row = 0; row < rows; row++) {
             int16_t pair;
@@ -27,10 +25,46 @@ KERNEL_INLINE void tile(const KernelStrip *strip, const int8_t *panel, int32_t *
     kernel_neon_store(strip, c, rows, sums);
 }
 
-static void add_product(const KernelStrip *strip)
+static void add_integers(const KernelStrip *strip)
 {
-    kernel_each_panel(strip, tile);
+    kernel_each_integer_panel(strip, tile);
 }
 
-const Kernel kernel_neon = {"neon", 2, add_product};
+KERNEL_INLINE float32x4_t load_halves(const int8_t *halves, size_t index)
+{
+    return vcvt_f32_f16(vreinterpret_f16_s8(vld1_s8(halves + 2 * index)));
+}
+
+KERNEL_INLINE void float_tile(const KernelStrip *strip, const int8_t *panel, void *c, int rows,
+                              int bits __attribute__((unused)))
+{
+    float32x4_t sums[KERNEL_ROWS][4] = {0};
+    const float *inputs = strip->scratch;
+    const size_t depth = strip->depth;
+    for (size_t k = 0; k < depth; k++) {
+#pragma GCC unroll 4
+        for (size_t quad = 0; quad < 4; quad++) {
+            float32x4_t b = load_halves(panel, k * KERNEL_COLUMNS + 4 * quad);
+#pragma GCC unroll 4
+            for (int row = 0; row < rows; row++)
+                sums[row][quad] = vfmaq_n_f32(sums[row][quad], b, inputs[row * depth + k]);
+        }
+    }
+#pragma GCC unroll 16
+    for (int index = 0; index < 4 * rows; index++) {
+        float *target = (float *)c + index / 4 * strip->c_stride + index % 4 * 4;
+        vst1q_f32(target, vaddq_f32(vld1q_f32(target), sums[index / 4][index % 4]));
+    }
+}
+
+void kernel_neon_add_floats(const KernelStrip *strip)
+{
+    for (int row = 0; row < strip->rows; row++)
+        for (int k = 0; k < strip->depth; k += 4)
+            vst1q_f32((float *)strip->scratch + row * strip->depth + k,
+                      load_halves(strip->a + row * strip->a_stride, k));
+    kernel_each_panel(strip, float_tile, 16);
+}
+
+const Kernel kernel_neon = {"neon", 2, add_integers, kernel_neon_add_floats};
 #endif

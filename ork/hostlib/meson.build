@@ -1,7 +1,7 @@
 # A kernel that needs more than the baseline instruction set is compiled apart, so that nothing
 # else can pick up those instructions. kernel.c asks the CPU before it offers one.
 ork_kernel_flags = {
-  'x86_64': {'kernel_avx2': ['-mavx2']},
+  'x86_64': {'kernel_avx2': ['-mavx2', '-mfma', '-mf16c']},
   'aarch64': {'kernel_neon': [], 'kernel_neon_dot': ['-march=armv8.2-a+dotprod']},
 }
 ork_kernels = []

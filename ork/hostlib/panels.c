@@ -1,4 +1,4 @@
-#include "hostlib/panels.h"
+#include "hostlib/kernel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,8 @@ static int depth_at(const Panels *panels, int top)
 
 static int8_t *panel_at(const Panels *panels, int top, int column)
 {
-    return panels->bytes + (size_t)top * panels->n + (size_t)column * depth_at(panels, top);
+    size_t values = (size_t)top * panels->n + (size_t)column * depth_at(panels, top);
+    return panels->bytes + values * type_rules[panels->type].bits / 8;
 }
 
 KERNEL_INLINE void interleave(int8_t *restrict to, const int8_t *restrict from, size_t stride,
@@ -30,8 +31,8 @@ KERNEL_INLINE void interleave(int8_t *restrict to, const int8_t *restrict from, 
                 to[k * KERNEL_COLUMNS + column * group + lane] = from[(k + lane) * stride + column];
 }
 
-/* Copies 32 rows of one panel. A constant group lets the compiler use shuffles. */
-static void pack_rows(int8_t *to, const int8_t *from, size_t stride, int group)
+/* A constant group lets the compiler use shuffles. */
+static void pack_bytes(int8_t *to, const int8_t *from, size_t stride, int group)
 {
     if (group == 4)
         interleave(to, from, stride, 4);
@@ -41,17 +42,37 @@ static void pack_rows(int8_t *to, const int8_t *from, size_t stride, int group)
         interleave(to, from, stride, 1);
 }
 
-bool panels_pack(Panels *panels, const Kernel *kernel, int k, int n, int slice_depth,
-                 const int8_t *b)
+/* Copies 32 rows of one panel. `from` is their top left corner in the weight. */
+static void pack_rows(const Panels *panels, int8_t *to, const int8_t *from)
 {
-    *panels = (Panels){kernel, k, n, slice_depth, aligned_alloc(CACHE_LINE, (size_t)k * n)};
+    size_t stride = (size_t)panels->n * type_rules[panels->type].value_bytes;
+    if (panels->type == TYPE_I8) {
+        pack_bytes(to, from, stride, panels->kernel->group);
+    } else if (panels->type == TYPE_I4) {
+        int8_t bytes[ORK_SHAPE_STEP * KERNEL_COLUMNS];
+        pack_bytes(bytes, from, stride, panels->kernel->group);
+        for (const int8_t *low = bytes; low < bytes + sizeof bytes; low += 32)
+            for (int index = 0; index < 16; index++)
+                *to++ = (int8_t)((low[index] & 0xf) | (low[index + 16] & 0xf) << 4);
+    } else {
+        const size_t row_bytes = KERNEL_COLUMNS * sizeof(uint16_t);
+        for (size_t row = 0; row < ORK_SHAPE_STEP; row++)
+            memcpy(to + row * row_bytes, from + row * stride, row_bytes);
+    }
+}
+
+bool panels_pack(Panels *panels, const void *b)
+{
+    const TypeRules *rules = &type_rules[panels->type];
+    const size_t n = panels->n;
+    panels->bytes = aligned_alloc(CACHE_LINE, panels->k * n * rules->bits / 8);
     if (!panels->bytes)
         return false;
-    for (int row = 0; row < k; row += ORK_SHAPE_STEP) {
-        int within = row % slice_depth;
-        for (int column = 0; column < n; column += KERNEL_COLUMNS)
-            pack_rows(panel_at(panels, row - within, column) + within * KERNEL_COLUMNS,
-                      b + (size_t)row * n + column, n, kernel->group);
+    for (int row = 0; row < panels->k; row += ORK_SHAPE_STEP) {
+        int within = row % panels->slice_depth, skipped = within * KERNEL_COLUMNS * rules->bits / 8;
+        for (int column = 0; column < panels->n; column += KERNEL_COLUMNS)
+            pack_rows(panels, panel_at(panels, row - within, column) + skipped,
+                      (const int8_t *)b + (row * n + column) * rules->value_bytes);
     }
     return true;
 }
@@ -62,26 +83,29 @@ void panels_clear(Panels *panels)
     panels->bytes = NULL;
 }
 
-bool panels_multiply(const Panels *panels, int m, const int8_t *a, int32_t *c, size_t c_stride,
+bool panels_multiply(const Panels *panels, int m, const void *a, void *c, size_t c_stride,
                      int first, int count)
 {
-    KernelStrip strip = {.a_stride = panels->k, .c_stride = c_stride};
-    strip.scratch = malloc(sizeof *strip.scratch * KERNEL_ROWS * panels->slice_depth);
+    const size_t value_bytes = type_rules[panels->type].value_bytes;
+    const Kernel *kernel = panels->kernel;
+    int32_t *outputs = c; /* a float has the same size, and the same zero */
+    KernelStrip strip = {panels->type, .a_stride = panels->k * value_bytes, .c_stride = c_stride};
+    strip.scratch = malloc(sizeof(float) * KERNEL_ROWS * panels->slice_depth);
     if (!strip.scratch)
         return false;
     for (int column = first; column < first + count; column += BLOCK_COLUMNS) {
         int width = MIN(BLOCK_COLUMNS, first + count - column);
         for (int row = 0; row < m; row++)
-            memset(c + row * c_stride + column, 0, width * sizeof *c);
+            memset(outputs + row * c_stride + column, 0, width * sizeof *outputs);
         strip.panel_count = width / KERNEL_COLUMNS;
         for (int top = 0; top < panels->k; top += panels->slice_depth) {
             strip.panels = panel_at(panels, top, column);
             strip.depth = depth_at(panels, top);
             for (int row = 0; row < m; row += KERNEL_ROWS) {
-                strip.a = a + row * strip.a_stride + top;
-                strip.c = c + row * c_stride + column;
+                strip.a = (const int8_t *)a + row * strip.a_stride + top * value_bytes;
+                strip.c = outputs + row * c_stride + column;
                 strip.rows = MIN(KERNEL_ROWS, m - row);
-                panels->kernel->add_product(&strip);
+                (panels->type == TYPE_F16 ? kernel->add_floats : kernel->add_integers)(&strip);
             }
         }
     }

@@ -1,18 +1,16 @@
-#include "runtime/knobs.h"
+/* The runtime's ORK_* environment variables. */
+#include "runtime/runtime.h"
 
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "abi/ork_abi.h"
-#include "abi/rules.h"
 
 /* The runtime tests these with a bare getenv(). Others like them are caught once it has run. */
 static const char *const presence_knobs[] = {
     "ORK_WEIGHT_SRAM", "ORK_NO_BF",           "ORK_SRAM_REGCMD",     "ORK_PROFILE",
     "ORK_NO_AFFINITY", "ORK_DEBUG_RESET",     "ORK_MC_DIAG",         "ORK_NO_GOV_WARN",
     "ORK_NO_SRAM_DB",  "ORK_COLSPLIT_NB",     "ORK_COLSPLIT_SERIAL", "ORK_CONSOLIDATE_I8",
-    "ORK_ZC_OUT",      "ORK_NO_SLICE_RESCUE", "ORK_JOB_NONBLOCK",
+    "ORK_ZC_OUT",      "ORK_NO_SLICE_RESCUE", "ORK_JOB_NONBLOCK",    "ORK_I4_BLOCKING",
 };
 
 /* It reads these with atoi(). */
@@ -89,8 +87,9 @@ bool knobs_refuse_for_model(char **command, GError **error)
 {
     bool has_pack = g_getenv("ORK_ORKPACK_PATH") || g_getenv("ORK_PERSIST");
     for (char **word = command; *word; word++)
-        has_pack |= strstr(*word, ".gguf") || g_str_has_suffix(*word, "llama-bench");
-    int depth = rules_slice_depth(G_MAXINT);
+        has_pack |= strstr(*word, ".gguf") || strstr(*word, ".orkpack") ||
+                    g_str_has_suffix(*word, "llama-bench");
+    int depth = rules_slice_depth(TYPE_I8, G_MAXINT);
     if (!has_pack || depth == ORK_DEFAULT_SLICE)
         return true;
     return failure_set(error, FAILURE_REFUSED,
@@ -99,10 +98,12 @@ bool knobs_refuse_for_model(char **command, GError **error)
                        depth, ORK_DEFAULT_SLICE);
 }
 
+/* Every shipped file sets the timeout as a precaution, so that one is not worth a warning. */
 void knobs_warn_of_inert(const WatchedVariables *variables, bool on_host)
 {
     for (int index = 0; index < variables->count; index++)
-        if (!variables->items[index].asked)
+        if (!variables->items[index].asked &&
+            !g_str_equal(variables->items[index].name, "ORK_MM_TIMEOUT"))
             failure_warn("%s does nothing: %s", variables->items[index].name,
                          on_host ? "it needs an RK3588, and this is the host library"
                                  : "the runtime never reads it for this call");
@@ -130,6 +131,7 @@ void knobs_prepare_npu(void)
 {
     g_setenv("ORK_PROFILE", "1", false);
     g_setenv("ORK_MC_DIAG", "1", false);
+    g_setenv("ORK_MM_TIMEOUT", "3000", false); /* the runtime waits 60 s for a lost job */
     g_setenv("ORK_NO_SIGCLEAN", "1", true);
     if (!owns_last_cpus())
         g_setenv("ORK_NO_AFFINITY", "1", false);

@@ -1,4 +1,4 @@
-#include "runtime/library.h"
+#include "runtime/runtime.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,48 +11,56 @@
 typedef struct {
     size_t offset;
     bool required;
-    const char *name, *old_name;
-} Symbol;
+    const char *name;
+} LibrarySymbol;
 
-static const Symbol symbols[] = {
-    {offsetof(Library, init), true, "ork_npu_init", NULL},
-    {offsetof(Library, free), true, "ork_npu_free", NULL},
-    {offsetof(Library, version), true, "ork_npu_version", NULL},
-    {offsetof(Library, soc), true, "ork_npu_soc", NULL},
-    {offsetof(Library, cores), true, "ork_npu_cores", NULL},
-    {offsetof(Library, set_core_budget), true, "ork_npu_set_core_budget", NULL},
-    {offsetof(Library, pack), true, "ork_i8_mm_pack", "ork_mm_pack_i8"},
-    {offsetof(Library, run), true, "ork_i8_mm_run", "ork_mm_run_i8"},
-    {offsetof(Library, run_chain), false, "ork_i8_mm_run_chain", "ork_mm_run_chain_i8"},
-    {offsetof(Library, free_weight), false, "ork_mm_free", NULL},
-    {offsetof(Library, forget_weight), false, "ork_w_free", NULL},
-    {offsetof(Library, validated), false, "ork_npu_validated", NULL},
-    {offsetof(Library, dma_alloc), false, "ork_dma_alloc_flags", NULL},
-    {offsetof(Library, dma_free), false, "ork_dma_free", NULL},
-    {offsetof(Library, host_kernel), false, "ork_host_kernel", NULL},
-    {offsetof(Library, host_last_call), false, "ork_host_last_call", NULL},
-    {offsetof(Library, recover), false, "ork_npu_recover", NULL},
-    {offsetof(Library, io_failures), false, "ork_io_failures", NULL},
-    {offsetof(Library, submit_timing), false, "ork_npu_floor_timing", NULL},
-    {offsetof(Library, core_timing), false, "ork_npu_mc_timing", NULL},
-    {offsetof(Library, phase_timing), false, "ork_npu_db_timing", NULL},
-    {offsetof(Library, poll_us), false, "ork_npu_db_poll", NULL},
+static const LibrarySymbol symbols[] = {
+    {offsetof(Library, init), true, "ork_npu_init"},
+    {offsetof(Library, free), true, "ork_npu_free"},
+    {offsetof(Library, version), true, "ork_npu_version"},
+    {offsetof(Library, soc), true, "ork_npu_soc"},
+    {offsetof(Library, cores), true, "ork_npu_cores"},
+    {offsetof(Library, set_core_budget), true, "ork_npu_set_core_budget"},
+    {offsetof(Library, free_weight), false, "ork_mm_free"},
+    {offsetof(Library, forget_weight), false, "ork_w_free"},
+    {offsetof(Library, validated), false, "ork_npu_validated"},
+    {offsetof(Library, dma_alloc), false, "ork_dma_alloc_flags"},
+    {offsetof(Library, dma_free), false, "ork_dma_free"},
+    {offsetof(Library, host_kernel), false, "ork_host_kernel"},
+    {offsetof(Library, host_last_call), false, "ork_host_last_call"},
+    {offsetof(Library, recover), false, "ork_npu_recover"},
+    {offsetof(Library, io_failures), false, "ork_io_failures"},
+    {offsetof(Library, submit_timing), false, "ork_npu_floor_timing"},
+    {offsetof(Library, core_timing), false, "ork_npu_mc_timing"},
+    {offsetof(Library, phase_timing), false, "ork_npu_db_timing"},
+    {offsetof(Library, poll_us), false, "ork_npu_db_poll"},
 };
+
+static void bind_operations(Library *library, void *handle, DataType type)
+{
+    void *addresses[OPERATION_COUNT];
+    for (Operation operation = 0; operation < OPERATION_COUNT; operation++) {
+        const char *const *names = type_rules[type].symbols[operation];
+        void *by_new_name = dlsym(handle, names[0]);
+        addresses[operation] = by_new_name ?: dlsym(handle, names[1]);
+        library->has_old_names |= !by_new_name && addresses[operation];
+    }
+    _Static_assert(sizeof(Operations) == sizeof addresses, "one function for each operation");
+    memcpy(&library->operations[type], addresses, sizeof addresses);
+}
 
 static bool bind_symbols(Library *library, void *handle, GError **error)
 {
     for (size_t index = 0; index < G_N_ELEMENTS(symbols); index++) {
-        const Symbol *symbol = &symbols[index];
+        const LibrarySymbol *symbol = &symbols[index];
         void *address = dlsym(handle, symbol->name);
-        if (!address && symbol->old_name) {
-            address = dlsym(handle, symbol->old_name);
-            library->has_old_names |= address != NULL;
-        }
         if (!address && symbol->required)
             return failure_set(error, FAILURE_FAILED, "%s is not an ork runtime: it has no %s",
                                library->path, symbol->name);
         memcpy((char *)library + symbol->offset, &address, sizeof address);
     }
+    for (DataType type = 0; type < TYPE_COUNT; type++)
+        bind_operations(library, handle, type);
     return true;
 }
 
@@ -101,8 +109,7 @@ Library *library_open_npu(GError **error)
     return NULL;
 }
 
-/* The way from the installed program's folder to that of its libraries, such as "../libexec/aba".
- */
+/* The libraries' folder relative to the installed program's, such as "../libexec/aba". */
 static char *installed_route(void)
 {
     g_auto(GStrv) from = g_strsplit(ORK_BIN_DIR, "/", -1);

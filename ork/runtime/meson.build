@@ -2,7 +2,7 @@ ork_runtime_needs = [ork_abi_dep, ork_common_dep, ork_watch_dep, libm]
 ork_runtime_dep = declare_dependency(
   dependencies: ork_runtime_needs,
   link_with: static_library('ork_runtime',
-    'counters.c', 'knobs.c', 'library.c', 'log.c', 'shape.c',
+    'health.c', 'knobs.c', 'library.c', 'shape.c',
     c_args: [
       '-DORK_BIN_DIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
       '-DORK_LIBEXEC_DIR="@0@"'.format(get_option('prefix') / libexec_dir),

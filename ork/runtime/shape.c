@@ -1,30 +1,32 @@
-#include "runtime/shape.h"
+/* The shapes that must be refused before anything is submitted. Source: oRKLLM/ork-driver,
+ * src/npu.c and src/npu/core/dyn.c. */
+#include "runtime/runtime.h"
 
 #include <sys/param.h>
-
-#include "abi/ork_abi.h"
-#include "abi/rules.h"
-#include "runtime/knobs.h"
 
 enum {
     ROWS_PER_PROGRAM = 64,
     PROGRAMS_PER_CORE = 65536 / 896, /* a core's command buffer, over the size of a program */
 };
 
-static bool check_multiple(const char *flag, int value, GError **error)
+static bool check_multiple(const char *flag, int value, int step, GError **error)
 {
-    if (value % ORK_SHAPE_STEP == 0)
+    if (value % step == 0)
         return true;
     return failure_set(error, FAILURE_REFUSED, "%s %d is not a multiple of %d; try %d", flag, value,
-                       ORK_SHAPE_STEP, roundup(value, ORK_SHAPE_STEP));
+                       step, roundup(value, step));
 }
 
 bool shape_check(const MatmulShape *shape, bool chained, GError **error)
 {
-    if (!check_multiple("--k", shape->k, error) || !check_multiple("--n", shape->n, error))
+    const TypeRules *rules = &type_rules[shape->type];
+    if (!check_multiple("--k", shape->k, ORK_SHAPE_STEP, error) ||
+        !check_multiple("--n", shape->n, rules->n_step, error))
         return false;
-    double weight_bytes = (rules_has_full_copy(shape->k) ? 2.0 : 1.0) * shape->k * shape->n;
-    double task_bytes = shape->m * (shape->k + 4.0 * shape->n);
+    double row_bytes = shape->k * rules->bits / 8.0;
+    double weight_bytes =
+        (rules_has_full_copy(shape->type, shape->k) ? 2 : 1) * row_bytes * shape->n;
+    double task_bytes = shape->m * (row_bytes + 4.0 * shape->n);
     double mib = (shape->weights * weight_bytes + shape->tasks * task_bytes) / (1 << 20);
     if (mib > KNOBS_IOVA_CEILING_MIB)
         return failure_set(error, FAILURE_REFUSED,
@@ -34,11 +36,10 @@ bool shape_check(const MatmulShape *shape, bool chained, GError **error)
     if (chained && shape->n > ORK_CHAIN_MAX_N)
         return failure_set(error, FAILURE_REFUSED, "a chain takes --n up to %d, not %d",
                            ORK_CHAIN_MAX_N, shape->n);
-    if (chained && !rules_chain_takes_depth(shape->k))
+    if (chained && !rules_chain_takes(shape->type, shape->m, shape->k))
         return failure_set(error, FAILURE_REFUSED,
-                           "a chain cannot take --k %d: it needs a multiple of 512 up to 4096, "
-                           "and no more than one K-slice if ORK_NO_BF or ORK_KTILE is set",
-                           shape->k);
+                           "a chain cannot take --k %d with --m %d: in %s it needs %s", shape->k,
+                           shape->m, rules->name, rules->chain_limits);
     return true;
 }
 

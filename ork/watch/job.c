@@ -1,57 +1,22 @@
-#include "watch/job.h"
+/* Follows a submit as the driver and the NPU do: from each core's first task to its program, and
+ * from one program to the next by the link that ends it. Source: rknpu_job.c of driver 0.9.8. */
+#include "watch/parts.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
-
-#include "watch/driver.h"
 
 enum { CORES = 3 };
 
-/* A mapping of our own. It keeps its buffer alive, so it lasts for one job only. */
 typedef struct {
-    const WatchedBuffer *buffer;
-    void *memory;
-} BufferView;
-
-typedef struct {
+    Watch *watch;
     WatchedWork *work;
     uint32_t domain;
-    bool trace;
-    BufferView view;
     uint64_t kind, placement; /* digests of the job so far */
+    DecodedJob job;
 } JobWalk;
 
-static void view_close(BufferView *view)
-{
-    if (view->buffer)
-        munmap(view->memory, view->buffer->size);
-    view->buffer = NULL;
-}
-
-/* Always the whole buffer: the driver maps all of its SRAM, whatever length it is asked for. */
-static const volatile uint64_t *view_at(BufferView *view, const WatchedBuffer *buffer,
-                                        uint64_t offset, uint64_t bytes)
-{
-    if (!buffer || offset % sizeof(uint64_t) != 0 || offset + bytes > buffer->size)
-        return NULL;
-    if (view->buffer != buffer) {
-        view_close(view);
-        RknpuMap request = {.handle = buffer->handle};
-        if (driver_ioctl(buffer->fd, RKNPU_MAP, &request) != 0)
-            return NULL;
-        view->memory =
-            mmap(NULL, buffer->size, PROT_READ, MAP_SHARED, buffer->fd, (off_t)request.offset);
-        if (view->memory == MAP_FAILED)
-            return NULL;
-        view->buffer = buffer;
-    }
-    return (const volatile uint64_t *)view->memory + offset / sizeof(uint64_t);
-}
-
-/* A mask of 0 leaves the choice of one core to the driver, and callers then fill all three alike.
- */
+/* With a mask of 0 the driver picks one core, so callers give all three the same tasks. */
 static const RknpuTaskRange *tasks_of(const RknpuSubmit *submit, int core)
 {
     if (!((submit->core_mask ? submit->core_mask : 1) >> core & 1))
@@ -94,8 +59,34 @@ static void trace_range(Operand operand, const RegcmdRange *range, const Watched
         dprintf(STDERR_FILENO, "[watch]   %-8s not decoded\n", names[operand]);
 }
 
+/* Such a write hangs the NPU without a fault, and it takes a power cycle to bring it back. A
+ * strided output reaches further than its size, so this can miss one, but it never accuses a sound
+ * job. */
+static void check_output(JobWalk *walk, const RegcmdRange *range, const WatchedBuffer *buffer)
+{
+    walk->job.output_object = buffer ? buffer->object : 0;
+    uint64_t room = buffer ? buffer->address + buffer->size - range->address : UINT64_MAX;
+    if (!range->known || range->bytes <= room)
+        return;
+    walk->job.overruns = true;
+    if (!walk->watch->refusal[0])
+        snprintf(walk->watch->refusal, sizeof walk->watch->refusal,
+                 "job %" PRIu64 " would write %" PRIu64 " bytes past the end of buffer %" PRIu64
+                 " (%" PRIu64 " bytes), which hangs the NPU, so it was not submitted",
+                 (uint64_t)walk->watch->jobs, range->bytes - room, buffer->number, buffer->size);
+}
+
+static uint64_t steps_of(JobShape shape)
+{
+    return (uint64_t)shape.m * shape.k * shape.n;
+}
+
 static void add_program(JobWalk *walk, const Regcmd *program)
 {
+    if (steps_of(program->shape) > steps_of(walk->job.shape))
+        walk->job.shape = program->shape;
+    if (program->shape.known)
+        walk->work->widths |= regcmd_bits(program->shape.precision);
     walk->kind = regcmd_mix(walk->kind, program->digest);
     if (program->depth > walk->work->depth)
         walk->work->depth = program->depth;
@@ -106,16 +97,18 @@ static void add_program(JobWalk *walk, const Regcmd *program)
         const RegcmdRange *range = &program->ranges[operand];
         const WatchedBuffer *buffer = buffers_find_address(walk->domain, range->address);
         work_add_range(walk->work, operand, range, buffer);
-        if (walk->trace)
+        if (operand == OPERAND_OUTPUT)
+            check_output(walk, range, buffer);
+        if (walk->watch->trace)
             trace_range(operand, range, buffer);
     }
 }
 
-static bool read_task(JobWalk *walk, uint64_t object, uint32_t index, RknpuTask *task)
+static bool read_task(uint64_t object, uint32_t index, RknpuTask *task)
 {
     uint64_t words[sizeof *task / sizeof(uint64_t)];
     const volatile uint64_t *source =
-        view_at(&walk->view, buffers_find_object(object), index * sizeof *task, sizeof *task);
+        buffers_read(buffers_find_object(object), index * sizeof *task, sizeof *task);
     if (!source)
         return false;
     for (size_t word = 0; word < sizeof words / sizeof *words; word++)
@@ -127,20 +120,19 @@ static bool read_task(JobWalk *walk, uint64_t object, uint32_t index, RknpuTask 
 static bool follow(JobWalk *walk, uint64_t task_object, const RknpuTaskRange *tasks, int core)
 {
     RknpuTask first;
-    if (tasks->count == 0 || !read_task(walk, task_object, tasks->start, &first))
+    if (tasks->count == 0 || !read_task(task_object, tasks->start, &first))
         return false;
     uint32_t address = (uint32_t)first.commands_address;
     size_t count = regcmd_count(first.command_count);
     RegcmdHistory history = {0};
     for (uint32_t index = 0; index < tasks->count; index++) {
-        const WatchedBuffer *buffer = buffers_find_address(walk->domain, address);
+        WatchedBuffer *buffer = buffers_find_address(walk->domain, address);
         const volatile uint64_t *commands =
-            buffer
-                ? view_at(&walk->view, buffer, address - buffer->address, count * sizeof(uint64_t))
-                : NULL;
+            buffer ? buffers_read(buffer, address - buffer->address, count * sizeof(uint64_t))
+                   : NULL;
         if (!commands)
             return false;
-        if (walk->trace)
+        if (walk->watch->trace)
             dprintf(STDERR_FILENO, "[watch] job %" PRIu64 ", core %d, program %" PRIu32 "\n",
                     walk->work->jobs, core, index + 1);
         Regcmd program = regcmd_decode(&history, commands, count, address);
@@ -156,21 +148,23 @@ static bool ranges_agree(const RknpuSubmit *submit)
     return memcmp(submit->ranges, submit->ranges + 1, (CORES - 1) * sizeof *submit->ranges) == 0;
 }
 
-void job_decode(const RknpuSubmit *submit, WatchedWork *work, bool trace)
+DecodedJob job_decode(Watch *watch, const RknpuSubmit *submit)
 {
+    WatchedWork *work = &watch->work;
     work->jobs++;
     work->pingpong_jobs += (submit->flags & RKNPU_JOB_PINGPONG) != 0;
     work->core_mask |= submit->core_mask;
     work->cores_unknown |= submit->core_mask == 0;
-    JobWalk walk = {work, submit->iommu_domain, trace, .kind = submit->flags};
+    JobWalk walk = {watch, work, submit->iommu_domain, .kind = submit->flags};
     /* The NPU adds a base address to some of those in the programs, and no source says to which. */
     bool whole = submit->base_address == 0 && (submit->core_mask || ranges_agree(submit));
     for (int core = 0; core < CORES && whole; core++)
         if (tasks_of(submit, core))
             whole = follow(&walk, submit->task_object, tasks_of(submit, core), core);
-    view_close(&walk.view);
     if (whole)
         work_add_job(work, walk.kind, walk.placement);
     else
         work->incomplete = true;
+    walk.job.shape.programs = (uint16_t)MIN(job_count_programs(submit), UINT16_MAX);
+    return walk.job;
 }

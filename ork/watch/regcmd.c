@@ -1,4 +1,6 @@
-#include "watch/regcmd.h"
+/* Decodes one of the NPU's programs: a list of 64-bit commands, each of which writes a register.
+ * Sources: the RK3588 TRM, chapter 36, as named in Mesa's rocket driver and in ork's ork_regs.h. */
+#include "watch/parts.h"
 
 /* A command is block << 48 | value << 16 | register, and no two blocks share a register number. */
 typedef enum {
@@ -18,6 +20,7 @@ typedef enum {
     REG_INPUT_AREA,
     REG_INPUT_CHANNELS,
     REG_WEIGHT_BYTES,
+    REG_KERNELS,
     REG_OUTPUT_FORMAT,
     REG_OUTPUT_WIDTH,
     REG_OUTPUT_HEIGHT,
@@ -27,17 +30,29 @@ typedef enum {
 _Static_assert((int)REG_NEXT == (int)REGCMD_ADDRESS_REGISTERS, "the data's addresses come first");
 _Static_assert((int)REG_COUNT == (int)REGCMD_REGISTERS, "a RegisterFile holds them all");
 
-static const uint16_t numbers[REG_COUNT] = {
-    [REG_INPUT] = 0x1070,          [REG_WEIGHT] = 0x1110,
-    [REG_OUTPUT] = 0x4020,         [REG_SOURCE] = 0x5018,
-    [REG_BIAS] = 0x5020,           [REG_NORM] = 0x502c,
-    [REG_ELEMENTS] = 0x5038,       [REG_POOL_OUTPUT] = 0x6070,
-    [REG_POOL_SOURCE] = 0x701c,    [REG_NEXT] = 0x0010,
-    [REG_NEXT_AMOUNT] = 0x0014,    [REG_ENABLE] = 0x0008,
-    [REG_INPUT_FORMAT] = 0x100c,   [REG_INPUT_AREA] = 0x1020,
-    [REG_INPUT_CHANNELS] = 0x1024, [REG_WEIGHT_BYTES] = 0x1030,
-    [REG_OUTPUT_FORMAT] = 0x4010,  [REG_OUTPUT_WIDTH] = 0x4030,
-    [REG_OUTPUT_HEIGHT] = 0x4034,  [REG_OUTPUT_CHANNELS] = 0x403c,
+/* By a register's number: 1 more than its name, or 0 for one that the decoder does not read. */
+static const uint8_t names[0x8000] = {
+    [0x1070] = 1 + REG_INPUT,
+    [0x1110] = 1 + REG_WEIGHT,
+    [0x4020] = 1 + REG_OUTPUT,
+    [0x5018] = 1 + REG_SOURCE,
+    [0x5020] = 1 + REG_BIAS,
+    [0x502c] = 1 + REG_NORM,
+    [0x5038] = 1 + REG_ELEMENTS,
+    [0x6070] = 1 + REG_POOL_OUTPUT,
+    [0x701c] = 1 + REG_POOL_SOURCE,
+    [0x0010] = 1 + REG_NEXT,
+    [0x0014] = 1 + REG_NEXT_AMOUNT,
+    [0x0008] = 1 + REG_ENABLE,
+    [0x100c] = 1 + REG_INPUT_FORMAT,
+    [0x1020] = 1 + REG_INPUT_AREA,
+    [0x1024] = 1 + REG_INPUT_CHANNELS,
+    [0x1030] = 1 + REG_WEIGHT_BYTES,
+    [0x1038] = 1 + REG_KERNELS,
+    [0x4010] = 1 + REG_OUTPUT_FORMAT,
+    [0x4030] = 1 + REG_OUTPUT_WIDTH,
+    [0x4034] = 1 + REG_OUTPUT_HEIGHT,
+    [0x403c] = 1 + REG_OUTPUT_CHANNELS,
 };
 
 /* The bits of REG_ENABLE that start the convolution, the output stage and the pooling. */
@@ -62,11 +77,15 @@ static bool has(const RegisterFile *file, uint32_t bits)
     return (file->written & bits) == bits;
 }
 
-/* 0 for a precision whose width is not published. */
+uint32_t regcmd_bits(uint32_t precision)
+{
+    static const uint32_t bits[8] = {8, 16, 16, 16, 32, 32, 4, 0};
+    return bits[precision & 7];
+}
+
 static uint64_t bytes_of(uint64_t elements, uint32_t precision)
 {
-    static const uint64_t bits[8] = {8, 16, 16, 16, 32, 32, 4, 0};
-    return (elements * bits[precision & 7] + 7) / 8;
+    return (elements * regcmd_bits(precision) + 7) / 8;
 }
 
 static RegcmdRange range_of(const RegisterFile *file, Register address, uint32_t needs,
@@ -84,6 +103,9 @@ static void decode_convolution(const RegisterFile *file, Regcmd *program)
     program->depth = has(file, BIT(REG_INPUT_CHANNELS)) ? values[REG_INPUT_CHANNELS] & 0xffff : 0;
     program->ranges[OPERAND_WEIGHT] =
         range_of(file, REG_WEIGHT, BIT(REG_WEIGHT_BYTES), values[REG_WEIGHT_BYTES]);
+    if (program->depth && has(file, BIT(REG_INPUT_FORMAT) | BIT(REG_INPUT_AREA) | BIT(REG_KERNELS)))
+        program->shape = (JobShape){area, program->depth, values[REG_KERNELS] & 0x3fff,
+                                    .precision = values[REG_INPUT_FORMAT] >> 4 & 7, .known = true};
     /* A first layer may read packed pixels, which have fewer channels than the register says. */
     if (values[REG_INPUT_FORMAT] >> 12 & 0xf)
         return;
@@ -110,14 +132,13 @@ static uint64_t write_registers(const volatile uint64_t *commands, size_t count,
     uint64_t digest = 0;
     for (size_t index = 0; index < count; index++) {
         uint64_t command = commands[index];
-        Register name = 0;
-        while (name < REG_COUNT && numbers[name] != (uint16_t)command)
-            name++;
+        uint16_t number = (uint16_t)command;
+        Register name = number < sizeof names && names[number] ? names[number] - 1 : REG_COUNT;
         if (name < REG_COUNT && command >> 48 != 0) {
             file->values[name] = (uint32_t)(command >> 16);
             file->written |= BIT(name);
         }
-        digest = regcmd_mix(digest, name <= REG_NEXT ? (uint16_t)command : command);
+        digest = regcmd_mix(digest, name <= REG_NEXT ? number : command);
         /* This starts the work. What follows is padding, which may hold anything. */
         if (name == REG_ENABLE)
             break;

@@ -1,7 +1,6 @@
-#include "watch/variables.h"
+#include "watch/watch.h"
 
 #include <fcntl.h>
-#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,20 +1,19 @@
-#include "watch/watch.h"
+/* The stand-ins for ioctl and getenv. WATCH_PRELOADED is 1 in libork_watch.so, and 0 in aba-ork. */
+#include "watch/parts.h"
 
 #include <dlfcn.h>
 #include <drm.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <link.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
-
-#include "watch/driver.h"
-#include "watch/job.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -22,17 +21,13 @@ typedef char *Getenv(const char *name);
 
 static Getenv *next_getenv = secure_getenv;
 static _Atomic(Watch *) attached;
+static pid_t reporter;      /* the process that prints the report, when preloaded by hand */
 static atomic_bool has_npu; /* this process has made a buffer with the rknpu driver */
-
-__attribute__((constructor(101))) static void find_getenv(void)
-{
-    next_getenv = (Getenv *)dlsym(RTLD_NEXT, "getenv");
-}
 
 static Watch *map_watch(int fd)
 {
     void *memory = mmap(NULL, sizeof(Watch), PROT_READ | PROT_WRITE,
-                        MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+                        MAP_SHARED | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
     return memory == MAP_FAILED ? NULL : memory;
 }
 
@@ -54,7 +49,7 @@ Watch *watch_new(int fd)
     return watch;
 }
 
-Watch *watch_open(const char *path)
+static Watch *watch_open(const char *path)
 {
     int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd < 0)
@@ -69,6 +64,50 @@ void watch_attach(Watch *watch)
     attached = watch;
 }
 
+/* Under `aba-ork watch` the library adds to that command's record. Preloaded by hand, it keeps its
+ * own. The constructors of the program's libraries run before ours, so the first call that concerns
+ * the NPU does this too. */
+static void attach_preloaded(void)
+{
+    static atomic_bool done;
+    if (!WATCH_PRELOADED || done || atomic_exchange(&done, true))
+        return;
+    const char *path = next_getenv(WATCH_FILE_VARIABLE);
+    Watch *watch = path ? watch_open(path) : watch_new(-1);
+    if (watch && !path) {
+        watch->jobs_to_decode = LONG_MAX;
+        timeline_start(&watch->timeline);
+        reporter = getpid();
+    }
+    attached = watch;
+}
+
+__attribute__((constructor(101))) static void begin(void)
+{
+    next_getenv = (Getenv *)dlsym(RTLD_NEXT, "getenv");
+    attach_preloaded();
+}
+
+__attribute__((destructor)) static void end(void)
+{
+    Watch *watch = attached;
+    if (!WATCH_PRELOADED || !watch)
+        return;
+    variables_settle(&watch->variables);
+    if (reporter != getpid() || watch->buffers == 0)
+        return;
+    /* The program may have chosen a locale with a decimal comma. */
+    locale_t own = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+    watch_report(watch, stderr);
+    uselocale(own);
+    const WatchedVariable *misread = variables_find_misread(&watch->variables);
+    if (misread)
+        fprintf(stderr, "aba-ork: warning: %s is only tested for presence, so \"%s\" turns it on\n",
+                misread->name, misread->value);
+    if (watch->refusal[0])
+        fprintf(stderr, "aba-ork: %s\n", watch->refusal);
+}
+
 void watch_print(const Watch *watch, long calls, FILE *out)
 {
     const WatchedWork *work = &watch->work;
@@ -81,6 +120,21 @@ void watch_print(const Watch *watch, long calls, FILE *out)
     if (work->jobs && !work->incomplete)
         fprintf(out, "sram_unread_bytes=%" PRIu64 "\n",
                 watch->buffer_sram_bytes - work->touched_sram_bytes);
+}
+
+void watch_report(const Watch *watch, FILE *out)
+{
+    watch_print(watch, 1, out);
+    fprintf(out, "imported_bytes=%" PRIu64 "\nfailed_jobs=%" PRIu64 "\nresets=%" PRIu64 "\n",
+            watch->imported_bytes, (uint64_t)watch->failed_jobs, (uint64_t)watch->resets);
+    variables_print(&watch->variables, out);
+    int cores = watch->work.cores_unknown ? 3 : __builtin_popcount(watch->work.core_mask);
+    if (watch->timeline.count == watch->jobs)
+        timeline_print(&watch->timeline, cores, out);
+    else
+        fprintf(out,
+                WATCH_NOTE "Only %zu of the jobs were timed, so stalls and times are left out.\n",
+                watch->timeline.count);
 }
 
 static bool lock(Watch *watch)
@@ -101,13 +155,30 @@ static bool is_npu(int fd)
     return driver_ioctl(fd, DRM_IOCTL_VERSION, &version) == 0 && strcmp(name, "rknpu") == 0;
 }
 
-static void note_create(Watch *watch, int fd, const void *argument, size_t size)
+/* The runtime may be a library of its own, a part of libggml-ork.so, or a part of the program. */
+static void find_file(const void *code, char path[PATH_MAX])
 {
-    RknpuCreate made = {0};
-    memcpy(&made, argument, MIN(size, sizeof made));
-    if (!is_npu(fd) || !lock(watch))
-        return;
+    Dl_info symbol;
+    struct link_map *file = NULL;
+    if (!dladdr1(code, &symbol, (void **)&file, RTLD_DL_LINKMAP) ||
+        !realpath(file->l_name[0] ? file->l_name : "/proc/self/exe", path))
+        path[0] = '\0';
+}
+
+static int create(Watch *watch, int fd, unsigned long request, void *argument, const void *caller)
+{
+    /* To import a buffer, the runtime passes its handle and no size. */
+    bool is_import = ((const RknpuCreate *)argument)->size == 0;
+    int result = driver_ioctl(fd, request, argument);
+    if (result != 0 || !is_npu(fd))
+        return result;
+    if (!has_npu && !watch->runtime[0])
+        find_file(caller, watch->runtime);
+    if (!lock(watch))
+        return 0;
     has_npu = true;
+    RknpuCreate made = {0};
+    memcpy(&made, argument, MIN(_IOC_SIZE(request), sizeof made));
     WatchedBuffer buffer = {
         .fd = fd,
         .handle = made.handle,
@@ -120,7 +191,8 @@ static void note_create(Watch *watch, int fd, const void *argument, size_t size)
         .number = ++watch->buffers,
         .direct = watch->direct,
     };
-    buffers_add(&buffer);
+    buffers_add(buffer);
+    watch->imported_bytes += is_import ? made.size : 0;
     watch->buffer_bytes += made.size;
     watch->buffer_sram_bytes += made.sram_size;
     if (watch->trace)
@@ -129,24 +201,53 @@ static void note_create(Watch *watch, int fd, const void *argument, size_t size)
                 " in SRAM, flags %#x\n",
                 buffer.number, made.size, made.dma_address, made.sram_size, made.flags);
     pthread_mutex_unlock(&watch->lock);
+    return 0;
 }
 
-static void note_destroy(Watch *watch, int fd, const RknpuDestroy *request)
-{
-    if (!lock(watch))
-        return;
-    buffers_remove(fd, request->handle);
-    pthread_mutex_unlock(&watch->lock);
-}
-
-static void note_submit(Watch *watch, const RknpuSubmit *submit)
+/* The job is decoded first, since one that overruns its buffer must never reach the NPU. */
+static int submit(Watch *watch, int fd, RknpuSubmit *request)
 {
     watch->jobs++;
-    watch->programs += job_count_programs(submit);
-    if (watch->jobs_to_decode <= 0 || !lock(watch))
+    watch->programs += job_count_programs(request);
+    DecodedJob job = {0};
+    TimedJob *timed = NULL;
+    if (watch->jobs_to_decode > 0 && lock(watch)) {
+        if (watch->jobs_to_decode-- > 0) {
+            job = job_decode(watch, request);
+            timed = timeline_begin_job(&watch->timeline, request, &job);
+        }
+        pthread_mutex_unlock(&watch->lock);
+    }
+    if (job.overruns)
+        errno = EINVAL;
+    int result = job.overruns ? -1 : driver_ioctl(fd, RKNPU_SUBMIT, request);
+    bool failed = result != 0 && errno != EINTR;
+    if (failed)
+        watch->failed_jobs++;
+    if (timed)
+        timeline_end_submit(timed, request, failed);
+    return result;
+}
+
+/* Takes note of any other request, before it is made. */
+static void note(Watch *watch, int fd, uint32_t request, const void *argument)
+{
+    const RknpuSync *sync = argument;
+    bool destroys = request == RKNPU_DESTROY;
+    bool resets = request == RKNPU_ACTION && ((const RknpuAction *)argument)->action == RKNPU_RESET;
+    bool fetches =
+        request == RKNPU_SYNC && sync->direction == RKNPU_FROM_DEVICE && watch->jobs_to_decode > 0;
+    if (!(destroys || resets || fetches) || !lock(watch))
         return;
-    if (watch->jobs_to_decode-- > 0)
-        job_decode(submit, &watch->work, watch->trace);
+    if (destroys)
+        buffers_remove(fd, ((const RknpuDestroy *)argument)->handle);
+    else
+        timeline_end_jobs(resets ? 0 : sync->object);
+    if (resets) {
+        watch->resets++;
+        /* Next the runtime may reopen the device, and a mapping of ours would keep the old one. */
+        buffers_close_views();
+    }
     pthread_mutex_unlock(&watch->lock);
 }
 
@@ -157,34 +258,32 @@ static bool is_create(uint32_t request)
            _IOC_SIZE(request) >= offsetof(RknpuCreate, sram_size);
 }
 
-static void note(Watch *watch, int fd, uint32_t request, const void *argument)
-{
-    int saved = errno;
-    if (request == RKNPU_SUBMIT && has_npu)
-        note_submit(watch, argument);
-    else if (request == RKNPU_DESTROY && has_npu)
-        note_destroy(watch, fd, argument);
-    else if (is_create(request))
-        note_create(watch, fd, argument, _IOC_SIZE(request));
-    errno = saved;
-}
-
-/* A call is looked at only once it has succeeded, when the kernel has vouched for its argument. */
 EXPORTED int ioctl(int fd, unsigned long request, ...)
 {
     va_list arguments;
     va_start(arguments, request);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
-    int result = driver_ioctl(fd, request, argument);
-    if (result == 0 && attached)
-        note(attached, fd, (uint32_t)request, argument);
-    return result;
+    if (is_create(request))
+        attach_preloaded();
+    Watch *watch = argument ? attached : NULL;
+    if (watch && is_create(request))
+        return create(watch, fd, request, argument, __builtin_return_address(0));
+    if (watch && has_npu && (uint32_t)request == RKNPU_SUBMIT)
+        return submit(watch, fd, argument);
+    if (watch && has_npu)
+        note(watch, fd, request, argument);
+    return driver_ioctl(fd, request, argument);
 }
 
-/* Allocators call this before dlsym can work, so at first libc's goes by its other name. */
+/* Allocators call this before dlsym can work, so until our constructor has run, it uses libc's
+ * secure_getenv. */
 EXPORTED char *getenv(const char *name)
 {
     char *value = next_getenv(name);
-    return value && attached ? variables_note(&attached->variables, name, value) : value;
+    if (!value || strncmp(name, "ORK_", 4) != 0)
+        return value;
+    attach_preloaded();
+    Watch *watch = attached;
+    return watch ? variables_note(&watch->variables, name, value) : value;
 }

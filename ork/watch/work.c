@@ -1,9 +1,13 @@
-#include "watch/work.h"
+#include "watch/parts.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "abi/rknpu_abi.h"
+void work_forget(WatchedWork *work)
+{
+    memset(work, 0, offsetof(WatchedWork, touched_sram_bytes));
+    work->kinds.count = work->placements.count = 0;
+}
 
 static void count_bytes(OperandTraffic *traffic, const WatchedBuffer *buffer, uint64_t start,
                         uint64_t end, uint64_t sign)
@@ -13,22 +17,25 @@ static void count_bytes(OperandTraffic *traffic, const WatchedBuffer *buffer, ui
     traffic->direct_bytes += buffer->direct ? sign * (end - start) : 0;
 }
 
-/* The pieces that the new one meets are taken out, and it grows to cover them. */
+/* Counts only bytes that no earlier program read, by merging the new piece with those it touches.
+ */
 static void add_weight(WatchedWork *work, const WatchedBuffer *buffer, uint64_t start, uint64_t end)
 {
     OperandTraffic *traffic = &work->traffic[OPERAND_WEIGHT];
-    for (size_t index = work->piece_count; index-- > 0;) {
-        WeightPiece piece = work->pieces[index];
-        if (piece.buffer != buffer->number || piece.end < start || piece.start > end)
-            continue;
-        count_bytes(traffic, buffer, piece.start, piece.end, (uint64_t)-1);
-        start = MIN(start, piece.start);
-        end = MAX(end, piece.end);
-        work->pieces[index] = work->pieces[--work->piece_count];
+    WeightPiece *pieces = work->pieces;
+    uint64_t base = buffer->number << 36;
+    WeightPiece merged = {base + start, base + end};
+    size_t last = sorted_rank(pieces, work->piece_count, sizeof *pieces, merged.end), first = last;
+    if (last > 0 && pieces[last - 1].start <= merged.start && pieces[last - 1].end >= merged.end)
+        return;
+    while (first > 0 && pieces[first - 1].end >= merged.start) {
+        WeightPiece piece = pieces[--first];
+        count_bytes(traffic, buffer, piece.start - base, piece.end - base, (uint64_t)-1);
+        merged = (WeightPiece){MIN(merged.start, piece.start), MAX(merged.end, piece.end)};
     }
-    count_bytes(traffic, buffer, start, end, 1);
+    count_bytes(traffic, buffer, merged.start - base, merged.end - base, 1);
     if (work->piece_count < WORK_MAX_PIECES)
-        work->pieces[work->piece_count++] = (WeightPiece){buffer->number, start, end};
+        sorted_splice(pieces, &work->piece_count, sizeof *pieces, first, last, &merged);
     else
         traffic->unknown = true;
 }
@@ -62,12 +69,12 @@ void work_add_range(WatchedWork *work, Operand operand, const RegcmdRange *range
 
 static bool set_add(DigestSet *set, uint64_t digest)
 {
-    for (size_t index = 0; index < set->count; index++)
-        if (set->members[index] == digest)
-            return true;
+    size_t rank = sorted_rank(set->members, set->count, sizeof digest, digest);
+    if (rank > 0 && set->members[rank - 1] == digest)
+        return true;
     if (set->count == WORK_MAX_KINDS)
         return false;
-    set->members[set->count++] = digest;
+    sorted_splice(set->members, &set->count, sizeof digest, rank, rank, &digest);
     return true;
 }
 
@@ -86,7 +93,6 @@ static void print_digest(const char *name, const DigestSet *set, uint64_t with, 
     fprintf(out, "%s=%" PRIu64 "\n", name, regcmd_mix(sum, with) >> 32);
 }
 
-/* Whole numbers, since the watched program may have chosen a locale with a decimal comma. */
 static void print_traffic(const WatchedWork *work, Operand operand, uint64_t calls, FILE *out)
 {
     static const char *const names[OPERAND_COUNT][3] = {
@@ -115,6 +121,8 @@ void work_print(const WatchedWork *work, long calls, FILE *out)
         return;
     if (work->depth && !work->traffic[OPERAND_WEIGHT].unknown)
         fprintf(out, "ktile_used=%" PRIu32 "\n", work->depth);
+    if (__builtin_popcount(work->widths) == 1)
+        fprintf(out, "bits_used=%" PRIu32 "\n", work->widths);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++)
         print_traffic(work, operand, (uint64_t)calls, out);
     print_digest("work_digest", &work->kinds, (uint64_t)cores, out);

@@ -1,6 +1,5 @@
-#include "worker/check.h"
+#include "worker/workload.h"
 
-#include <glib.h>
 #include <string.h>
 
 bool check_in_full(const CheckProduct *product)

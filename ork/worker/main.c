@@ -2,8 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "common/stop.h"
-#include "worker/commands.h"
+#include "worker/command.h"
 
 static const WorkerCommand *const commands[] = {
     &command_matmul,     &command_chain,  &command_info,  &command_sram_probe,

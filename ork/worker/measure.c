@@ -2,19 +2,20 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
-
-#include "common/stop.h"
-#include "common/system.h"
 
 typedef struct {
     const Library *library;
+    const Operations *operations;
     OrkContext *context;
+    Watch *watch;
     Workload *workload;
-    Staging *staging;
-    GPtrArray *weights; /* OrkWeight *: copies of one matrix, which the tasks take in turn */
+    StageFetch fetch;
+    void *input, *output; /* in the NPU's memory; NULL for a side that stays on the heap */
+    GPtrArray *weights;   /* OrkWeight *: copies of one matrix, which the tasks take in turn */
     int task_bytes;
     char *tasks;
+    GArray *unhealed_us; /* double: the time of each call but the first that needed no healing */
+    long healed;
 } Caller;
 
 typedef struct {
@@ -30,22 +31,69 @@ static void caller_clear(Caller *caller)
             caller->library->forget_weight(caller->weights->pdata[index]);
     }
     g_ptr_array_unref(caller->weights);
-    g_clear_pointer(&caller->staging, staging_free);
+    if (caller->input)
+        caller->library->dma_free(caller->context, caller->input);
+    if (caller->output)
+        caller->library->dma_free(caller->context, caller->output);
+    g_array_unref(caller->unhealed_us);
     g_free(caller->tasks);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Caller, caller_clear)
 
-static OrkTask task_at(const Caller *caller, const int8_t *a, size_t index)
+static bool allocate(const Caller *caller, StagePlace place, BufferMapping mapping, size_t size,
+                     void **memory, GError **error)
+{
+    const Library *library = caller->library;
+    if (place == STAGE_HEAP)
+        return true;
+    if (!library->dma_alloc || !library->dma_free)
+        return failure_set(error, FAILURE_FAILED,
+                           "%s cannot allocate the NPU's memory; --input and --output need an "
+                           "RK3588, and a runtime that has ork_dma_alloc_flags",
+                           library->path);
+    caller->watch->direct = true;
+    *memory = library->dma_alloc(caller->context, size, buffer_flags(mapping, place == STAGE_SRAM));
+    caller->watch->direct = false;
+    return *memory ||
+           failure_set(error, FAILURE_FAILED,
+                       "the runtime could not allocate %zu bytes; try a smaller shape", size);
+}
+
+/* Returns where the runtime is to find the input. An unaligned access to an uncached buffer raises
+ * SIGBUS, but memcpy makes none here, where every address and size is a multiple of 16. */
+static const char *feed(const Caller *caller, const char *a)
+{
+    if (!caller->input)
+        return a;
+    memcpy(caller->input, a, workload_input_bytes(caller->workload));
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    return caller->input;
+}
+
+static void fetch(const Caller *caller)
+{
+    const volatile int32_t *values = caller->output;
+    size_t size = workload_output_bytes(caller->workload);
+    int32_t *c = caller->workload->c;
+    if (values && caller->fetch == FETCH_BURST)
+        memcpy(c, caller->output, size);
+    else if (values)
+        for (size_t index = 0; index < size / sizeof *values; index++)
+            c[index] = values[index];
+}
+
+static OrkTask task_at(const Caller *caller, const char *a, size_t index)
 {
     const MatmulShape *shape = &caller->workload->shape;
     size_t turn = (size_t)caller->workload->calls * shape->tasks + index;
+    int32_t *c = caller->output ?: caller->workload->c;
     return (OrkTask){caller->weights->pdata[turn % shape->weights], shape->m,
-                     a + index * shape->m * shape->k,
-                     staging_output(caller->staging) + index * shape->m * shape->n, 0};
+                     a + index * shape->m * shape->k * type_rules[shape->type].value_bytes,
+                     c + index * shape->m * shape->n, 0};
 }
 
 /* The short layout is the start of the long one, so only the stride differs. */
-static void lay_out_tasks(const Caller *caller, const int8_t *a)
+static void lay_out_tasks(const Caller *caller, const char *a)
 {
     for (size_t index = 0; index < (size_t)caller->workload->shape.tasks; index++) {
         const OrkTask task = task_at(caller, a, index);
@@ -70,27 +118,36 @@ static const char *explain(const Caller *caller, int code)
     return "a submit failed and the NPU may be wedged; see `dmesg`, and reboot if it persists";
 }
 
-static int submit(const Caller *caller, const int8_t *a)
+static int submit(const Caller *caller, const char *a)
 {
     const MatmulShape *shape = &caller->workload->shape;
     if (caller->tasks)
-        return caller->library->run_chain(caller->context, shape->tasks, caller->tasks);
+        return caller->operations->run_chain(caller->context, shape->tasks, caller->tasks);
     int code = ORK_OK;
     for (int index = 0; index < shape->tasks && code == ORK_OK; index++) {
         const OrkTask task = task_at(caller, a, index);
-        code = caller->library->run(caller->context, task.weight, task.m, task.a, task.c);
+        code = caller->operations->run(caller->context, task.weight, task.m, task.a, task.c);
     }
     return code;
 }
 
-static bool call_once(const Caller *caller, RoundTimes *times, GError **error)
+/* A total that rises whenever the runtime meets a lost job. The first call resets even a healthy
+ * NPU, so its resets are left out. */
+static uint64_t signs_of_healing(const Caller *caller)
+{
+    return caller->watch->failed_jobs + (uint64_t)log_summary().recoveries +
+           (caller->workload->calls > 0 ? caller->watch->resets : 0);
+}
+
+static bool call_once(Caller *caller, RoundTimes *times, GError **error)
 {
     if (!stop_check(error))
         return false;
     Workload *workload = caller->workload;
-    const int8_t *a = workload_begin_call(workload);
+    const char *a = workload_begin_call(workload);
+    uint64_t signs = signs_of_healing(caller);
     double start_us = system_now_us();
-    a = staging_feed(caller->staging, a);
+    a = feed(caller, a);
     times->feed_us = system_now_us() - start_us;
     if (caller->tasks)
         lay_out_tasks(caller, a);
@@ -100,16 +157,22 @@ static bool call_once(const Caller *caller, RoundTimes *times, GError **error)
     double end_us = system_now_us();
     times->call_us = end_us - start_us;
 
+    if (caller->watch->refusal[0])
+        return failure_set(error, FAILURE_FAILED, "%s", caller->watch->refusal);
     if (code != ORK_OK)
         return failure_set(error, FAILURE_FAILED, "the runtime returned %d: %s", code,
                            explain(caller, code));
-    staging_fetch(caller->staging);
+    fetch(caller);
     times->fetch_us = system_now_us() - end_us;
+    if (signs_of_healing(caller) != signs)
+        caller->healed++;
+    else if (workload->calls > 0)
+        g_array_append_val(caller->unhealed_us, times->call_us);
     workload_end_call(workload);
     return true;
 }
 
-static bool call_untimed(const Caller *caller, long count, GError **error)
+static bool call_untimed(Caller *caller, long count, GError **error)
 {
     RoundTimes times;
     for (long call = 0; call < count; call++)
@@ -123,8 +186,8 @@ static bool pack(Caller *caller, CallTimings *result, GError **error)
     const MatmulShape *shape = &caller->workload->shape;
     double start_us = system_now_us();
     while (caller->weights->len < (guint)shape->weights) {
-        OrkWeight *weight =
-            caller->library->pack(caller->context, shape->k, shape->n, caller->workload->b);
+        OrkWeight *weight = caller->operations->pack(caller->context, shape->k, shape->n,
+                                                     workload_weight(caller->workload));
         if (!weight)
             return failure_set(error, FAILURE_FAILED,
                                "the runtime could not pack a %d x %d weight; try a smaller one",
@@ -156,11 +219,12 @@ static void summarise(GArray *times_us, CallTimings *result)
     result->max_us = sorted[count - 1];
 }
 
-static bool call_timed(const Caller *caller, const MeasurePlan *plan, CallTimings *result,
-                       GError **error)
+static bool call_timed(Caller *caller, const MeasurePlan *plan, CallTimings *result, GError **error)
 {
     g_autoptr(GArray) times_us = g_array_new(false, false, sizeof(double));
     double feed_us = 0, fetch_us = 0;
+    if (plan->warmup_calls > 0)
+        caller->watch->jobs_to_decode = 0;
     Counters before = counters_read(caller->library);
     double deadline_us = system_now_us() + 1e3 * plan->time_ms;
     guint most = plan->calls ? plan->calls : MEASURE_MAX_CALLS;
@@ -168,6 +232,7 @@ static bool call_timed(const Caller *caller, const MeasurePlan *plan, CallTiming
         RoundTimes times;
         if (!call_once(caller, &times, error))
             return false;
+        caller->watch->jobs_to_decode = 0;
         g_array_append_val(times_us, times.call_us);
         feed_us += times.feed_us;
         fetch_us += times.fetch_us;
@@ -175,39 +240,65 @@ static bool call_timed(const Caller *caller, const MeasurePlan *plan, CallTiming
     Counters after = counters_read(caller->library);
 
     summarise(times_us, result);
-    result->feed_us = caller->staging->input ? feed_us / times_us->len : NAN;
-    result->fetch_us = caller->staging->output ? fetch_us / times_us->len : NAN;
+    result->feed_us = caller->input ? feed_us / times_us->len : NAN;
+    result->fetch_us = caller->output ? fetch_us / times_us->len : NAN;
     for (int counter = 0; counter < COUNTER_COUNT; counter++)
         result->per_call.values[counter] =
             (after.values[counter] - before.values[counter]) / times_us->len;
     return true;
 }
 
-/* These come last: a first call is submitted twice, and decoding must not disturb a timed one. */
-static bool call_watched(const Caller *caller, Watch *watch, CallTimings *result, GError **error)
+/* The work is described from calls at the end, since the runtime submits a first call twice. */
+static bool call_watched(Caller *caller, CallTimings *result, GError **error)
 {
     const MatmulShape *shape = &caller->workload->shape;
+    Watch *watch = caller->watch;
     watch->jobs = watch->programs = 0;
+    work_forget(&watch->work);
     watch->jobs_to_decode = G_MAXLONG;
     result->watched_calls =
         caller->library->host_kernel ? 0 : howmany(shape->weights, shape->tasks);
     return call_untimed(caller, result->watched_calls, error);
 }
 
+/* A lost job on one core leaves no trace but the time. Of two calls, the quicker is the median. */
+static long count_stalls(const Caller *caller)
+{
+    g_array_sort(caller->unhealed_us, compare_times);
+    const double *sorted = (const double *)caller->unhealed_us->data;
+    guint count = caller->unhealed_us->len;
+    long stalls = caller->healed;
+    for (guint index = 0; index < count; index++)
+        stalls += timeline_is_stall(1e3 * sorted[index], 1e3 * sorted[(count - 1) / 2]);
+    return stalls;
+}
+
 bool measure_calls(const Session *session, Workload *workload, const MeasurePlan *plan,
                    CallTimings *result, GError **error)
 {
+    const StagingRequest *staging = &plan->staging;
     g_auto(Caller) caller = {
         .library = session->library,
+        .operations = &session->library->operations[workload->shape.type],
         .context = session->context,
+        .watch = session->watch,
         .workload = workload,
-        .staging = staging_new(session, workload, &plan->staging, error),
+        .fetch = staging->fetch,
         .weights = g_ptr_array_new(),
         .task_bytes = plan->task_bytes,
         .tasks = g_malloc_n(workload->shape.tasks, plan->task_bytes),
+        .unhealed_us = g_array_new(false, false, sizeof(double)),
     };
-    return caller.staging && pack(&caller, result, error) &&
-           call_untimed(&caller, plan->warmup_calls, error) &&
-           call_timed(&caller, plan, result, error) &&
-           call_watched(&caller, session->watch, result, error);
+    /* The first call is decoded, timed or not, so that a job which overruns a buffer is refused. */
+    session->watch->jobs_to_decode = G_MAXLONG;
+    if (!allocate(&caller, staging->input, staging->mapping, workload_input_bytes(workload),
+                  &caller.input, error) ||
+        !allocate(&caller, staging->output, staging->mapping, workload_output_bytes(workload),
+                  &caller.output, error) ||
+        !pack(&caller, result, error) || !call_untimed(&caller, plan->warmup_calls, error) ||
+        !call_timed(&caller, plan, result, error) || !call_watched(&caller, result, error))
+        return false;
+    /* On the CPU, a slow call is only the scheduler's doing. */
+    result->stalls = session->library->host_kernel ? 0 : count_stalls(&caller);
+    return true;
 }

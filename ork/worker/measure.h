@@ -2,8 +2,19 @@
  * When the timing is over, further calls show the watcher what the NPU is given. */
 #pragma once
 
-#include "runtime/counters.h"
-#include "worker/staging.h"
+#include "worker/session.h"
+#include "worker/workload.h"
+
+typedef enum { STAGE_HEAP, STAGE_DRAM, STAGE_SRAM } StagePlace;
+typedef enum { FETCH_BURST, FETCH_VALUES } StageFetch;
+
+/* Inputs and outputs may be kept in the NPU's own memory, where it can use them with no copy. The
+ * CPU then has to put each input there and fetch each output, and that is timed too. */
+typedef struct {
+    int input, output; /* StagePlace */
+    int mapping;       /* BufferMapping */
+    int fetch;         /* StageFetch */
+} StagingRequest;
 
 enum { MEASURE_MAX_CALLS = 10000000 }; /* each one's time is kept */
 
@@ -21,6 +32,7 @@ typedef struct {
     double feed_us, fetch_us; /* means; NaN for a side that stays on the heap */
     double pack_us;           /* of one weight */
     Counters per_call;
+    long stalls;        /* calls that took far too long, or were healed; untimed ones too */
     long watched_calls; /* enough to read every weight */
 } CallTimings;
 

@@ -2,8 +2,8 @@ ork_worker_needs = [ork_runtime_dep, ork_drm_dep]
 ork_worker_dep = declare_dependency(
   dependencies: ork_worker_needs,
   link_with: static_library('ork_worker',
-    'bandwidth.c', 'check.c', 'info.c', 'measure.c', 'metrics.c', 'options.c', 'product.c',
-    'session.c', 'sram.c', 'staging.c', 'watching.c', 'workload.c',
+    'check.c', 'command.c', 'measure.c', 'memory.c', 'product.c', 'session.c', 'watching.c',
+    'workload.c',
     dependencies: ork_worker_needs),
 )
 

@@ -2,12 +2,7 @@
 #include <math.h>
 #include <sched.h>
 
-#include "abi/rules.h"
-#include "runtime/knobs.h"
-#include "runtime/log.h"
-#include "worker/commands.h"
 #include "worker/measure.h"
-#include "worker/metrics.h"
 
 enum {
     DEFAULT_TIME_MS = 20,
@@ -41,9 +36,11 @@ static bool parse(const WorkerCommand *command, char **arguments, ProductRequest
     MatmulShape *shape = &request->shape;
     MeasurePlan *plan = &request->plan;
     const Option common[] = {
+        {"type", TYPE_NAMES, "The type of both operands", .choice = &shape->type},
         {"m", "M", "Rows of the input", .number = &shape->m, 1, MAX_SIDE},
         {"k", "K", "Rows of the weight, a multiple of 32", .number = &shape->k, 1, MAX_K},
-        {"n", "N", "Columns of the weight, a multiple of 32", .number = &shape->n, 1, MAX_SIDE},
+        {"n", "N", "Columns of the weight, a multiple of 32 (i4: 64, f16: 16)", .number = &shape->n,
+         1, MAX_SIDE},
         {"weights", "COUNT", "Copies of the weight, read in turn", .number = &shape->weights, 1,
          MAX_WEIGHTS},
         {"cores", "COUNT", "The most cores to use", .number = &request->cores, 1, CPU_SETSIZE,
@@ -81,12 +78,23 @@ static bool parse(const WorkerCommand *command, char **arguments, ProductRequest
     return shape_check(shape, is_chain(request), error);
 }
 
+static bool check_operations(const Library *library, const ProductRequest *request, GError **error)
+{
+    const Operations *has = &library->operations[request->shape.type];
+    bool runs = has->pack && has->run;
+    return (runs && (has->run_chain || request->submit != SUBMIT_CHAINED)) ||
+           failure_set(error, FAILURE_FAILED, "%s cannot run %s %s; update it", library->path,
+                       type_rules[request->shape.type].name, runs ? "chains" : "products");
+}
+
 static bool prepare_chain(const Session *session, ProductRequest *request, bool on_one_core,
                           GError **error)
 {
     const Library *library = session->library;
-    if (!library->run_chain)
-        return failure_set(error, FAILURE_FAILED, "%s cannot run chains; update it", library->path);
+    /* The other types have always had short tasks, and make room for as many as there are. */
+    request->plan.task_bytes = sizeof(OrkShortTask);
+    if (request->shape.type != TYPE_I8)
+        return true;
     /* A runtime from before that knob runs every chain on one core. */
     int cores = on_one_core || !library_names_knob(library, "ORK_CHAIN_NC")
                     ? 1
@@ -100,17 +108,23 @@ static bool prepare_chain(const Session *session, ProductRequest *request, bool 
            (library->host_kernel || shape_check_programs(&request->shape, cores, error));
 }
 
+static double bytes_of_weight(const MatmulShape *shape)
+{
+    return (double)shape->k * shape->n * type_rules[shape->type].bits / 8;
+}
+
 static void print_speed(const MatmulShape *shape, const CallTimings *measured)
 {
-    double weight_bytes = (double)shape->tasks * shape->k * shape->n;
+    double task_ns = 1e3 * measured->mean_us / shape->tasks;
+    metrics_text("type", type_rules[shape->type].name);
     metrics_number("calls", (double)measured->calls);
     metrics_number("call_us", measured->mean_us);
     metrics_number("call_median_us", measured->median_us);
     metrics_number("call_min_us", measured->min_us);
     metrics_number("call_max_us", measured->max_us);
     metrics_number("task_us", measured->mean_us / shape->tasks);
-    metrics_number("gops", 2 * weight_bytes * shape->m / measured->mean_us / 1e3);
-    metrics_number("weight_gbps", weight_bytes / measured->mean_us / 1e3);
+    metrics_number("gops", 2.0 * shape->m * shape->k * shape->n / task_ns);
+    metrics_number("weight_gbps", bytes_of_weight(shape) / task_ns);
     metrics_number("feed_us", measured->feed_us);
     metrics_number("fetch_us", measured->fetch_us);
     metrics_number("pack_us", measured->pack_us);
@@ -126,7 +140,8 @@ static void print_host_work(const Session *session, const MatmulShape *shape)
         session->library->host_last_call(session->context, &threads, &depth);
     metrics_number("cores_used", threads ? (double)threads : NAN);
     metrics_number("ktile_used", depth ? (double)depth : NAN);
-    metrics_number("weight_bytes", (double)shape->weights * shape->k * shape->n);
+    metrics_number("weight_bytes", shape->weights * bytes_of_weight(shape));
+    metrics_number("bits_used", type_rules[shape->type].bits);
     static const char *const lacking[] = {"pingpong_used", "sram_bytes", "regcmd_sram_bytes",
                                           "sram_unread_bytes"};
     for (size_t index = 0; index < G_N_ELEMENTS(lacking); index++)
@@ -134,6 +149,7 @@ static void print_host_work(const Session *session, const MatmulShape *shape)
     metrics_text("inert_needs", "RK3588");
 }
 
+/* Whether the knob put something in SRAM, and yet the call read that operand from DRAM. */
 static bool moved_in_vain(const Watch *watch, const char *knob, Operand operand)
 {
     const OperandTraffic *read = &watch->work.traffic[operand];
@@ -150,6 +166,7 @@ static void print_npu_work(const Watch *watch, const CallTimings *measured)
         failure_warn("the command buffer in SRAM is not the one that this call reads; "
                      "try a plain run on one core");
     watch_print(watch, measured->watched_calls, stdout);
+    metrics_runtime_file(watch->runtime, stdout);
 }
 
 static void print_knobs(const Session *session)
@@ -170,8 +187,13 @@ static bool has_left(const cpu_set_t *given)
     return !CPU_EQUAL(&both, given);
 }
 
-static void print_health(const Library *library, const cpu_set_t *given_cpus)
+static void print_health(const Session *session, long stalls, const cpu_set_t *given_cpus)
 {
+    const Library *library = session->library;
+    int64_t by_kernel =
+        library->host_kernel ? -1 : timeline_kernel_stalls(&session->watch->timeline);
+    metrics_number("stalls", (double)MAX(stalls, by_kernel));
+    metrics_number("kernel_stalls", by_kernel < 0 ? NAN : (double)by_kernel);
     LogSummary heard = log_summary();
     metrics_number("recoveries", (double)heard.recoveries);
     metrics_number("troubles", (double)heard.troubles);
@@ -191,8 +213,8 @@ static bool run(const WorkerCommand *command, char **arguments, MatmulShape shap
     g_autoptr(Workload) workload = workload_new(&request.shape, request.seed, error);
     if (!workload)
         return false;
-    /* A chain ignores the core budget. */
-    if (is_chain(&request) && request.cores == 1)
+    /* An int8 chain ignores the core budget. */
+    if (is_chain(&request) && request.shape.type == TYPE_I8 && request.cores == 1)
         g_setenv("ORK_CHAIN_NC", "1", true);
     bool on_one_core = rules_integer_knob("ORK_CHAIN_NC") == 1;
     g_autoptr(Session) session = session_open(&request.session, error);
@@ -202,7 +224,8 @@ static bool run(const WorkerCommand *command, char **arguments, MatmulShape shap
     const Library *library = session->library;
     library->set_core_budget(session->context, request.cores);
     CallTimings measured;
-    if ((request.submit == SUBMIT_CHAINED &&
+    if (!check_operations(library, &request, error) ||
+        (request.submit == SUBMIT_CHAINED &&
          !prepare_chain(session, &request, on_one_core, error)) ||
         !measure_calls(session, workload, &request.plan, &measured, error))
         return false;
@@ -217,7 +240,7 @@ static bool run(const WorkerCommand *command, char **arguments, MatmulShape shap
     else
         print_npu_work(session->watch, &measured);
     print_knobs(session);
-    print_health(library, &given_cpus);
+    print_health(session, measured.stalls, &given_cpus);
     CheckMethod method = workload_choose_check(workload, request.check);
     metrics_text("check", method == CHECK_FULL ? "full" : "freivalds");
     metrics_number("correct", workload_is_correct(workload, method));
@@ -226,20 +249,21 @@ static bool run(const WorkerCommand *command, char **arguments, MatmulShape shap
 
 static bool run_matmul(char **arguments, GError **error)
 {
-    return run(&command_matmul, arguments, (MatmulShape){128, 1024, 1024, 1, 1}, SUBMIT_SEPARATE,
-               error);
+    return run(&command_matmul, arguments, (MatmulShape){128, 1024, 1024, 1, 1, TYPE_I8},
+               SUBMIT_SEPARATE, error);
 }
 
 static bool run_chain(char **arguments, GError **error)
 {
-    return run(&command_chain, arguments, (MatmulShape){1, 1024, 1024, 6, 1}, SUBMIT_CHAINED,
-               error);
+    return run(&command_chain, arguments, (MatmulShape){1, 1024, 1024, 6, 1, TYPE_I8},
+               SUBMIT_CHAINED, error);
 }
 
 const WorkerCommand command_matmul = {
     "matmul",
-    "Time an int8 product, C[M,N] = A[M,K] x B[K,N], and check it",
+    "Time a product, C[M,N] = A[M,K] x B[K,N], and check it",
     "  aba-ork matmul --m 256 --k 512 --n 1024 --cores 1\n"
+    "  aba-ork matmul --type i4 --k 3584 --n 512\n"
     "  ORK_NO_BF=1 ORK_WEIGHT_SRAM=1 aba-ork matmul --backend npu --k 512 --time-ms 200\n",
     run_matmul,
 };

@@ -1,8 +1,5 @@
+/* Chooses the backend and starts it. Also the command `info`, which does only that. */
 #include "worker/session.h"
-
-#include "runtime/knobs.h"
-#include "runtime/log.h"
-#include "worker/metrics.h"
 
 #define RUNTIME_DEFAULT_NODE "/dev/dri/card1"
 
@@ -42,6 +39,7 @@ static bool start_npu(Session *session, const DrmDevice *device, GError **error)
     }
     knobs_prepare_npu();
     log_listen();
+    timeline_start(&session->watch->timeline);
     watch_attach(session->watch);
     session->context = library->init();
     if (session->context)
@@ -62,7 +60,7 @@ static bool start_npu_or_fall_back(Session *session, const SessionRequest *reque
         failure_warn("found %s but no NPU, so the host library runs", session->library->path);
         return fall_back_to_host(session, error);
     }
-    /* With no node to harm, a runtime that the user named has the last word. */
+    /* A runtime that the user named may try without an NPU, unless it would find another driver. */
     bool may_try = request->library_path && !device->foreign_driver;
     if (!may_try && !device_require(device, error))
         return false;
@@ -72,10 +70,13 @@ static bool start_npu_or_fall_back(Session *session, const SessionRequest *reque
 static bool start(Session *session, const SessionRequest *request, GError **error)
 {
     g_autoptr(GError) cause = NULL;
+    /* A library may read its knobs in a constructor. Our own look at them must not count. */
+    watch_attach(session->watch);
     if (request->library_path)
         session->library = library_open(request->library_path, &cause);
     else if (request->backend != BACKEND_HOST)
         session->library = library_open_npu(&cause);
+    watch_attach(NULL);
     if (cause) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
@@ -128,3 +129,49 @@ void session_print(const Session *session)
     if (library->host_kernel)
         metrics_text("kernel", library->host_kernel());
 }
+
+static void print_knobs(const Library *library)
+{
+    static const char *const of_interest[] = {
+        "ORK_KTILE",       "ORK_NO_BF",       "ORK_NPU_MC",      "ORK_CHAIN_NC",
+        "ORK_WEIGHT_SRAM", "ORK_SRAM_REGCMD", "ORK_NO_PINGPONG", "ORK_SMALLTILE",
+    };
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t index = 0; index < G_N_ELEMENTS(of_interest); index++)
+        if (library_names_knob(library, of_interest[index]))
+            g_string_append_printf(names, "%s%s", names->len ? "," : "", of_interest[index]);
+    metrics_text("knobs", names->len ? names->str : "none");
+}
+
+static bool run_info(char **arguments, GError **error)
+{
+    SessionRequest request = {0};
+    const Option options[] = {SESSION_OPTIONS(request), {0}};
+    if (!options_parse(&command_info, arguments, (const Option *[]){options, NULL}, error))
+        return false;
+    g_autoptr(Session) session = session_open(&request, error);
+    if (!session)
+        return false;
+    const Library *library = session->library;
+    session_print(session);
+    metrics_number("cores", library->cores(session->context));
+    if (library->validated)
+        metrics_number("validated", library->validated(session->context));
+    metrics_text("library", library->path);
+    metrics_text("symbols", library->has_old_names ? "old" : "new");
+    print_knobs(library);
+    g_autofree char *trouble = library->host_kernel ? NULL : device_heap_trouble();
+    if (!library->host_kernel)
+        metrics_number("dma_heap", !trouble);
+    if (trouble)
+        fprintf(stderr, WATCH_NOTE "%s\n", trouble);
+    return true;
+}
+
+const WorkerCommand command_info = {
+    "info",
+    "Say which backend would run, and what it has; runs no product",
+    "  aba-ork info\n"
+    "  aba-ork info --backend npu --lib ork-driver/libork_npu.so\n",
+    run_info,
+};

@@ -1,10 +1,8 @@
 /* Chooses the backend and starts it. */
 #pragma once
 
-#include "drm/guard.h"
-#include "runtime/library.h"
-#include "watch/watch.h"
-#include "worker/options.h"
+#include "runtime/runtime.h"
+#include "worker/command.h"
 
 typedef enum { BACKEND_AUTO, BACKEND_NPU, BACKEND_HOST } Backend;
 
@@ -30,7 +28,7 @@ typedef struct {
     Library *library;
     OrkContext *context;
     Guard *guard; /* NULL on the host */
-    Watch *watch; /* from just before the library starts */
+    Watch *watch; /* from just before the library is loaded */
 } Session;
 
 /* BACKEND_NPU never falls back. BACKEND_AUTO takes the host library when there is no runtime or

@@ -6,10 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/stop.h"
-#include "common/system.h"
-#include "runtime/knobs.h"
-#include "worker/commands.h"
 #include "worker/session.h"
 
 #define WATCHER_NAME "libork_watch.so"
@@ -26,10 +22,17 @@ static bool guard_if_npu(Guard **guard, GError **error)
 static bool run_guard(char **arguments, GError **error)
 {
     SessionRequest request = {0};
-    const Option options[] = {SESSION_BACKEND_OPTION(request), {0}};
+    gboolean hold = false;
+    const Option options[] = {
+        SESSION_BACKEND_OPTION(request),
+        {"hold", NULL, "Only take the lock, and keep it until input arrives", .flag = &hold},
+        {0},
+    };
+    if (!options_parse(&command_guard, arguments, (const Option *[]){options, NULL}, error))
+        return false;
     g_autoptr(Guard) guard = NULL;
-    return options_parse(&command_guard, arguments, (const Option *[]){options, NULL}, error) &&
-           (request.backend == BACKEND_HOST || guard_if_npu(&guard, error));
+    return hold ? guard_hold(error)
+                : request.backend == BACKEND_HOST || guard_if_npu(&guard, error);
 }
 
 static char **watched_environment(int watch_fd, GError **error)
@@ -37,8 +40,7 @@ static char **watched_environment(int watch_fd, GError **error)
     g_autofree char *watcher = library_find_own(WATCHER_NAME, error);
     if (!watcher)
         return NULL;
-    /* LD_PRELOAD has no way to quote a space or a colon, so the library goes by a descriptor too.
-     */
+    /* LD_PRELOAD cannot quote a space or a colon, so such a path is given as a descriptor. */
     g_autofree char *own = g_strdup_printf("/proc/%d/fd", getpid());
     int watcher_fd = strpbrk(watcher, " :") ? open(watcher, O_RDONLY | O_CLOEXEC) : -1;
     g_autofree char *name =
@@ -49,7 +51,7 @@ static char **watched_environment(int watch_fd, GError **error)
     return g_environ_setenv(environment, WATCH_FILE_VARIABLE, file, true);
 }
 
-static bool run_to_end(char **command, char **environment, GError **error)
+static bool run_to_end(char **command, char **environment, int *status, GError **error)
 {
     const GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                               G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
@@ -64,7 +66,12 @@ static bool run_to_end(char **command, char **environment, GError **error)
                          command[0])
                    : failure_set(error, FAILURE_FAILED, "cannot start '%s'; is it a program?",
                                  command[0]);
-    int status = stop_wait_for(child);
+    *status = stop_wait_for(child);
+    return true;
+}
+
+static bool pass_on_status(char **command, int status, GError **error)
+{
     if (WIFSIGNALED(status))
         return failure_set(error, 128 + WTERMSIG(status), "%s was ended by signal %d (%s)",
                            command[0], WTERMSIG(status), strsignal(WTERMSIG(status)));
@@ -72,33 +79,41 @@ static bool run_to_end(char **command, char **environment, GError **error)
                                       command[0], WEXITSTATUS(status));
 }
 
-static bool watch_command(char **command, int jobs, bool trace, GError **error)
+static bool watch_command(char **command, int jobs, bool trace, bool on_board, GError **error)
 {
     int fd = memfd_create("aba-ork-watch", MFD_CLOEXEC);
     Watch *watch = fd < 0 ? NULL : watch_new(fd);
     if (!watch)
         return failure_set(error, FAILURE_FAILED, "cannot share memory with the watcher: %s",
                            g_strerror(errno));
-    watch->jobs_to_decode = jobs;
+    watch->jobs_to_decode = jobs ?: G_MAXLONG;
     watch->trace = trace;
     g_auto(GStrv) environment = watched_environment(fd, error);
-    if (!environment || !run_to_end(command, environment, error) ||
-        !knobs_refuse_misread(&watch->variables, error))
+    g_autofree char *heap_trouble = on_board ? device_heap_trouble() : NULL;
+    timeline_start(&watch->timeline);
+    int status = 0;
+    if (!environment || !run_to_end(command, environment, &status, error))
         return false;
     /* The program may have left its last line open. */
     fputc('\n', stderr);
     if (watch->jobs == 0)
         failure_warn("%s submitted nothing to the NPU", command[0]);
-    watch_print(watch, 1, stderr);
-    variables_print(&watch->variables, stderr);
-    return true;
+    watch_report(watch, stderr);
+    metrics_runtime_file(watch->runtime, stderr);
+    if (heap_trouble && watch->buffers > 0 && watch->imported_bytes == 0)
+        fprintf(stderr, WATCH_NOTE "%s\n", heap_trouble);
+    /* The runtime ignores some failed submits, so the program may have ended well despite this. */
+    if (watch->refusal[0])
+        return failure_set(error, FAILURE_FAILED, "%s", watch->refusal);
+    return pass_on_status(command, status, error) && knobs_refuse_misread(&watch->variables, error);
 }
 
 static bool run_watch(char **arguments, GError **error)
 {
-    int jobs = WATCH_DEFAULT_JOBS, trace = false;
+    int jobs = 0, trace = false;
     const Option options[] = {
-        {"jobs", "COUNT", "Decode this many jobs, from the first", .number = &jobs, 1, G_MAXINT},
+        {"jobs", "COUNT", "Decode and check only this many jobs", .number = &jobs, 1, G_MAXINT,
+         "all"},
         OPTION_TRACE(trace),
         {0},
     };
@@ -117,7 +132,7 @@ static bool run_watch(char **arguments, GError **error)
     return options_parse(&command_watch, own, (const Option *[]){options, NULL}, error) &&
            knobs_refuse_misleading(error) && knobs_refuse_unsafe(error) &&
            knobs_refuse_for_model(command, error) && guard_if_npu(&guard, error) &&
-           watch_command(command, jobs, trace, error);
+           watch_command(command, jobs, trace, guard != NULL, error);
 }
 
 const WorkerCommand command_watch = {

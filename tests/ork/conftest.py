@@ -72,6 +72,7 @@ class Board:
         self.set_soc("rk3588")
         self.set_node("card0", "rockchip")
         self.set_node("card1", "rknpu")
+        self.write("dev/dma_heap/system", "")
         self.write("journal", "")
 
     def write(self, path, text):
@@ -82,8 +83,8 @@ class Board:
         self.write("sys/firmware/devicetree/base/compatible", f"maker,board\0rockchip,{soc}\0")
 
     def runtime(self, age):
-        """The runtime of August 2026, or of September, whose per-core commands are in SRAM."""
-        return DOUBLES / {"august": "libork_npu_august.so", "september": "libork_npu.so"}[age]
+        """The runtime of August 2026, or of October, whose per-core commands are in SRAM."""
+        return DOUBLES / {"august": "libork_npu_august.so", "october": "libork_npu.so"}[age]
 
     def set_node(self, name, driver, sram=POOL_BYTES, nbuf=0):
         self.write(f"dev/dri/{name}", f"drm {driver} {sram} {nbuf}\n")
@@ -127,7 +128,7 @@ def board(root, monkeypatch):
     assert made.journal("WEDGE") == []
 
 
-@pytest.fixture(params=["august", "september"])
+@pytest.fixture(params=["august", "october"])
 def age(request, board, monkeypatch):
     """Runs a test once with each generation of the runtime."""
     monkeypatch.setenv("ABA_ORK_LIB", str(board.runtime(request.param)))

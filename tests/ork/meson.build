@@ -2,6 +2,10 @@ test('ork-exact', executable('test_exact', 'test_exact.c', files('../../ork/host
     dependencies: [ork_hostlib_dep, ork_worker_dep]),
   suite: 'ork', timeout: 300)
 
+test('ork-timeline', executable('test_timeline', 'test_timeline.c',
+    dependencies: [ork_watch_dep, glib]),
+  suite: 'ork')
+
 # Programs that are not ours load the doubles too, so they cannot carry a sanitizer.
 shared_module('rknpu_double', 'doubles/driver.c', 'doubles/npu.c',
   dependencies: libdrm.partial_dependency(compile_args: true),

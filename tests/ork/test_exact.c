@@ -1,10 +1,11 @@
 /* The host library against a plain triple loop, and the worker's checks against planted errors. */
 #include <glib.h>
+#include <math.h>
 #include <string.h>
 
 #include "abi/ork_abi.h"
-#include "hostlib/panels.h"
-#include "worker/check.h"
+#include "hostlib/kernel.h"
+#include "worker/workload.h"
 
 typedef struct {
     int m, k, n;
@@ -50,31 +51,66 @@ static void assert_solved(const Problem *problem)
     g_assert_cmpmem(problem->c, size, problem->expected, size);
 }
 
-static void solve_with(const Kernel *kernel, const Problem *problem, int slice_depth)
+/* Whole numbers up to 2048, by the definition of the format. */
+static uint16_t *to_halves(const int8_t *values, int count)
 {
-    Panels panels;
-    g_assert_true(panels_pack(&panels, kernel, problem->k, problem->n, slice_depth, problem->b));
-    g_assert_true(
-        panels_multiply(&panels, problem->m, problem->a, problem->c, problem->n, 0, problem->n));
+    uint16_t *halves = g_new0(uint16_t, count);
+    for (int index = 0; index < count; index++) {
+        int exponent, fraction = (int)(2048 * frexp(ABS(values[index]), &exponent)) - 1024;
+        if (values[index])
+            halves[index] = (values[index] < 0) << 15 | (exponent + 14) << 10 | fraction;
+    }
+    return halves;
+}
+
+static void solve_with(const Kernel *kernel, DataType type, const Problem *problem, int slice_depth)
+{
+    int m = problem->m, k = problem->k, n = problem->n;
+    g_autofree void *a = type == TYPE_F16 ? to_halves(problem->a, m * k) : NULL;
+    g_autofree void *b = type == TYPE_F16 ? to_halves(problem->b, k * n) : NULL;
+    Panels panels = {kernel, type, k, n, slice_depth, NULL};
+    g_assert_true(panels_pack(&panels, b ?: problem->b));
+    g_assert_true(panels_multiply(&panels, m, a ?: problem->a, problem->c, n, 0, n));
     panels_clear(&panels);
+    for (int index = 0; type == TYPE_F16 && index < m * n; index++) {
+        float value;
+        memcpy(&value, &problem->c[index], sizeof value);
+        g_assert_cmpfloat(value, ==, problem->expected[index]);
+        problem->c[index] = (int32_t)value;
+    }
     assert_solved(problem);
 }
 
+/* At these depths, sums of whole numbers up to 128 stay under 2^24, and so are exact in a float. */
 static void test_kernel_on_ragged_shapes(const void *kernel)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (int round = 0; round < 90; round++) {
-        int k = 32 * g_rand_int_range(random, 1, 12), n = 32 * g_rand_int_range(random, 1, 6);
-        g_auto(Problem) problem = problem_new(1 + round % 9, k, n, -128, 127);
-        solve_with(kernel, &problem, 32 * g_rand_int_range(random, 1, k / 32 + 1));
+    for (int round = 0; round < 108; round++) {
+        DataType type = round / 9 % TYPE_COUNT;
+        int k = 32 * g_rand_int_range(random, 1, 12), n = 16 * g_rand_int_range(random, 1, 8);
+        int limit = type == TYPE_I4 ? 8 : 128;
+        g_auto(Problem) problem = problem_new(1 + round % 9, k, n, -limit, limit - 1);
+        solve_with(kernel, type, &problem, 32 * g_rand_int_range(random, 1, k / 32 + 1));
     }
+}
+
+static void test_kernel_on_odd_halves(const void *kernel)
+{
+    const uint16_t a[32] = {0x3e00}; /* 1.5 */
+    const uint16_t b[32 * 16] = {0x0001, 0x83ff, 0x3555, 0x7bff, 0xfc00};
+    const float expected[16] = {0x1.8p-24F, -0x5fe8p-28F, 1.5F * 0x555p-12F, 98256, -INFINITY};
+    float c[16];
+    Panels panels = {kernel, TYPE_F16, 32, 16, 32, NULL};
+    g_assert_true(panels_pack(&panels, b) && panels_multiply(&panels, 1, a, c, 16, 0, 16));
+    panels_clear(&panels);
+    g_assert_cmpmem(c, sizeof c, expected, sizeof expected);
 }
 
 /* Two products of -128 overflow 16 bits, and this depth comes within 2^20 of overflowing 32. */
 static void test_kernel_at_the_extremes(const void *kernel)
 {
     g_auto(Problem) problem = problem_new(1, 131040, 32, -128, -128);
-    solve_with(kernel, &problem, problem.k);
+    solve_with(kernel, TYPE_I8, &problem, problem.k);
     g_assert_cmpint(problem.c[31], ==, 2146959360);
 }
 
@@ -161,6 +197,8 @@ int main(int count, char **arguments)
     for (int rank = 0; (kernel = kernel_available(rank)); rank++) {
         g_autofree char *ragged = g_strdup_printf("/kernel/%s/ragged", kernel->name);
         g_autofree char *extremes = g_strdup_printf("/kernel/%s/extremes", kernel->name);
+        g_autofree char *halves = g_strdup_printf("/kernel/%s/halves", kernel->name);
+        g_test_add_data_func(halves, kernel, test_kernel_on_odd_halves);
         g_test_add_data_func(ragged, kernel, test_kernel_on_ragged_shapes);
         g_test_add_data_func(extremes, kernel, test_kernel_at_the_extremes);
     }

@@ -1,16 +1,23 @@
 """Every shipped experiment, from its file to its tables, on both generations of the double."""
+import os
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
-from ork.shipped import EXPERIMENTS, LLAMA_BENCH, ONE_CALL, by, needs_two_cpus, read, states
+from ork.shipped import (EXPERIMENTS, LLAMA_BENCH, ONE_CALL, by, edited, needs_two_cpus, read,
+                         states)
 from support import rows
 
 BOARD_ONLY = ["weight-sram", "regcmd-sram", "pingpong", "chain-length", "sram-contention",
-              "sram-port", "sram-mapping", "activation-pipe", "uncached-read"]
-ANYWHERE = ["cores", "noise", "cpu-load", "ktile"]
+              "sram-port", "sram-mapping", "activation-pipe", "uncached-read", "runtimes"]
+ANYWHERE = ["cores", "noise", "cpu-load", "ktile", "dtype"]
+WHOLE_MODEL = ["prefill", "decode", "knob", "builds"]
+TUNINGS = ["qwen2.5-7b", "qwen2.5-7b-small", "int4"]
 # A smaller buffer starts sooner.
 SMALL_LOAD = ("{kind: memory,", "{kind: memory, buffer: 4MiB,")
+NARROW = [("N: 18944", "N: 128"), ("N: 3584", "N: 128"), ("N: 512", "N: 128")]
 US = r"[\d.]+ [nuµm]s"
 
 
@@ -60,7 +67,15 @@ def all_match(pattern, table, *names):
 
 def test_no_file_is_left_out():
     assert {path.stem for path in EXPERIMENTS.glob("*.yaml")} == {
-        *BOARD_ONLY, *ANYWHERE, "prefill", "decode", "qwen2.5-7b", "qwen2.5-7b-small"}
+        *BOARD_ONLY, *ANYWHERE, *WHOLE_MODEL, *TUNINGS}
+
+
+@pytest.mark.parametrize("name", sorted({*BOARD_ONLY, *ANYWHERE, *WHOLE_MODEL, *TUNINGS}
+                                        - {"sram-mapping"}))
+def test_every_file_that_submits_gates_on_stalls_and_soon_gives_up_on_a_lost_job(name):
+    file = read(name)
+    assert 1500 <= file["env"]["ORK_MM_TIMEOUT"] <= 3000
+    assert {"stalls <= STALLS", "stalls == 0"} & {*file.get("require", []), *file.get("assert", [])}
 
 
 @pytest.mark.parametrize("name", BOARD_ONLY + ANYWHERE)
@@ -68,7 +83,7 @@ def test_every_file_takes_the_same_precautions(name):
     file = read(name)
     assert next(iter(file)) == "question"
     assert file["env"]["ORK_*"] is None
-    assert (file["grace"], file["assert"]) == ("never", ["correct == 1"])
+    assert "grace" not in file and file["assert"] == ["correct == 1"]
     assert file.get("system", {}).get("soc") == ("rk3588" if name in BOARD_ONLY else None)
     assert all("runtime" in claim or claim["is"] == "void" or name == "sram-mapping"
                for claim in file.get("expect", []))
@@ -125,7 +140,7 @@ def test_pingpong(run, rk3588, age, table):
     assert_flat(result)
     assert all((row["pingpong"] == "on") == (used["pingpong"] == "1")
                for row, used in trials(rk3588))
-    if age == "september":
+    if age == "october":
         assert_each_arm_reads(rk3588, "regcmd", "commands")
         grid = table("pingpong", "regcmd: dram", "regcmd: sram")
         assert column(grid, "pingpong") == ["on", "off"]
@@ -212,26 +227,96 @@ def test_sram_mapping(run, rk3588, table):
 
 
 def test_ktile(run, rk3588, age, table):
-    result = run("ktile", M=2, status=None, edits=[
-        ONE_CALL, ("N: 18944", "N: 128"), ("N: 3584", "N: 128"), ("N: 512", "N: 128")])
+    result = run("ktile", M=2, status=None, edits=[ONE_CALL, *NARROW])
     assert voids(result) == {("down", "1024")}
     assert {(row["ktile"], used["k"]) for row, used in trials(rk3588) if row["case"] != "down"} == {
         ("default", "3584"), ("1024", "1024")}
-    assert {row["case"]: row["state"] for row in result["claims"]} == {
-        "q_proj": "undecided", "kv_proj": "undecided", "gate_up": "undecided", "down": "holds"}
+    assert by("case", result["claims"])["down"]["state"] == "holds"
     assert column(table("case", "change"), "case") == ["q_proj", "kv_proj", "gate_up", "down"]
 
 
-def test_prefill(run, rk3588, age, table):
-    assert not voids(run("prefill", LLAMA_BENCH=LLAMA_BENCH))
-    assert {(row["ktile"], used["k"]) for row, used in trials(rk3588)} == {("unset", "2048"),
-                                                                           ("1024", "1024")}
-    assert "13.6%" in str(table("ktile", "change"))  # of the vendor's 73.6 tokens/s
+def test_the_board_pages_check_can_pass(aba, rk3588):
+    files = [edited("weight-sram", [ONE_CALL, ("M: 256", "M: 2"), ("4096", "4"),
+                                    ("N: 1024", "N: 32")]),
+             edited("regcmd-sram", [ONE_CALL, ("K: 3072, N: 1024", "K: 512, N: 192")]),
+             edited("ktile", [ONE_CALL, ("M: 256", "M: 1"), *NARROW])]
+    aba("check", *files, "--set=MS=1", "--warmup", 0, "--precision", "none")
 
 
-def test_decode(run, rk3588, age):
+def test_dtype(run, rk3588, age):
+    result = run("dtype", "--case=kv_proj", "--case=down", M=2, edits=[
+        ONE_CALL, *((old, "N: 64") for old, _ in NARROW)])
+    assert {(row["type"], used["bits"]) for row, used in trials(rk3588)} == {
+        ("i8", "8"), ("i4", "4"), ("f16", "16")}
+    assert len(result["comparisons"]) == 4 and not voids(result)
+
+
+def test_dtype_on_the_host(run):
+    result = run("dtype", "--case=kv_proj", M=2, status=None, edits=[ONE_CALL])
+    assert result["backend"] == "host"
+    assert {(row["bits_used"], row["correct"]) for row in rows("out")} == {
+        ("8", "1"), ("4", "1"), ("16", "1")}
+
+
+@pytest.mark.parametrize("old, void", [("august", False), ("october", True)])
+def test_runtimes(run, rk3588, old, void):
+    shutil.copy(rk3588.runtime("october"), "new.so")
+    result = run("runtimes", "--case=kv_proj", M=1, OLD=rk3588.runtime(old), NEW="new.so",
+                 status=3 if void else 0, edits=[ONE_CALL, *NARROW])
+    assert bool(voids(result)) == void
+
+
+def test_prefill(run, rk3588, age):
+    result = run("prefill", LLAMA_BENCH=LLAMA_BENCH)
+    assert {(row["knob"], used["cores"]) for row, used in trials(rk3588)} == {("unset", "3"),
+                                                                              ("set", "1")}
+    # A call is 60 us of products and 10 us of the CPU's, and each core's program costs 5 us.
+    assert result["comparisons"][0]["change"] == pytest.approx(86.44 / 76.44 - 1, abs=0.02)
+
+
+def test_decode_answers_although_single_tokens_stay_on_the_cpu(run, rk3588):
     assert not voids(run("decode", LLAMA_BENCH=LLAMA_BENCH))
     assert {row["new_tokens"] for row in rows("out")} == {"64"}
+
+
+@pytest.fixture
+def tools(monkeypatch):
+    monkeypatch.setenv("PATH", f"{LLAMA_BENCH.parent}:{os.environ['PATH']}")
+
+
+def test_knob(run, rk3588, tools):
+    result = run("knob", KNOB="ORK_NPU_MC", VALUE=2)
+    changes = {row["metric"]: row["change"] for row in result["comparisons"]}
+    assert changes == pytest.approx(
+        {"prefill_ts": 86.44 / 81.44 - 1, "decode_ts": 0, "perplexity": 0}, abs=0.02)
+    assert {row["perplexity"] for row in rows("out")} == {"31.4913"}
+
+
+def test_a_knob_that_costs_quality_fails_the_check(aba, rk3588, tools):
+    result = aba.json("check", "knob", "--set=KNOB=ORK_COARSE", "--set=VALUE=33.1", "--warmup", 0,
+                      "--max-trials", 8, status=1)
+    assert states(result) == {"broken"}
+
+
+def test_a_misspelt_knob_is_void(run, rk3588, tools):
+    result = run("knob", KNOB="ORK_NPU_CM", VALUE=2, status=3)
+    assert "never reads ORK_NPU_CM" in result["comparisons"][0]["notes"][0]
+
+
+@pytest.mark.parametrize("knob", ["ORK_*", "A=1", ""])
+def test_a_knob_must_be_one_name(aba, knob):
+    assert "environment variable" in aba("plan", "knob", f"--set=KNOB={knob}", status=2).stderr
+
+
+@pytest.mark.parametrize("old, void", [("august", False), ("october", True)])
+def test_builds(run, rk3588, old, void):
+    for folder, age in ("old one", old), ("new", "october"):
+        Path(folder).mkdir()
+        shutil.copy(rk3588.runtime(age), f"{folder}/libggml-ork.so")
+        for name in "ork_bench", "ork_ppl":
+            Path(folder, name).symlink_to(LLAMA_BENCH)
+    result = run("builds", OLD="old one", status=3 if void else 0)
+    assert ("runtime_sha256 differs" in str(result["comparisons"][0]["notes"])) == void
 
 
 @pytest.mark.parametrize("name, flags, variables", [

@@ -35,7 +35,6 @@ def test_weight_sram_with_too_little_sram(run, rk3588, pool_kib, placed):
 
 @pytest.mark.parametrize("variable, value, blocks, status, cause, text", [
     ("DOUBLE_FAULT", "wrong", 3, 1, "assert", "correct = 0"),
-    ("DOUBLE_FAULT", "stall", 3, 3, "require", "recoveries = 1"),
     ("DOUBLE_FAULT", "imported", 3, 3, "require", "sram_bytes"),
     ("DOUBLE_SRAM_FACTOR", "0.5", 8, 3, "ceiling", "5%"),
 ])
@@ -71,9 +70,32 @@ def test_sram_port_is_void_when_overhead_rules(run, rk3588, monkeypatch):
         assert row["verdict"] == "void" and "70%" in " ".join(row["notes"])
 
 
+@pytest.mark.parametrize("name, variables", [
+    ("pingpong", {"TASKS": 2, "N": 32, "MS": 3, "edits": [ONE_CALL]}),
+    ("prefill", {"LLAMA_BENCH": LLAMA_BENCH}),
+])
+def test_a_stall_voids_the_result(run, rk3588, monkeypatch, name, variables):
+    monkeypatch.setenv("DOUBLE_FAULT", "stall")
+    assert_void(run(name, status=3, **variables), "require", "stalls = 1")
+
+
+@pytest.mark.parametrize("ladder, reason", [(True, "stalls = 1"), (False, "exit 3")])
+def test_no_wrong_or_healed_int4_setting_wins(aba, rk3588, ladder, reason):
+    """In the double, more rows or columns are faster, whether or not the NPU can take them."""
+    path = edited("int4", [("N: 512", "N: 128"), ("[null, 2, 4]", "[null, 2]"),
+                           ("[null, 2, 8, 16]", "[null, 16]"), ("--calls 6", "--calls 1"),
+                           *[(", ORK_I4_NOLADDER: 1", "")] * ladder])
+    winner, = aba.json("tune", path, "--case=kv_proj", "--set=M=16", "--max-trials", 6)["winners"]
+    assert winner["settings"] == {"ORK_I4_DBNK": "2", "ORK_I4_H": None, "ORK_I4_WB": None}
+    assert len(winner["disqualified"]) == 6
+    for out in winner["disqualified"]:
+        assert ("correct = 0" if out["settings"]["ORK_I4_H"] and (
+            ladder or not out["settings"]["ORK_I4_WB"]) else reason) in out["reason"]
+
+
 def test_a_pack_ignores_the_k_tile(run, rk3588):
-    Path("model.orkpack").touch()
-    assert_void(run("decode", LLAMA_BENCH=LLAMA_BENCH, status=3), "require", "the same")
+    result = run("decode", LLAMA_BENCH=LLAMA_BENCH, KNOB="ORK_KTILE", VALUE=1024, status=3)
+    assert_void(result, "require", "the same")
     assert {used["k"] for used in rk3588.used()} == {"2048"}
 
 
@@ -85,7 +107,7 @@ def test_layers_that_go_to_the_gpu(run, rk3588):
 
 @pytest.mark.parametrize("runtime, state", [("1.0.53", "holds"), ("0.6.15", "undecided")])
 def test_cores_with_the_gain_that_the_authors_take_for_healthy(run, rk3588, runtime, state):
-    line = (f"echo backend=npu runtime={runtime} correct=1 recoveries=0 {{M}} {{K}} {{N}}"
+    line = (f"echo backend=npu runtime={runtime} correct=1 stalls=0 {{M}} {{K}} {{N}}"
             " cores_used={USED} call_us={US} {CORES}")
     edits = [(read("cores")["command"], line), ("{CORES: 1}", "{CORES: 1, USED: 1, US: 1400}"),
              ("{CORES: all}", "{CORES: all, USED: 3, US: 1000}")]
@@ -104,7 +126,6 @@ def test_the_tuning_files(aba, rk3588, age, name, smaller):
 
 def test_the_tuner_never_confirms_a_k_tile_that_a_pack_would_misread(aba, rk3588):
     """The `rk3588` fixture fails the test if the double's pack is read in other slices."""
-    Path("model.orkpack").touch()
     Path("t.yaml").write_text("""
 command: [sh, -c, "echo call_us=${{ORK_KTILE:-1000}}"]
 space: {env: {ORK_KTILE: [null, 512]}}

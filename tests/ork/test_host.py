@@ -115,6 +115,10 @@ def test_a_moved_prefix_finds_its_host_library(ork, tmp_path):
     ("matmul --lib nowhere.so", "nowhere.so"),
     ("chain --submit separate --tasks 1024 --m 4096", "can wedge an NPU"),
     ("chain --k 96", "a chain cannot take --k 96"),
+    ("matmul --type i16", "takes i8|i4|f16"),
+    ("matmul --type i4 --n 96", "not a multiple of 64; try 128"),
+    ("chain --type i4 --m 2", "in i4 it needs --m 1"),
+    ("chain --type f16 --k 4096", "in f16 it needs --k up to 2048"),
     ("chain --n 8224", "up to 8192"),
     ("watch llama-bench", "give the command after --"),
 ])

@@ -10,10 +10,29 @@ PROGRAM_US = 5 + 1024 * 1024 / 25600  # in the double, for one row and the defau
 
 def test_the_installed_runtime_is_preferred_and_left_tidy(ork, board):
     got = ork("matmul --m 2 --calls 2")
-    assert (got["backend"], got["runtime"], got["soc"]) == ("npu", "1.0.53+gdouble", "rk3588")
+    assert (got["backend"], got["runtime"], got["soc"]) == ("npu", "1.0.165", "rk3588")
     assert (got["correct"], got["cores_used"], got["inert_knobs"]) == (1, 3, 0)
     assert len(board.journal("create")) == len(board.journal("destroy"))
     assert board.journal("free") == ["free"]
+
+
+@pytest.mark.parametrize("library", ["libork_npu.so", "libork_npu_old.so", "host"])
+@pytest.mark.parametrize("kind, bits, line", [
+    ("i4", 4, "matmul --m 5 --k 10816 --n 128"), ("i4", 4, "chain --k 96 --n 64"),
+    ("f16", 16, "matmul --m 5 --k 2080 --n 144"), ("f16", 16, "chain --m 3 --k 96 --n 48"),
+])
+def test_the_other_types_are_exact(ork, board, library, kind, bits, line):
+    backend = "--backend host" if library == "host" else f"--lib {board.doubles / library}"
+    got = ork(f"{line} --type {kind} --calls 1 --check full {backend}")
+    k, n = int(line.split()[-3]), int(line.split()[-1])
+    assert (got["type"], got["bits_used"], got["correct"]) == (kind, bits, 1)
+    assert got["weight_bytes"] == k * n * bits / 8
+    assert got["weight_gbps"] == pytest.approx(got["weight_bytes"] / got["task_us"] / 1e3, rel=1e-5)
+
+
+def test_a_type_that_the_runtime_lacks(ork, board):
+    early = f"--lib {board.doubles}/libork_npu_early.so"
+    assert "cannot run i4 products" in ork.fails(f"matmul --type i4 {early}", 3)
 
 
 def test_info_runs_no_product(ork, board):
@@ -126,7 +145,7 @@ def test_only_auto_falls_back_without_a_device(ork, board):
     ("init", "could not start"), ("pack", "could not pack"), ("submit", "the NPU was reset"),
 ])
 def test_auto_never_falls_back_after_a_failure(ork, board, fault, message):
-    assert message in ork.fails("matmul --m 1", 3, DOUBLE_FAULT=fault)
+    assert message in ork.fails("matmul --m 1 --cores 1", 3, DOUBLE_FAULT=fault)
 
 
 def test_a_runtime_that_does_not_load_is_a_failure(ork, board, tmp_path):

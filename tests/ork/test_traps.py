@@ -32,9 +32,9 @@ def test_a_chain_without_the_full_copy_takes_one_slice(ork, board):
 
 
 @pytest.mark.parametrize("call, knob, in_sram", [
-    (CALLS[0], None, []), (CALLS[0], "ORK_SRAM_REGCMD", ["august", "september"]),
-    (CALLS[2], None, ["september"]), (CALLS[2], "ORK_NO_SRAM_DB", []),
-    (CALLS[3], None, ["september"]), (CALLS[3], "ORK_SRAM_REGCMD", []),
+    (CALLS[0], None, []), (CALLS[0], "ORK_SRAM_REGCMD", ["august", "october"]),
+    (CALLS[2], None, ["october"]), (CALLS[2], "ORK_NO_SRAM_DB", []),
+    (CALLS[3], None, ["october"]), (CALLS[3], "ORK_SRAM_REGCMD", []),
 ])
 def test_commands_are_in_sram_only_if_that_buffer_is_read(ork, board, age, call, knob, in_sram):
     got = ork(f"{call} {WEIGHT}", **({knob: 1} if knob else {}))
@@ -76,7 +76,8 @@ def test_a_word_would_leave_pingpong_on(ork, board):
 
 
 @pytest.mark.parametrize("call", ["matmul --m 2 --check full", "matmul --m 2 --check freivalds",
-                                  "chain --k 512"])
+                                  "chain --k 512", "matmul --m 2 --k 64 --type i4",
+                                  "matmul --m 2 --k 64 --type f16"])
 @pytest.mark.parametrize("fault, at", [("wrong", 0), ("wrong-once", 1), ("wrong-once", 4),
                                        ("timeout", 2), ("timeout", 5), ("unwritten", 4)])
 def test_a_wrong_output_with_return_zero(ork, board, call, fault, at):
@@ -84,11 +85,46 @@ def test_a_wrong_output_with_return_zero(ork, board, call, fault, at):
     assert got["correct"] == 0
 
 
-def test_a_stall_that_heals_silently_is_counted(ork, board):
-    assert ork("matmul --m 1 --calls 5")["recoveries"] == 0
-    got = ork("matmul --m 1 --calls 5", DOUBLE_FAULT="stall")
-    assert (got["recoveries"], got["correct"]) == (1, 1)
-    assert "[MC-RECOVER]" in got["stderr"]
+@pytest.mark.parametrize("call, env, logged, correct", [
+    ("matmul --m 1 --cores 1", {}, 0, 0),
+    ("matmul --m 1", {}, 0, 0),
+    ("matmul --m 1", {"ORK_COLSPLIT_SERIAL": 1}, 1, 1),
+    ("chain", {}, 1, 1),
+    ("matmul --m 2 --type i4", {}, 1, 1),
+    ("matmul --m 2 --type f16", {}, 0, 1),
+])
+def test_a_stall_is_counted_on_every_path(ork, board, call, env, logged, correct):
+    line = f"{call} --k 512 --n 192 --calls 3"
+    assert ork(line, **env)["stalls"] == 0
+    got = ork(line, DOUBLE_FAULT="stall", **env)
+    assert (got["stalls"], got["recoveries"], got["correct"]) == (1, logged, correct)
+    assert board.journal("lost") == ["lost timeout_ms=3000"]
+
+
+def test_a_stall_that_fills_the_whole_trial_is_counted(ork, board):
+    got = ork("matmul --m 1 --n 64 --cores 1", DOUBLE_FAULT="stall", DOUBLE_FAULT_CALL=2)
+    assert (got["calls"], got["stalls"]) == (1, 1)
+
+
+def test_the_authors_kernel_shows_a_stall_that_leaves_no_other_trace(ork, board):
+    line, env = "matmul --m 1 --n 64 --cores 1 --calls 2", {"DOUBLE_FAULT_CALL": 1}
+    assert "kernel_stalls" not in ork(line)
+    board.write("sys/module/rknpu/parameters/cnt_commit", "107\n")
+    board.write("sys/module/rknpu/parameters/cnt_done", "100\n")
+    assert ork(line)["kernel_stalls"] == 0
+    got = ork(line, DOUBLE_FAULT="stall", **env)
+    assert (got["stalls"], got["kernel_stalls"]) == (1, 1)
+
+
+@pytest.mark.parametrize("warmup", [0, 1])
+def test_a_job_that_overruns_its_buffer_is_never_submitted(ork, board, warmup):
+    said = ork.fails(f"matmul --m 1 --n 192 --warmup {warmup}", 3, DOUBLE_FAULT="overrun")
+    assert "would write 240 bytes past the end" in said and board.journal("submit") == []
+
+
+def test_a_knob_that_the_library_reads_while_it_loads(ork, board):
+    got = ork("matmul --m 1 --n 64 --calls 1", ORK_READ_AT_LOAD=1)
+    assert (got["knobs_read"], got["inert_knobs"]) == ("ORK_READ_AT_LOAD:1", 0)
 
 
 @pytest.fixture

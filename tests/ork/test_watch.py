@@ -1,7 +1,9 @@
 """The watcher, inside programs that are not aba's."""
 import json
 import os
+import re
 import signal
+import struct
 import subprocess
 from pathlib import Path
 
@@ -22,7 +24,7 @@ def convolution(size, channels, kernels, kernel=1, precision=INT8, result=INT32,
     width, height = size
     weight_bytes = channels * kernels * kernel ** 2 * (2 if precision == FLOAT16 else 1)
     return [[0x100c, precision << 7 | precision << 4], [0x1020, width << 16 | height],
-            [0x1024, channels - 1 << 16 | channels], [0x1030, weight_bytes],
+            [0x1024, channels - 1 << 16 | channels], [0x1030, weight_bytes], [0x1038, kernels],
             [0x1070, ["input", at[0]]], [0x1110, ["weight", 0]], [0x4010, result << 29],
             [0x4020, ["output", at[1]]], [0x4030, width - kernel], [0x4034, height - kernel],
             [0x403c, kernels - 1 << 16 | kernels - 1], [0x0008, 0xd]]
@@ -121,6 +123,7 @@ def test_llama_bench_behind_a_shell(ork, board):
     got = ork.watch("sh", "-c", f"{line} && {line}", options=["--jobs", 4], ORK_NPU_MC=2,
                     ORK_UNKNOWN=1)
     assert (got["jobs"], got["jobs_decoded"], got["cores_used"]) == (2 * 7 * 2, 4, 2)
+    assert "stalls" not in got and "Only 4 of the jobs were timed" in got["stderr"]
     assert (got["knobs_read"], got["inert_env"]) == ("ORK_NPU_MC:2", "ORK_UNKNOWN:1")
 
 
@@ -128,7 +131,7 @@ def test_preloaded_by_hand(board):
     preload = f"{BUILD}/libork_watch.so:{os.environ['LD_PRELOAD']}"
     done = subprocess.run(list(map(str, ON_NPU)), capture_output=True, text=True, check=True,
                           env=os.environ | {"LD_PRELOAD": preload, "ORK_NEW_SWITCH": "0"})
-    assert json.loads(done.stdout)[0]["avg_ts"] == 10
+    assert json.loads(done.stdout)[0]["n_prompt"] == 4
     assert {"jobs=21", "ktile_used=2048"} <= set(done.stderr.splitlines())
     assert "ORK_NEW_SWITCH is only tested for presence" in done.stderr
 
@@ -153,6 +156,89 @@ def test_the_programs_fate_is_passed_on(ork):
     assert "exited with status 7" in ork.fails(["watch", "--", "sh", "-c", "exit 7"], 7)
     assert "signal 11" in ork.fails(["watch", "--", "sh", "-c", "kill -SEGV $$"], 139)
     assert "was not found" in ork.fails("watch -- no-such-program", 3)
+
+
+@pytest.mark.parametrize("ending, status", [("exit 7", 7), ("kill -SEGV $$", 139),
+                                            ("kill $PPID $$", -signal.SIGTERM)])
+def test_it_reports_however_the_program_ends(ork, board, ending, status):
+    _, said = ork.run(["watch", "--", "sh", "-c", " ".join(map(str, ON_NPU)) + f"; {ending}"],
+                      status)
+    assert {"jobs=21", "stalls=0"} <= set(said.splitlines())
+
+
+def test_jobs_that_time_out_were_still_submitted(ork, board):
+    got = ork.watch(*ON_NPU, DOUBLE_FAULT="loses-all")
+    assert (got["npu_used"], got["jobs"], got["failed_jobs"], got["stalls"]) == (1, 21, 21, 21)
+    assert "submitted nothing" not in got["stderr"]
+
+
+def test_a_write_past_a_buffer_is_refused_although_the_program_ends_well(ork, board):
+    _, said = ork.run(["watch", "--", *ON_NPU], 3, DOUBLE_FAULT="overrun")
+    assert "job 1 would write 1008 bytes past the end of buffer" in said
+    assert board.journal("submit") == []
+
+
+def test_a_write_up_to_the_last_byte_is_allowed(submit):
+    program = convolution((1, 4), 32, 32, at=(0, 4096 - 512))
+    assert submit(program, buffers={"output": [4096, DRAM]})["output_bytes"] == 512
+
+
+def test_a_knob_that_acts_only_from_job_121_on_changes_the_digest(ork, board):
+    def digest(passes, **env):
+        return ork.watch(*ON_NPU, DOUBLE_PASSES=passes, **env)["work_digest"]
+
+    assert digest(21) == digest(20, ORK_LATE_SWITCH=1) != digest(21, ORK_LATE_SWITCH=1)
+
+
+def test_a_knob_that_a_constructor_reads_before_the_watchers_has_run(ork, board):
+    late = f'LD_PRELOAD=$LD_PRELOAD:{board.runtime("october")} /bin/true'
+    got = ork.watch("sh", "-c", late, ORK_READ_AT_LOAD=1)
+    assert (got["knobs_read"], got["inert_knobs"]) == ("ORK_READ_AT_LOAD:1", 0)
+
+
+def test_imported_weights_are_decoded_and_a_heap_out_of_reach_is_named(ork, board):
+    got = ork.watch(*ON_NPU)
+    assert (got["imported_bytes"], got["weight_bytes"]) == (4 * 2048 * 192, 2 * 2048 * 192)
+    assert "dma_heap" not in got["stderr"]
+    (board.root / "dev/dma_heap/system").unlink()
+    got = ork.watch(*ON_NPU)
+    assert got["imported_bytes"] == 0 and "dma_heap/system (No such file" in got["stderr"]
+
+
+@pytest.mark.parametrize("env", [{}, {"ORK_NPU_MC": 1}, {"ORK_COLSPLIT_SERIAL": 1}])
+def test_a_stall_is_counted_once_on_every_path(ork, board, env):
+    assert ork.watch(*ON_NPU, **env)["stalls"] == 0
+    assert ork.watch(*ON_NPU, DOUBLE_FAULT="stall", **env)["stalls"] == 1
+
+
+@pytest.fixture
+def one_clock(board, monkeypatch):
+    """aba-ork and the program read one made-up clock."""
+    Path("clock").write_bytes(struct.pack("d", 1e6))
+    monkeypatch.setenv("DOUBLE_CLOCK", str(Path("clock").resolve()))
+
+
+def test_where_the_time_went(ork, one_clock):
+    """21 jobs of 10 ms, six waits of 100 ms for the CPU, and the first call's reset of 107 ms."""
+    got = ork.watch(*ON_NPU, DOUBLE_FIXED_US=10000, DOUBLE_CPU_US=100000)
+    assert got["npu_busy_share"] == pytest.approx(210 / 917, abs=0.002)
+    assert re.search(r"could save at most 2(2\.9|3\.0)% of that time, or 29\.\d% of", got["stderr"])
+    assert re.search(r"\] i8 +4 +2048 +64 +1 +21 +21[01]\.\d+ +100\.0%\n", got["stderr"])
+
+
+def test_jobs_that_do_not_block_give_bounds_unless_the_kernel_timed_them(ork, board, one_clock):
+    env = {"DOUBLE_FIXED_US": 10000, "DOUBLE_CPU_US": 100000, "ORK_NPU_MC": 1}
+    got = ork.watch(*ON_NPU, **env)
+    assert "npu_busy_share" not in got and got["npu_busy_share_low"] == 0
+    assert got["npu_busy_share_high"] == pytest.approx(70 / 777, abs=0.002)
+    assert re.search(r" 7 < +70\.\d+ ", got["stderr"])
+    board.write("sys/module/rknpu/parameters/hw_ns_sum", "5000\n")
+    assert ork.watch(*ON_NPU, **env)["npu_busy_share"] == pytest.approx(70 / 777, abs=0.002)
+
+
+def test_a_job_whose_end_is_never_seen_has_no_time(submit):
+    got = submit(PRODUCT, flags=7)
+    assert "not seen" in got["stderr"] and "npu_busy_share" not in got and got["stalls"] == 0
 
 
 def test_a_stop_waits_for_the_program(ork):

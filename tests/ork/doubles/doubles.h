@@ -15,8 +15,15 @@ void double_record(const char *format, ...) __attribute__((format(printf, 1, 2))
 bool double_has_fault(const char *name);
 
 /* From the first call on, the process's monotonic clock moves only by this and by being read, so
- * that timings are the same on a loaded machine. */
+ * that timings are the same on a loaded machine. Processes share that clock from their start if
+ * $DOUBLE_CLOCK names a file of 8 bytes. */
 void double_spend(double microseconds);
+
+/* The NPU will accept the next job and never start it. */
+void double_lose_next_job(void);
+
+/* As the NPU's registers number them. */
+enum { INT8 = 0, INT16 = 1, FLOAT16 = 2, INT32 = 4, FLOAT32 = 5, INT4 = 6 };
 
 /* A variable's value as a number. */
 double double_number(const char *text, double otherwise);

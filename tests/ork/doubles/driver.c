@@ -4,6 +4,7 @@
  * ranges of the same file, so open() and mmap() need no help. */
 #include <drm.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -26,7 +27,7 @@ typedef struct {
 } Node;
 
 typedef struct {
-    bool live, mapped;
+    bool live, mapped, imported;
     int fd;
     uint32_t flags, domain;
     uint64_t size, sram_size, offset, address;
@@ -35,7 +36,8 @@ typedef struct {
 
 static Object objects[MAX_OBJECTS]; /* by handle; 0 is none */
 static uint64_t sram_used, file_end;
-static double virtual_us = -1;
+static double own_clock_us, *clock_us;
+static bool loses_next_job;
 
 void double_record(const char *format, ...)
 {
@@ -63,23 +65,36 @@ double double_number(const char *text, double otherwise)
     return text ? strtod(text, NULL) : otherwise;
 }
 
+void double_lose_next_job(void)
+{
+    loses_next_job = true;
+}
+
+__attribute__((constructor)) static void share_clock(void)
+{
+    int fd = getenv("DOUBLE_CLOCK") ? open(getenv("DOUBLE_CLOCK"), O_RDWR | O_CLOEXEC) : -1;
+    if (fd >= 0)
+        clock_us = mmap(NULL, sizeof *clock_us, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+}
+
 void double_spend(double microseconds)
 {
-    if (virtual_us < 0) {
+    if (!clock_us) {
         struct timespec now;
         clock_gettime(CLOCK_MONOTONIC, &now);
         srand48(getpid());
-        virtual_us = (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+        own_clock_us = (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+        clock_us = &own_clock_us;
     }
-    virtual_us += microseconds * (1 + 0.004 * drand48());
+    *clock_us += microseconds * (1 + 0.004 * drand48());
 }
 
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
-    if (clock != CLOCK_MONOTONIC || virtual_us < 0)
+    if (clock != CLOCK_MONOTONIC || !clock_us)
         return (int)syscall(SYS_clock_gettime, clock, now);
     double_spend(0.05);
-    int64_t ns = (int64_t)(virtual_us * 1e3);
+    int64_t ns = (int64_t)(*clock_us * 1e3);
     *now = (struct timespec){ns / 1000000000, ns % 1000000000};
     return 0;
 }
@@ -113,6 +128,10 @@ static int act(const Node *node, void *argument)
     uint32_t action = U32(argument, 0);
     if (action == 1)
         U32(argument, 4) = 908;
+    else if (action == 6)
+        double_spend(107000); /* a reset */
+    else if (action == 25)
+        return 0; /* the live domain */
     else if (action == 22 && !double_has_fault("old-driver"))
         U32(argument, 4) = node->sram_bytes;
     else if (action == 23 && !double_has_fault("old-driver"))
@@ -141,15 +160,54 @@ static uint64_t find_address(uint32_t domain, uint64_t size)
     return (1ULL << 32) - (uint64_t)(1 + getpid() % 4096) * PAGE - used[domain];
 }
 
+static Object *find(uint64_t handle)
+{
+    return handle < MAX_OBJECTS && objects[handle].live ? &objects[handle] : NULL;
+}
+
+static uint32_t vacant_handle(void)
+{
+    uint32_t handle = 1;
+    while (handle < MAX_OBJECTS && objects[handle].live)
+        handle++;
+    return handle % MAX_OBJECTS;
+}
+
+/* PRIME_FD_TO_HANDLE, for a buffer from the DMA heap. */
+static int import(void *argument)
+{
+    int fd = dup((int)U32(argument, 8));
+    uint64_t size = lseek(fd, 0, SEEK_END);
+    uint32_t handle = U32(argument, 0) = vacant_handle();
+    if (!handle)
+        return ENOMEM;
+    objects[handle] =
+        (Object){true, .imported = true, fd, .size = size, .address = find_address(0, size)};
+    double_record("create by import size=%lu", size);
+    return 0;
+}
+
+static int describe(uint32_t handle, void *argument)
+{
+    U32(argument, 0) = handle;
+    U64(argument, 8) = objects[handle].size;
+    U64(argument, 16) = OBJECT_TAG + handle;
+    U64(argument, 24) = objects[handle].address;
+    U64(argument, 32) = objects[handle].sram_size;
+    return 0;
+}
+
+/* Given a live handle, rknpu_gem_create_ioctl makes nothing, and ignores the size. */
 static int create(int fd, const Node *node, void *argument)
 {
-    uint32_t flags = U32(argument, 4), handle = 1;
+    if (find(U32(argument, 0)))
+        return describe(U32(argument, 0), argument);
+    uint32_t flags = U32(argument, 4), handle = vacant_handle();
     uint64_t size = roundup(U64(argument, 8), PAGE), wanted = roundup(U64(argument, 32), PAGE);
     if (size == 0 || U32(argument, 40) >= DOMAINS)
         return EINVAL;
-    while (objects[handle].live)
-        if (++handle == MAX_OBJECTS)
-            return ENOMEM;
+    if (!handle)
+        return ENOMEM;
     uint64_t in_sram = 0;
     if ((flags & 0x100) && !double_has_fault("pool-refuses"))
         in_sram = MIN(wanted ? MIN(wanted, size) : size, node->sram_bytes - sram_used);
@@ -165,12 +223,7 @@ static int create(int fd, const Node *node, void *argument)
                                .offset = place(node, flags, size),
                                .address = find_address(U32(argument, 40), size)};
     double_record("create flags=%#x size=%lu domain=%u", flags, size, U32(argument, 40));
-    U32(argument, 0) = handle;
-    U64(argument, 8) = size;
-    U64(argument, 16) = OBJECT_TAG + handle;
-    U64(argument, 24) = objects[handle].address;
-    U64(argument, 32) = in_sram;
-    return 0;
+    return describe(handle, argument);
 }
 
 /* The DRM core pads the shorter argument of an older header. */
@@ -183,18 +236,13 @@ static int create_short(int fd, const Node *node, void *argument)
     return cause;
 }
 
-static Object *find(uint64_t handle)
-{
-    return handle < MAX_OBJECTS && objects[handle].live ? &objects[handle] : NULL;
-}
-
 static int map(int fd, void *argument)
 {
     Object *object = find(U32(argument, 0));
     if (!object)
         return ENOENT;
-    /* As for an imported buffer, which only its owner has a way to map. */
-    if (object->mapped && double_has_fault("imported"))
+    /* The DRM core maps no imported buffer. The fault treats every buffer so, after its owner. */
+    if (object->imported || (object->mapped && double_has_fault("imported")))
         return EINVAL;
     object->mapped = true;
     U64(argument, 8) = object->offset;
@@ -212,6 +260,8 @@ static int destroy(void *argument)
         sram_used -= object->sram_size;
     if (object->memory)
         munmap(object->memory, object->size);
+    if (object->imported)
+        close(object->fd);
     object->live = false;
     double_record("destroy");
     return 0;
@@ -252,19 +302,29 @@ void *double_translate(uint32_t domain, uint64_t address, uint64_t size, uint64_
     return NULL;
 }
 
-/* The ork authors' patched kernel keeps a total in sysfs; a test makes the folder to ask for it. */
-static void publish_time(double busy_us)
+/* The ork authors' patched kernel keeps totals in sysfs; a test makes the folder to ask for them.
+ */
+static void count(const char *name, double amount)
 {
-    static double total_ns;
     static bool is_stock;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/sys/module/rknpu/parameters/hw_ns_sum", getenv("ABA_ORK_ROOT"));
-    FILE *parameter = is_stock ? NULL : fopen(path, "w");
-    is_stock = !parameter;
-    if (parameter) {
-        fprintf(parameter, "%.0f\n", total_ns += 1e3 * busy_us);
-        fclose(parameter);
-    }
+    char path[PATH_MAX], text[32] = "";
+    snprintf(path, sizeof path, "%s/sys/module/rknpu/parameters/%s", getenv("ABA_ORK_ROOT"), name);
+    int fd = is_stock ? -1 : open(path, O_RDWR | O_CREAT, 0644);
+    is_stock = fd < 0;
+    if (is_stock)
+        return;
+    if (pread(fd, text, sizeof text - 1, 0) >= 0)
+        dprintf(fd, "%.0f\n", strtod(text, NULL) + amount);
+    close(fd);
+}
+
+static int finish(void *argument, double busy_us)
+{
+    double_spend(busy_us);
+    count("hw_ns_sum", 1e3 * busy_us);
+    count("cnt_done", 1);
+    U64(argument, 48) = U32(argument, 0) & 0x2 ? 0 : (uint64_t)(1e3 * busy_us);
+    return 0;
 }
 
 /* A job is run at once, whether or not it blocks. One that does not block is told no time. */
@@ -274,9 +334,16 @@ static int submit(void *argument)
     Object *tasks = find(U64(argument, 24) - OBJECT_TAG);
     if (double_has_fault("submit") || U32(argument, 12) == 0 || mask > 7)
         return EINVAL;
-    /* For programs other than int8 products, which the double cannot work out. */
+    count("cnt_commit", 1);
+    if (loses_next_job || double_has_fault("loses-all")) {
+        loses_next_job = false;
+        double_record("lost timeout_ms=%u", U32(argument, 4));
+        double_spend(flags & 0x2 ? 0 : 1e3 * U32(argument, 4));
+        return flags & 0x2 ? 0 : ETIMEDOUT;
+    }
+    /* For programs other than plain products, which the double cannot work out. */
     if (double_has_fault("runs-nothing"))
-        return 0;
+        return finish(argument, double_number(getenv("DOUBLE_FIXED_US"), 5));
     double busy_us = 0;
     for (int core = 0; core < 3; core++) {
         if (!(mask >> core & 1))
@@ -294,10 +361,7 @@ static int submit(void *argument)
         }
         busy_us += spent_us;
     }
-    double_spend(busy_us);
-    publish_time(busy_us);
-    U64(argument, 48) = flags & 0x2 ? 0 : (uint64_t)(1e3 * busy_us);
-    return 0;
+    return finish(argument, busy_us);
 }
 
 static int serve(int fd, const Node *node, uint32_t request, void *argument)
@@ -313,6 +377,8 @@ static int serve(int fd, const Node *node, uint32_t request, void *argument)
         return act(node, argument);
     case 0xC0686441:
         return submit(argument);
+    case 0xC00C642E:
+        return import(argument);
     case 0xC0306442:
         return create(fd, node, argument);
     case 0xC0286442:
@@ -335,6 +401,10 @@ int ioctl(int fd, unsigned long request, ...)
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
     Node node;
+    if (request == 0xC0184800) { /* DMA_HEAP_IOCTL_ALLOC */
+        U32(argument, 8) = memfd_create("dmabuf", MFD_CLOEXEC);
+        return ftruncate((int)U32(argument, 8), (off_t)U64(argument, 0));
+    }
     if (_IOC_TYPE(request) != 'd' || !read_node(fd, &node))
         return (int)syscall(SYS_ioctl, fd, request, argument);
     errno = serve(fd, &node, request, argument);

@@ -19,8 +19,9 @@ typedef struct {
     int rows, depth, columns;
     uint64_t weight;
     const int8_t *a;
-    int32_t *c;
-    int a_stride, c_stride;
+    int32_t *c;             /* floats for fp16 */
+    int a_stride, c_stride; /* in values */
+    int precision;
     uint64_t input, output; /* where the NPU finds a and c; 0 to go through the job's own buffers */
     bool adds;              /* to what c holds */
 } Tile;
@@ -37,6 +38,9 @@ typedef struct {
 extern double jobs_ioctl_us, jobs_hardware_ns;
 
 DeviceMemory memory_new(int fd, size_t size, uint32_t flags, uint32_t domain);
+
+/* Memory from the DMA heap, as a .orkpack's weights get. Without the heap, `memory` is NULL. */
+DeviceMemory memory_import(int fd, size_t size);
 void memory_free(DeviceMemory *memory);
 
 void job_init(CoreJob *job, int fd, int core, size_t command_bytes, uint32_t command_flags);
@@ -46,5 +50,11 @@ void job_clear(CoreJob *job);
 bool job_has_room(const CoreJob *job, const Tile *tile);
 void job_add(CoreJob *job, const Tile *tile);
 
-/* Submits the job `times` times, which may be 0; then copies out what its buffers hold. */
-bool job_run(CoreJob *job, uint32_t flags, int times, bool copies_out);
+/* Whether the ioctl succeeded. If not, it warns and resets the NPU, as the runtime does. */
+bool job_submit(CoreJob *job, uint32_t flags);
+void jobs_reset(int fd);
+int jobs_timeout_ms(void);
+
+/* Fetches the job's outputs, and makes room for the next job. */
+void job_fetch(const CoreJob *job);
+void job_finish(CoreJob *job, bool copies_out);

@@ -1,6 +1,6 @@
-#include "worker/options.h"
+#include "worker/command.h"
 
-#include <stdio.h>
+#include <math.h>
 
 /* An option, and the text that the command line gave it. */
 typedef struct {
@@ -127,4 +127,42 @@ bool options_parse(const WorkerCommand *command, char **arguments, const Option 
         if (!store(slots->pdata[index], error))
             return false;
     return true;
+}
+
+void metrics_number(const char *name, double value)
+{
+    if (isfinite(value))
+        printf("%s=%.*g\n", name, value == floor(value) ? 15 : 7, value);
+}
+
+void metrics_text(const char *name, const char *value)
+{
+    printf("%s=", name);
+    for (const char *next = value && *value ? value : "unknown"; *next; next++)
+        putchar(g_ascii_isgraph(*next) ? *next : '_');
+    putchar('\n');
+}
+
+bool metrics_device(const DrmDevice *device, GError **error)
+{
+    uint32_t code = 0;
+    if (!device_get(device, RKNPU_GET_DRIVER_VERSION, &code, error))
+        return false;
+    g_autofree char *version =
+        g_strdup_printf("%u.%u.%u", code / 10000, code / 100 % 100, code % 100);
+    metrics_text("backend", "npu");
+    metrics_text("soc", system_soc());
+    metrics_text("device", device->path);
+    metrics_text("driver", version);
+    return true;
+}
+
+void metrics_runtime_file(const char *path, FILE *out)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    if (!file)
+        return;
+    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+    g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+    fprintf(out, "runtime_sha256=%.16s\n", digest);
 }

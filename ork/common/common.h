@@ -1,0 +1,52 @@
+/* What every part of aba-ork needs: errors, the machine's files and clock, and stopping safely. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+/* An error's code is the exit status. */
+#define FAILURE failure_quark()
+GQuark failure_quark(void);
+
+typedef enum {
+    FAILURE_REFUSED = 2, /* bad usage, or a request that is unsafe or would mislead */
+    FAILURE_FAILED = 3,  /* the runtime or the device is missing, busy or broke */
+} FailureCode;
+
+/* Sets `error` and is false, for `return failure_set(...)`. */
+#define failure_set(error, code, ...) (g_set_error(error, FAILURE, code, __VA_ARGS__), false)
+
+void failure_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+/* An absolute path in /dev, /sys or /tmp, moved under $ABA_ORK_ROOT if that is set. */
+char *system_path(const char *path);
+
+/* "rk3588", "rk3576" or "unknown", from the device tree. */
+const char *system_soc(void);
+
+/* Monotonic, to the nanosecond. */
+double system_now_us(void);
+
+/* A process that dies during a submit wedges the NPU. So SIGTERM, SIGINT and SIGHUP are blocked,
+ * and acted on between calls. */
+
+/* Blocks the signals. Call it before any thread starts, so that all inherit the mask. */
+void stop_hold(void);
+
+/* Fails if one of the signals is waiting. */
+bool stop_check(GError **error) G_GNUC_WARN_UNUSED_RESULT;
+
+/* Dies of the waiting signal, if there is one. */
+void stop_release(void);
+
+/* Gives a child its signals back, before it starts its program. */
+void stop_release_in_child(void *unused);
+
+/* Returns the child's wait status. A terminal or aba will have signalled the child too, and a
+ * second signal would interrupt its cleanup. So a signal is passed on only if the child still runs
+ * 2 s later. */
+int stop_wait_for(pid_t child);
