@@ -30,6 +30,8 @@ static const InfoField fields[] = {
     {"machine", "cpus", FIELD_COUNT, AT(machine.cpus)},
     {"machine", "soc", FIELD_TEXT, AT(machine.soc)},
     {"machine", "kernel", FIELD_TEXT, AT(machine.kernel)},
+    {"machine", "kernel_build", FIELD_TEXT, AT(machine.kernel_build)},
+    {"machine", "npu_driver", FIELD_TEXT, AT(machine.npu_driver)},
     {"machine", "architecture", FIELD_TEXT, AT(machine.architecture)},
     {"settings", "summary", FIELD_TEXT, AT(settings.summary)},
     {"settings", "cpus", FIELD_TEXT, AT(settings.cpus)},

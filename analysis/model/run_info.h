@@ -11,6 +11,7 @@ typedef enum { RUN_RUNNING, RUN_INTERRUPTED, RUN_FAILED, RUN_DONE } RunState;
 
 typedef struct {
     char *hostname, *id, *cpu, *soc, *kernel, *architecture;
+    char *kernel_build, *npu_driver; // see machine_describe
     guint cpus;
 } MachineInfo;
 

@@ -61,8 +61,7 @@ static void add_identity(const json_t *identity, json_t *findings)
     "factors: {copy: {first: {}, second: {}}}\n"                                                   \
     "metrics: {call_us: {unit: us}}\n"                                                             \
     "trials: {min: 3, max: 2000}\n"                                                                \
-    "margin: 0.01%%\n"                                                                             \
-    "grace: never\n"
+    "margin: 0.01%%\n"
 
 static void remove_folder(const char *folder)
 {
@@ -130,6 +129,9 @@ static json_t *measure_noise(const Request *request, const char *workload, json_
     g_autoptr(Study) study = NULL;
     if (!spec || !run_in_scratch(request, spec, &study, error))
         return NULL;
+    const MachineSettings *settings = &study->info.settings;
+    checkup_add(findings, "governors", settings->pinned ? NULL : "see `clocks` above",
+                "in a trial run: %s", settings->summary);
     g_autoptr(Results) results = judge_study(study);
     guint count = study->trials->len;
     double seconds = count ? study_trial(study, count - 1)->start_s : 0;

@@ -1,20 +1,24 @@
 #include "engine/session.h"
 
-#include <string.h>
+#include <math.h>
 
 #include "base/text.h"
 #include "folder/folder.h"
+#include "live/ork.h"
+
+enum { USUAL_GRACE_S = 5 };
 
 struct MachineSession {
     SessionOptions options;
     Lock lock;
     gboolean locked;
+    NpuLock *npu; // NULL on a machine with no NPU
 };
 
 MachineSession *session_open(const SessionOptions *options)
 {
     MachineSession *session = g_new(MachineSession, 1);
-    *session = (MachineSession){.options = *options};
+    *session = (MachineSession){.options = *options, .npu = ork_lock_new(options->sysfs)};
     session->options.sysfs = g_strdup(options->sysfs);
     return session;
 }
@@ -23,6 +27,7 @@ void session_free(MachineSession *session)
 {
     if (!session)
         return;
+    g_clear_pointer(&session->npu, ork_lock_free);
     if (session->locked)
         lock_release(&session->lock);
     g_free((char *)session->options.sysfs);
@@ -38,7 +43,10 @@ Supervisor *session_supervise(MachineSession *session, const char *label, GError
 {
     LockMode mode = session->options.no_wait ? LOCK_TRY : LOCK_WAIT;
     session->locked = session->locked || lock_take(&session->lock, mode, error);
-    return session->locked ? supervisor_start(&session->lock, label, error) : NULL;
+    if (!session->locked || (session->npu && !ork_lock_take(session->npu, error)))
+        return NULL;
+    // SIGKILL during a job can wedge the NPU until the next boot, and any command may be using it.
+    return supervisor_start(&session->lock, label, session->npu ? INFINITY : USUAL_GRACE_S, error);
 }
 
 void session_offer_resume(const Study *study, GError **error)

@@ -1,16 +1,24 @@
 #include "live/ork.h"
 
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/install.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "live/program.h"
 #include "machine/machine.h"
+#include "process/interrupt.h"
 #include "process/user.h"
 #include "spec/spec.h"
 
 #define ORK_WORKER "aba-ork"
+#define LOCK_HELD_VARIABLE "ABA_ORK_LOCK_HELD"
+#define NOTE_PREFIX "aba-ork: note: "
 #define NPU_OBSTACLE "the NPU works on while its process is stopped"
 #define SMALL_PRODUCT                                                                              \
     "env: {\"ORK_*\": null}\ncommand: aba-ork matmul --m 128 --k 1024 --n 1024 --cores 1"
@@ -57,18 +65,108 @@ static gboolean is_board(const char *soc)
     return g_strcmp0(soc, "rk3588") == 0 || g_strcmp0(soc, "rk3576") == 0;
 }
 
-// Root runs only the worker that was installed with aba, whichever one the trial names.
-char **ork_guard_command(char **argv, const char *soc)
+// Root runs only the worker that was installed with aba, whichever one a trial names.
+static char **own_worker(const char *arguments)
 {
+    g_autofree char *dir = install_program_dir();
+    g_autofree char *line = g_strconcat(ORK_WORKER " ", arguments, NULL);
+    char **argv = g_strsplit(line, " ", -1);
+    g_free(argv[0]);
+    argv[0] = g_build_filename(dir, ORK_WORKER, NULL);
+    return argv;
+}
+
+// The worker knows the authors' rules, so `aba-ork guard --hold` holds the lock on aba's behalf.
+struct NpuLock {
+    gboolean nested; // this aba is a trial of another, which holds the lock
+    GPid holder;     // or 0
+    int holder_stdin;
+};
+
+NpuLock *ork_lock_new(const char *sysfs)
+{
+    g_autofree char *soc = machine_soc(sysfs);
     if (!is_board(soc))
+        return NULL;
+    NpuLock *lock = g_new0(NpuLock, 1);
+    lock->nested = g_getenv(LOCK_HELD_VARIABLE) != NULL;
+    g_setenv(LOCK_HELD_VARIABLE, "1", TRUE);
+    return lock;
+}
+
+static void end_holder(NpuLock *lock)
+{
+    if (!lock->holder)
+        return;
+    kill(lock->holder, SIGTERM);
+    close(lock->holder_stdin);
+    waitpid(lock->holder, NULL, 0);
+    lock->holder = 0;
+}
+
+void ork_lock_free(NpuLock *lock)
+{
+    end_holder(lock);
+    if (!lock->nested)
+        g_unsetenv(LOCK_HELD_VARIABLE);
+    g_free(lock);
+}
+
+gboolean ork_lock_take(NpuLock *lock, GError **error)
+{
+    if (lock->holder || lock->nested)
+        return TRUE;
+    g_auto(GStrv) argv = own_worker("guard --hold");
+    g_auto(GStrv) envp = g_environ_unsetenv(g_get_environ(), LOCK_HELD_VARIABLE);
+    // An inherited lock is an open descriptor.
+    GSpawnFlags flags =
+        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CLOEXEC_PIPES;
+    struct pollfd reply = {.events = POLLIN};
+    g_autoptr(GError) cause = NULL;
+    if (!g_spawn_async_with_pipes(NULL, argv, envp, flags, user_child_setup_root, NULL,
+                                  &lock->holder, &lock->holder_stdin, &reply.fd, NULL, &cause))
+        return error_run(error, "cannot take the NPU's lock: %s", cause->message);
+    char byte;
+    gboolean taken = interrupt_poll(&reply, 1, INFINITY, error) == WAIT_READY &&
+                     (read(reply.fd, &byte, 1) == 1 ||
+                      error_run(error, "nothing was run, since aba could not get the NPU's lock"));
+    close(reply.fd);
+    if (!taken)
+        end_holder(lock);
+    return taken;
+}
+
+gboolean ork_check_command(char **argv, GError **error)
+{
+    for (; g_getenv(LOCK_HELD_VARIABLE) && *argv; argv++)
+        if (g_regex_match_simple("npu_guard\\.sh\\b", *argv, G_REGEX_RAW, 0))
+            return error_input(error, "aba holds the NPU's lock for the whole run, so npu_guard.sh "
+                                      "would wait for it in vain; take that out of the command");
+    return TRUE;
+}
+
+char **ork_guard_command(char **argv)
+{
+    if (!g_getenv(LOCK_HELD_VARIABLE))
         return NULL;
     g_autofree char *line = g_strjoinv(" ", argv);
     if (!g_regex_match_simple("\\b" ORK_WORKER " +(?!sram-probe)", line, G_REGEX_RAW, 0) ||
         g_regex_match_simple("--backend[= ]host\\b", line, G_REGEX_RAW, 0))
         return NULL;
-    g_autofree char *dir = install_program_dir();
-    g_autofree char *program = g_build_filename(dir, ORK_WORKER, NULL);
-    return g_strdupv((char *[]){program, "guard", NULL});
+    return own_worker("guard");
+}
+
+char *ork_trial_note(const Finished *finished, const char *arm)
+{
+    enum { LONGEST_LINE = 400, MOST_BYTES = 1200 };
+    g_autoptr(GString) note = g_string_new(NULL);
+    const char *at = finished->err->str;
+    while (note->len < MOST_BYTES && (at = strstr(at, "\n" NOTE_PREFIX))) {
+        at += sizeof NOTE_PREFIX;
+        g_autofree char *line = text_printable(at, MIN(strcspn(at, "\n"), LONGEST_LINE), FALSE);
+        g_string_append_printf(note, "%s ", line);
+    }
+    return note->len ? g_strdup_printf("%s(From one trial of '%s'.)", note->str, arm) : NULL;
 }
 
 char *ork_check_trial(const Finished *finished)
@@ -83,42 +181,69 @@ gboolean ork_is_stand_in(const char *backend)
     return backend && strstr(backend, "host");
 }
 
-// Returns stdout; or NULL, with the reason in `complaint`.
-static char *ask_ork(const char *command, char **complaint)
+// One run of the worker, for `aba doctor`.
+typedef struct {
+    gboolean worked;
+    char *out, *complaint;
+} OrkProbe;
+
+static void probe_clear(OrkProbe *probe)
 {
-    g_autofree char *dir = install_program_dir();
-    g_autofree char *program = g_build_filename(dir, ORK_WORKER, NULL);
-    char *argv[] = {program, (char *)command, NULL};
-    g_autofree char *out = NULL, *said = NULL;
-    g_autoptr(GError) error = NULL;
+    g_free(probe->out);
+    g_free(probe->complaint);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OrkProbe, probe_clear)
+
+// It runs as the user that trials would, unless `as_root`.
+static OrkProbe probe_run(const char *arguments, gboolean as_root)
+{
+    g_auto(GStrv) argv = own_worker(arguments);
     g_auto(GStrv) envp = user_environment(g_get_environ());
+    g_autofree char *said = NULL;
+    g_autoptr(GError) error = NULL;
+    OrkProbe probe = {0};
     int status;
-    if (g_spawn_sync(NULL, argv, envp, G_SPAWN_DEFAULT, user_child_setup, NULL, &out, &said,
-                     &status, &error) &&
-        status == 0)
-        return g_steal_pointer(&out);
-    *complaint = text_printable(error ? error->message : g_strstrip(said), -1, FALSE);
-    return NULL;
+    probe.worked = g_spawn_sync(NULL, argv, envp, G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+                                as_root ? user_child_setup_root : user_child_setup, NULL,
+                                &probe.out, &said, &status, &error) &&
+                   status == 0;
+    probe.complaint = text_printable(error ? error->message : g_strstrip(said), -1, FALSE);
+    return probe;
 }
 
-static char *token(const char *out, const char *name)
+static char *token(const OrkProbe *probe, const char *name)
 {
-    char *value = spec_read_token(out, strlen(out), name);
-    return value ? value : g_strdup("unknown");
+    return spec_read_token(probe->out, strlen(probe->out), name) ?: g_strdup("unknown");
 }
 
-static gboolean check_runtime(gboolean on_board, json_t *findings)
+// NaN when the probe failed, or did not print it.
+static double figure(const OrkProbe *probe, const char *name)
 {
-    g_autofree char *complaint = NULL;
-    g_autofree char *out = ask_ork("info", &complaint);
-    if (!out) {
-        checkup_add(findings, "runtime", "put that right, and try `aba-ork info`", "%s", complaint);
+    g_autofree char *text = probe->worked ? token(probe, name) : NULL;
+    double value;
+    return text && number_parse(text, &value) ? value : NAN;
+}
+
+// Adds all that the probe printed to the last finding, for whoever reads a board's report.
+static void attach_output(json_t *findings, const OrkProbe *probe)
+{
+    json_t *last = json_array_get(findings, json_array_size(findings) - 1);
+    json_object_set_new(last, "stdout", json_from_text(probe->out));
+    json_object_set_new(last, "stderr", json_from_text(probe->complaint));
+}
+
+// Returns whether the worker runs on an NPU.
+static gboolean check_runtime(const OrkProbe *info, gboolean on_board, json_t *findings)
+{
+    if (!info->worked) {
+        checkup_add(findings, "runtime", "put that right, and try `aba-ork info`", "%s",
+                    info->complaint);
         return FALSE;
     }
-    g_autofree char *backend = token(out, "backend"), *runtime = token(out, "runtime");
-    g_autofree char *cores = token(out, "cores");
+    g_autofree char *backend = token(info, "backend"), *runtime = token(info, "runtime");
     if (!g_str_equal(backend, "host"))
-        checkup_add(findings, "runtime", NULL, "ork runtime %s, with %s NPU cores", runtime, cores);
+        checkup_add(findings, "runtime", NULL, "ork runtime %s, with %.0f NPU cores", runtime,
+                    figure(info, "cores"));
     else if (on_board)
         checkup_add(findings, "runtime",
                     "install the ork runtime's libork_npu.so, or name it with ABA_ORK_LIB",
@@ -128,7 +253,41 @@ static gboolean check_runtime(gboolean on_board, json_t *findings)
                     "aba-ork runs on the host library (%s); NPU experiments need an RK3588 and "
                     "libork_npu.so",
                     runtime);
-    return TRUE;
+    attach_output(findings, info);
+    return !g_str_equal(backend, "host");
+}
+
+static gboolean check_lock(json_t *findings)
+{
+    g_auto(OrkProbe) guard = probe_run("guard", TRUE);
+    checkup_add(
+        findings, "lock", guard.worked ? NULL : "run aba doctor again once the NPU is free", "%s",
+        guard.worked ? "the NPU's lock can be taken, and no other user is seen" : guard.complaint);
+    return guard.worked;
+}
+
+// Returns whether the product was exact.
+static gboolean check_type(const char *type, int bits, json_t *findings)
+{
+    enum { K = 512, N = 192 };
+    static const char *const report = "send us the output of `sudo aba doctor --format json`";
+    g_autofree char *arguments =
+        g_strdup_printf("matmul --type %s --m 4 --k %d --n %d --calls 3 --check full", type, K, N);
+    g_auto(OrkProbe) run = probe_run(arguments, FALSE);
+    gboolean exact = figure(&run, "correct") == 1 && figure(&run, "stalls") == 0;
+    if (run.worked)
+        checkup_add(findings, "product", exact ? NULL : report, "%s is %s, with %.0f stalls", type,
+                    figure(&run, "correct") == 1 ? "exact" : "WRONG", figure(&run, "stalls"));
+    else
+        checkup_add(findings, "product", report, "%s failed: %s", type, run.complaint);
+    attach_output(findings, &run);
+    gboolean decoded =
+        figure(&run, "bits_used") == bits && figure(&run, "weight_bytes") == K * N * bits / 8.0;
+    if (run.worked)
+        checkup_add(findings, "decoding", decoded ? NULL : report,
+                    "the watcher %s the type and the weight of the %s product",
+                    decoded ? "finds" : "does not find", type);
+    return exact;
 }
 
 static void check_sram(gboolean on_board, json_t *findings)
@@ -136,32 +295,49 @@ static void check_sram(gboolean on_board, json_t *findings)
     static const char *const kernel_changes =
         "build the kernel with CONFIG_ROCKCHIP_RKNPU_SRAM=y, and in the device tree give the NPU a "
         "`rockchip,sram` region, taken from the video decoder (rkvdec)";
-    g_autofree char *complaint = NULL;
-    g_autofree char *out = ask_ork("sram-probe", &complaint);
-    if (!out && !on_board) {
+    g_auto(OrkProbe) pool = probe_run("sram-probe", FALSE);
+    double total_kib = figure(&pool, "sram_total_bytes") / 1024;
+    g_autofree char *fix = g_strconcat(
+        "use a kernel with the rknpu driver, and join the render and video groups; for SRAM, ",
+        kernel_changes, NULL);
+    if (!pool.worked && !on_board)
         checkup_add(findings, "sram", NULL, "no NPU answers, so there is no SRAM to measure");
-        return;
-    }
-    if (!out) {
-        g_autofree char *fix = g_strconcat(
-            "use a kernel with the rknpu driver, and join the render and video groups; for SRAM, ",
-            kernel_changes, NULL);
-        checkup_add(findings, "sram", fix, "%s", complaint);
-        return;
-    }
-    g_autofree char *total = token(out, "sram_total_bytes"), *left = token(out, "sram_free_bytes");
-    double total_bytes, free_bytes;
-    if (number_parse(total, &total_bytes) && number_parse(left, &free_bytes) && total_bytes > 0)
+    else if (!pool.worked)
+        checkup_add(findings, "sram", fix, "%s", pool.complaint);
+    else if (total_kib > 0)
         checkup_add(findings, "sram", NULL, "the NPU has %.0f KiB, of which %.0f KiB is free",
-                    total_bytes / 1024, free_bytes / 1024);
+                    total_kib, figure(&pool, "sram_free_bytes") / 1024);
     else
         checkup_add(findings, "sram", kernel_changes, "the NPU has 0 bytes of SRAM");
+    if (!on_board || !(total_kib > 0))
+        return;
+    g_auto(OrkProbe) buffer = probe_run("sram-alloc", FALSE);
+    gboolean landed = figure(&buffer, "correct") == 1;
+    checkup_add(findings, "sram", landed ? NULL : "see what `aba-ork sram-alloc` says",
+                "a buffer %s in SRAM", landed ? "lands whole" : "does not land whole");
+    attach_output(findings, &buffer);
 }
 
 const char *ork_checkup(const char *soc, json_t *findings)
 {
-    gboolean on_board = is_board(soc);
-    gboolean works = check_runtime(on_board, findings);
+    gboolean on_board = is_board(soc), works = FALSE;
+    if (!on_board || check_lock(findings)) {
+        g_auto(OrkProbe) info = probe_run("info", FALSE);
+        works = info.worked;
+        if (check_runtime(&info, on_board, findings)) {
+            gboolean imports = figure(&info, "dma_heap") == 1;
+            checkup_add(findings, "heap",
+                        imports ? NULL
+                                : "give the user access to /dev/dma_heap/system, or run trials as "
+                                  "root with `system: {user: root}`",
+                        imports ? "trials can allocate from the DMA heap"
+                                : "trials cannot allocate from the DMA heap, so llama.cpp would "
+                                  "silently copy its weights");
+            works = check_type("i8", 8, findings);
+            works &= check_type("i4", 4, findings);
+            works &= check_type("f16", 16, findings);
+        }
+    }
     check_sram(on_board, findings);
     return works ? SMALL_PRODUCT : SMALL_PRODUCT " --backend host";
 }

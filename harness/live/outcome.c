@@ -81,6 +81,11 @@ static void judge_trial(Live *live, const Trial *trial, const Launch *launch,
         outcome->note = live->examine(live->control.spec, recipe->argv, finished);
         variant->examined = TRUE;
     }
+    if (variant == live->variants->items && trial->kind != KIND_WARMUP && !variant->noted &&
+        !outcome->note) {
+        outcome->note = ork_trial_note(finished, design_arm(live->control.spec->design, 0)->name);
+        variant->noted = TRUE;
+    }
     if (!outcome->status && !live->passes_output)
         outcome->status = spec_read_metrics(
             live->control.spec, live->metrics, (Captured){finished->out->str, finished->out->len},

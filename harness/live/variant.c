@@ -83,8 +83,6 @@ static gboolean place(Variant *variant, const Machine *machine, const cpu_set_t 
 Variants *variants_new(const Spec *spec, const Machine *machine, GError **error)
 {
     g_autoptr(Variants) variants = g_new0(Variants, 1);
-    g_autoptr(json_t) identity = user_invoker() ? machine_describe(machine) : NULL;
-    const char *soc = json_get_text(identity, "soc", NULL);
     variants->arms = spec->design->arms->len;
     variants->count = spec->design->cases->len * variants->arms;
     variants->items = g_new0(Variant, variants->count);
@@ -97,7 +95,7 @@ Variants *variants_new(const Spec *spec, const Machine *machine, GError **error)
         variant->envp = environments_add(variants->environments, variant->recipe->env);
         variant->pins_key = intern_pins(variant->recipe->pins);
         if (user_invoker() && !spec->as_root)
-            variant->guard = ork_guard_command(variant->recipe->argv, soc);
+            variant->guard = ork_guard_command(variant->recipe->argv);
     }
 
     cpu_set_t allowed, cpus;
@@ -106,7 +104,8 @@ Variants *variants_new(const Spec *spec, const Machine *machine, GError **error)
     if (!default_cpus(variants, machine, &allowed, &cpus, error))
         return NULL;
     for (guint i = 0; i < variants->count; i++)
-        if (!machine_check_pins(machine, variants->items[i].recipe->pins, error) ||
+        if (!ork_check_command(variants->items[i].recipe->argv, error) ||
+            !machine_check_pins(machine, variants->items[i].recipe->pins, error) ||
             !place(&variants->items[i], machine, &allowed, cpus, error))
             return NULL;
     return g_steal_pointer(&variants);

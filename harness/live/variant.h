@@ -19,6 +19,7 @@ typedef struct {
     gboolean failure_noted; // in the first case's: an exit status of this arm has been ignored
     gboolean examined;      // see Live.examine
     char **marks;    // what that trial printed for each of the file's `differ`; "" for nothing
+    gboolean noted;  // see ork_trial_note
     char **guard;    // see ork_guard_command; or NULL
     gboolean serial; // its last trial that ran alone did all its work in one thread
 } Variant;

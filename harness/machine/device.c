@@ -54,6 +54,7 @@ static void device_free(void *pointer)
     setting_clear(&device->ceiling);
     setting_clear(&device->speed);
     setting_clear(&device->preference);
+    g_clear_pointer(&device->tunables, g_ptr_array_unref);
     attribute_clear(&device->clock);
     attribute_clear(&device->power);
     g_array_unref(device->steps_hz);

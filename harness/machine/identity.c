@@ -2,6 +2,7 @@
 #include "machine/private.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -10,9 +11,10 @@
 #define DEVICE_TREE "firmware/devicetree/base/"
 
 // `compatible` runs from the board to the chip: "radxa,rock-5b" "rockchip,rk3588".
-static char *read_soc(const Machine *machine)
+char *machine_soc(const char *sysfs)
 {
-    g_autofree char *compatible = sysfs_text(machine->root, DEVICE_TREE "compatible");
+    g_autofree char *root = sysfs_root(sysfs, NULL);
+    g_autofree char *compatible = root ? sysfs_text(root, DEVICE_TREE "compatible") : NULL;
     if (!compatible)
         return NULL;
     const char *last = strrchr(g_strdelimit(compatible, ",\n", ' '), ' ');
@@ -70,16 +72,50 @@ static char *read_cpu(void)
     return names->len ? g_strdup(names->str) : NULL;
 }
 
+// Appends the start of the GNU build ID in a file of ELF notes, if it has one.
+static void append_build_id(GString *text, const Machine *machine, const char *file)
+{
+    enum { SHOWN_BYTES = 6 };
+    static const char head[] = "\3\0\0\0GNU"; // the note's type and owner
+    g_autofree char *path = g_build_filename(machine->root, file, NULL), *notes = NULL;
+    gsize size = 0;
+    g_file_get_contents(path, &notes, &size, NULL);
+    const guchar *id =
+        size > SHOWN_BYTES ? memmem(notes, size - SHOWN_BYTES, head, sizeof head) : NULL;
+    for (guint i = 0; id && i < SHOWN_BYTES; i++)
+        g_string_append_printf(text, "%s%02x", i ? "" : " build ", id[sizeof head + i]);
+}
+
+// The ork authors switch kernel fixes with these parameters. Their counters are there too.
+static json_t *describe_npu_driver(const Machine *machine)
+{
+    g_autoptr(GPtrArray) paths = sysfs_list(machine->root, "module/rknpu/parameters", NULL);
+    g_autoptr(GString) text = g_string_new("rknpu");
+    append_build_id(text, machine, "module/rknpu/notes/.note.gnu.build-id");
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i], *name = strrchr(path, '/') + 1;
+        g_autofree char *value = sysfs_text(path, NULL);
+        struct stat status;
+        if (value && stat(path, &status) == 0 && (status.st_mode & S_IWUSR) &&
+            !g_regex_match_simple("^(cnt|hw)_", name, G_REGEX_RAW, 0))
+            g_string_append_printf(text, " %s=%s", name, value);
+    }
+    return paths->len ? json_from_text(text->str) : NULL;
+}
+
 json_t *machine_describe(const Machine *machine)
 {
     struct utsname system = {0};
     uname(&system);
     g_autofree char *id = read_id(machine, system.nodename);
     g_autofree char *cpu = read_cpu();
-    g_autofree char *soc = read_soc(machine);
-    return json_pack("{so so so si so so so}", "hostname", json_from_text(system.nodename), "id",
-                     json_from_text(id), "cpu", json_from_text(cpu), "cpus",
+    g_autofree char *soc = machine_soc(machine->root);
+    g_autoptr(GString) build = g_string_new(system.version);
+    append_build_id(build, machine, "kernel/notes");
+    return json_pack("{so so so si so so so so* so}", "hostname", json_from_text(system.nodename),
+                     "id", json_from_text(id), "cpu", json_from_text(cpu), "cpus",
                      (int)sysconf(_SC_NPROCESSORS_ONLN), "soc", json_from_text(soc), "kernel",
-                     json_from_text(system.release), "architecture",
+                     json_from_text(system.release), "kernel_build", json_from_text(build->str),
+                     "npu_driver", describe_npu_driver(machine), "architecture",
                      json_from_text(system.machine));
 }

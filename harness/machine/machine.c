@@ -11,7 +11,7 @@ static gboolean has_folder(const char *root, const char *name)
     return g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
-Machine *machine_open(const char *sysfs, GError **error)
+char *sysfs_root(const char *sysfs, GError **error)
 {
     const char *given = sysfs ? sysfs : g_getenv("ABA_SYSFS");
     if (given && !sysfs && !*given)
@@ -25,8 +25,16 @@ Machine *machine_open(const char *sysfs, GError **error)
     g_autofree char *root = g_canonicalize_filename(given ? given : "/sys", NULL);
     gboolean nested =
         has_folder(root, "sys") && !has_folder(root, "devices") && !has_folder(root, "class");
+    return g_build_filename(root, nested ? "sys" : NULL, NULL);
+}
+
+Machine *machine_open(const char *sysfs, GError **error)
+{
+    char *root = sysfs_root(sysfs, error);
+    if (!root)
+        return NULL;
     Machine *machine = g_new0(Machine, 1);
-    machine->root = g_build_filename(root, nested ? "sys" : NULL, NULL);
+    machine->root = root;
     machine->devices = devices_find(machine->root);
     machine->heat = heat_open(machine->root);
     cores_classify(machine);

@@ -16,7 +16,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
 
 // What does not change from boot to boot: {hostname, id, cpu, cpus, soc, kernel, architecture}.
 // `soc` is "rk3588", say, or null. `id` tells two boards of one name apart.
+// Builds of one kernel share its release, so `kernel_build` adds the date and the build ID.
+// `npu_driver`, only with Rockchip's driver, is its build ID and the parameters that can be set.
 json_t *machine_describe(const Machine *machine);
+
+// The `soc` alone, which is quicker than opening the machine. NULL for none.
+char *machine_soc(const char *sysfs);
 
 // Each clocked device's settings as they are now: {"policy0": {"governor": ..., ...}, ...}.
 json_t *machine_settings(const Machine *machine);

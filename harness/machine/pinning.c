@@ -179,6 +179,37 @@ static void keep_preference(const Pinner *pinner, Device *device)
         setting_write(pinner, &device->preference, preference);
 }
 
+// The kernel frees a governor's tunables when its last device leaves it, and makes them anew with
+// their defaults. They are in a folder of its name, in the device's own or in the one above.
+// Writing them first puts them in the journal, to be restored after the governor.
+static void keep_tunables(const Pinner *pinner, Device *device, const char *governor)
+{
+    device->tunables = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *above = g_path_get_dirname(device->folder);
+    for (const char **place = (const char *[]){above, device->folder, NULL}; *place; place++) {
+        g_autoptr(GPtrArray) paths = sysfs_list(*place, governor, NULL);
+        for (guint i = 0; i < paths->len; i++) {
+            g_autofree char *value = sysfs_text(paths->pdata[i], NULL);
+            if (!value || !pinner->write(pinner->context, paths->pdata[i], value, NULL))
+                continue;
+            g_ptr_array_add(device->tunables, g_strdup(paths->pdata[i]));
+            g_ptr_array_add(device->tunables, g_steal_pointer(&value));
+        }
+    }
+}
+
+// For an arm that goes back to the first governor. One tunable may bound another, so there are two
+// passes. Under any other governor the files are not there.
+static void renew_tunables(const Pinner *pinner, const Device *device)
+{
+    for (guint i = 0; device->tunables && i < 2 * device->tunables->len; i += 2) {
+        char **pair = (char **)device->tunables->pdata + i % device->tunables->len;
+        g_autofree char *present = sysfs_text(pair[0], NULL);
+        if (present && !g_str_equal(present, pair[1]))
+            pinner->write(pinner->context, pair[0], pair[1], NULL);
+    }
+}
+
 // Returns the shortfall, or NULL.
 static char *set_governor(const Pinner *pinner, Device *device, const char *governor)
 {
@@ -193,6 +224,8 @@ static char *set_governor(const Pinner *pinner, Device *device, const char *gove
     }
     if (g_strcmp0(present, "userspace") == 0 && !device->governor.found)
         keep_user_speed(pinner, device);
+    else if (present && !device->tunables && !device->governor.found)
+        keep_tunables(pinner, device, present);
     keep_preference(pinner, device);
     const char *refusal = setting_write(pinner, &device->governor, governor);
     if (refusal)
@@ -210,6 +243,8 @@ static char *pin_governor(const Pinner *pinner, Device *device, const char *gove
         setting_release(pinner, &device->governor);
         setting_release(pinner, &device->speed);
     }
+    if (!held || g_strcmp0(held, device->governor.found) == 0)
+        renew_tunables(pinner, device);
     // Or an arm with another governor would inherit the preference of the arm before it.
     if (g_strcmp0(held, "performance") != 0)
         setting_release(pinner, &device->preference);

@@ -27,6 +27,9 @@ double attribute_number(Attribute *attribute); // or NaN
 char *sysfs_text(const char *folder, const char *name);
 double sysfs_number(const char *folder, const char *name);
 
+// The folder that machine_open reads as /sys.
+char *sysfs_root(const char *sysfs, GError **error);
+
 // Whether the kernel is behind `path`, as opposed to a copy made of plain files.
 gboolean sysfs_is_live(const char *path);
 
@@ -86,8 +89,9 @@ typedef struct {
     gboolean live;                // the kernel is behind it
     gboolean wanders;             // its clock is a measured average, which falls when it idles
     Setting governor, floor, ceiling;
-    Setting speed;      // the frequency of the `userspace` governor
-    Setting preference; // energy_performance_preference, of amd-pstate and intel_pstate
+    Setting speed;       // the frequency of the `userspace` governor
+    Setting preference;  // energy_performance_preference, of amd-pstate and intel_pstate
+    GPtrArray *tunables; // char *: the first governor's files and their values, in pairs; or NULL
     Attribute clock, power;
     Hold hold;
 } Device;

@@ -224,10 +224,10 @@ SupervisorRequest connection_describe(Supervisor *supervisor, RequestKind kind,
         .metered = launch->metered,
         .awaits_leftovers = launch->awaits_leftovers,
         .timeout_s = launch->timeout_s,
-        .grace_s = launch->grace_s,
+        .grace_s = isnan(launch->grace_s) ? supervisor->usual_grace_s : launch->grace_s,
         .cpus = launch->cpus ? *launch->cpus : supervisor->own_cpus,
     };
-    supervisor->longest_grace_s = MAX(supervisor->longest_grace_s, launch->grace_s);
+    supervisor->longest_grace_s = MAX(supervisor->longest_grace_s, request.grace_s);
     GString *text = g_string_truncate(supervisor->text, 0);
     const User *user = launch->as_root ? NULL : user_invoker();
     if (user) {

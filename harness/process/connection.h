@@ -16,7 +16,7 @@ struct Supervisor {
     char *label, *marker;
     gboolean trials_write_stderr;
     cpu_set_t own_cpus;
-    double longest_grace_s;
+    double usual_grace_s, longest_grace_s;
     double reaped_cpu_s;
     GString *text;           // of the last request or reply
     Trace *trace;            // of the last traced launch that had no keeper

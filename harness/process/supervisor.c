@@ -43,12 +43,14 @@ static GPtrArray *split_lines(const GString *text)
     return lines;
 }
 
-Supervisor *supervisor_start(const Lock *lock, const char *label, GError **error)
+Supervisor *supervisor_start(const Lock *lock, const char *label, double usual_grace_s,
+                             GError **error)
 {
     gboolean repaired;
     Supervisor *supervisor = start(lock, label, &repaired, error);
     if (!supervisor)
         return NULL;
+    supervisor->usual_grace_s = usual_grace_s;
     g_autoptr(GPtrArray) repairs = split_lines(supervisor->text);
     for (guint i = 0; i < repairs->len; i++)
         notice("repaired after a dead run: %s", (const char *)repairs->pdata[i]);

@@ -10,7 +10,8 @@ typedef struct Supervisor Supervisor;
 
 // Starts it under a lock that the caller holds, and repairs what a dead run left. `label` names
 // this run to those who wait for the lock.
-Supervisor *supervisor_start(const Lock *lock, const char *label, GError **error) MUST_CHECK;
+Supervisor *supervisor_start(const Lock *lock, const char *label, double usual_grace_s,
+                             GError **error) MUST_CHECK;
 
 // Stops what is left, restores the settings, and returns when that is done.
 void supervisor_free(Supervisor *supervisor);
@@ -45,7 +46,7 @@ typedef struct {
     gboolean as_root;       // under sudo: stay root, and do not become the invoking user
     gboolean keep_children; // for a setup hook: what it leaves running lives until the run ends
     double timeout_s;       // infinity for none
-    double grace_s;         // from SIGTERM to SIGKILL; infinity for never
+    double grace_s;         // from SIGTERM to SIGKILL; infinity for never, NaN for the usual
     gboolean metered;       // for a trial: fill in its Readout
     const char *input;      // a file for its stdin, or NULL for /dev/null
     const char *output;     // a file for its stdout, or NULL

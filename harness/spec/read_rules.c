@@ -6,7 +6,7 @@
 #include "spec/detail.h"
 #include "spec/keys.h"
 
-enum { MOST_BLOCKS_IN_TIME = 10000, DEFAULT_TIMEOUT_S = 600, DEFAULT_GRACE_S = 5 };
+enum { MOST_BLOCKS_IN_TIME = 10000, DEFAULT_TIMEOUT_S = 600 };
 // An open-ended suite gets through far more blocks than a command, as its benchmarks are short.
 enum { SUITE_PLAN_BLOCKS = 400 };
 
@@ -85,7 +85,7 @@ gboolean read_rules(Spec *spec, const Overrides *flags, GError **error)
         choose(flags->precision, root, "precision", flags->gate || tuning ? INFINITY : NAN);
     spec->warmup = (guint)choose(flags->warmup, root, "warmup", tuning ? 0 : 1);
     spec->timeout_s = choose(flags->timeout_s, root, "timeout", DEFAULT_TIMEOUT_S);
-    spec->grace_s = choose(flags->grace_s, root, "grace", DEFAULT_GRACE_S);
+    spec->grace_s = choose(flags->grace_s, root, "grace", NAN);
     spec->relink = flags->relink || node_get_number(root, "relink", 0) != 0;
     spec->strict = node_get_number(system, "strict", 0) != 0;
     spec->as_root = g_strcmp0(node_get_text(system, "user"), "root") == 0;

@@ -187,7 +187,7 @@ Guard *guard_acquire(const DrmDevice *device, GError **error)
 bool guard_hold(GError **error)
 {
     g_autoptr(Guard) guard = guard_new();
-    bool is_needed = !g_str_equal(system_soc(), "unknown") && !g_getenv(GUARD_HELD_VARIABLE);
+    bool is_needed = !g_str_equal(system_soc(), "unknown");
     /* A user who may not open the NPU can still time other things. */
     g_autoptr(DrmDevice) device = is_needed ? device_find(NULL) : NULL;
     if ((is_needed && !lock_authors_file(guard, error)) ||
@@ -195,9 +195,9 @@ bool guard_hold(GError **error)
         return false;
     puts("locked=1");
     fflush(stdout);
-    if (getchar() == EOF)
-        while (device && !check_no_other_user(device, NULL) && stop_check(NULL))
-            g_usleep(10 * LOCK_POLL_US);
+    getchar();
+    while (device && stop_check(NULL) && !check_no_other_user(device, NULL))
+        g_usleep(10 * LOCK_POLL_US);
     return true;
 }
 

@@ -91,6 +91,6 @@ void guard_free(Guard *guard);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Guard, guard_free)
 
 /* Takes the authors' lock for a whole run of aba, whose trials need not use the NPU. It prints a
- * line once it has the lock, and keeps it until a byte arrives on stdin. If stdin closes instead,
- * aba has died, and the lock is kept until the NPU is idle. */
+ * line once it has the lock, and keeps it until stdin closes. aba sends SIGTERM first. Without
+ * that, aba has died and its trial may still run, so the lock is kept until the NPU is idle. */
 bool guard_hold(GError **error) G_GNUC_WARN_UNUSED_RESULT;

@@ -130,7 +130,8 @@ DecodedJob job_decode(Watch *watch, const RknpuSubmit *submit);
 
 /* Call these just before and after the submit. The first returns NULL when the timeline is full,
  * and the second needs no lock. */
-TimedJob *timeline_begin_job(Timeline *timeline, const RknpuSubmit *submit, const DecodedJob *job);
+TimedJob *timeline_begin_job(JobTimeline *timeline, const RknpuSubmit *submit,
+                             const DecodedJob *job);
 void timeline_end_submit(TimedJob *job, const RknpuSubmit *submit, bool failed);
 
 /* A job that does not block has no visible end. But it is over once the runtime fetches its output
@@ -138,4 +139,4 @@ void timeline_end_submit(TimedJob *job, const RknpuSubmit *submit, bool failed);
 void timeline_end_jobs(uint64_t object);
 
 /* Prints the stalls, the NPU's share of the time, and the table of jobs by shape. */
-void timeline_print(const Timeline *timeline, int cores, FILE *out);
+void timeline_print(const JobTimeline *timeline, int cores, FILE *out);

@@ -49,14 +49,14 @@ static int64_t kernel_unfinished(void)
     return begun < 0 || done < 0 ? -1 : MAX(0, begun - done);
 }
 
-void timeline_start(Timeline *timeline)
+void timeline_start(JobTimeline *timeline)
 {
     timeline->kernel_lost = kernel_unfinished();
     timeline->kernel_busy_ns = timeline_kernel_counter("hw_ns_sum");
     timeline->start_ns = now_ns();
 }
 
-int64_t timeline_kernel_stalls(const Timeline *timeline)
+int64_t timeline_kernel_stalls(const JobTimeline *timeline)
 {
     if (timeline->kernel_lost < 0)
         return -1;
@@ -71,7 +71,8 @@ bool timeline_is_stall(double duration_ns, double median_ns)
     return duration_ns >= STALL_LEAST_NS && duration_ns > STALL_FACTOR * median_ns;
 }
 
-TimedJob *timeline_begin_job(Timeline *timeline, const RknpuSubmit *submit, const DecodedJob *job)
+TimedJob *timeline_begin_job(JobTimeline *timeline, const RknpuSubmit *submit,
+                             const DecodedJob *job)
 {
     if (timeline->count == TIMELINE_MAX_JOBS)
         return NULL;
@@ -227,7 +228,7 @@ static void print_share(double low_ns, double high_ns, double wall_ns, double sp
             100 * high, wall_ns / 1e9, 100 * high, 100 * MIN(1, high_ns / span_ns));
 }
 
-static void print_totals(const Timeline *timeline, TimedJob *jobs, int cores, int64_t end_ns,
+static void print_totals(const JobTimeline *timeline, TimedJob *jobs, int cores, int64_t end_ns,
                          FILE *out)
 {
     Coverage timed = {0}, all = {0}, lost = {0};
@@ -256,7 +257,7 @@ static void print_totals(const Timeline *timeline, TimedJob *jobs, int cores, in
                 (double)MAX(1, all.end_ns - jobs->start_ns), out);
 }
 
-void timeline_print(const Timeline *timeline, int cores, FILE *out)
+void timeline_print(const JobTimeline *timeline, int cores, FILE *out)
 {
     int64_t end_ns = now_ns();
     size_t count = timeline->count, row_count = 0;

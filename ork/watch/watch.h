@@ -126,16 +126,16 @@ typedef struct {
     int64_t kernel_lost, kernel_busy_ns; /* the kernel's counters at the start, or -1 */
     size_t count;
     TimedJob jobs[TIMELINE_MAX_JOBS];
-} Timeline;
+} JobTimeline;
 
-void timeline_start(Timeline *timeline);
+void timeline_start(JobTimeline *timeline);
 
 /* A counter of the ork authors' patched kernel, or -1 on a kernel without it. */
 int64_t timeline_kernel_counter(const char *name);
 
 /* The jobs that the kernel has begun since the start and never finished, or -1 if it does not say.
  */
-int64_t timeline_kernel_stalls(const Timeline *timeline);
+int64_t timeline_kernel_stalls(const JobTimeline *timeline);
 
 /* Whether a call or a job took so long, against the median of its like, that it must have stalled.
  */
@@ -152,7 +152,7 @@ typedef struct {
     char runtime[PATH_MAX]; /* the file whose code made the first buffer */
     char refusal[256];      /* why a job was kept from the NPU, or "" */
     WatchedWork work;
-    Timeline timeline;
+    JobTimeline timeline;
 } Watch;
 
 /* Makes one in the file `fd`, or in no file for -1. It lasts until the process ends. NULL sets

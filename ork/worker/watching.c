@@ -25,7 +25,7 @@ static bool run_guard(char **arguments, GError **error)
     gboolean hold = false;
     const Option options[] = {
         SESSION_BACKEND_OPTION(request),
-        {"hold", NULL, "Only take the lock, and keep it until input arrives", .flag = &hold},
+        {"hold", NULL, "Only take the lock, and keep it until stdin closes", .flag = &hold},
         {0},
     };
     if (!options_parse(&command_guard, arguments, (const Option *[]){options, NULL}, error))

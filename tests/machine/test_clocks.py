@@ -53,6 +53,17 @@ def test_pins_every_device_records_it_and_puts_it_back(run, tmp_path, build, soc
     assert not events("out", "set_aside")
 
 
+@pytest.mark.parametrize("folder", ["ondemand", "../ondemand"])
+def test_the_tunables_that_the_kernel_frees_with_a_governor_come_back(run, tree, tmp_path, folder):
+    """Each trial under `performance` resets them here, as the kernel does when ondemand returns."""
+    tunable = tree.devices["policy0"] / folder / "up_threshold"
+    tunable.parent.mkdir()
+    tunable.write_text("25\n")
+    run(factors=levels({}, {"governor": "keep"}),
+        each=f"if [ $1 = 100 ]; then echo 95 > {tunable}; else {look_at(tunable)}; fi")
+    assert seen(tmp_path) == {"200 25"} and tunable.read_text() == "25\n"
+
+
 def test_the_energy_preference_that_a_governor_overwrites_comes_back(run, tree):
     preference = tree.devices["policy0"] / "energy_performance_preference"
     preference.write_text("balance_power\n")

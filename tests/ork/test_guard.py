@@ -90,6 +90,15 @@ def test_under_sudo_a_rival_that_is_root_is_seen(aba, open_board, monkeypatch):
     assert aba.json("run", path)["backend"] == "npu"
 
 
+def test_under_sudo_a_heap_that_is_roots_is_found(aba, open_board, monkeypatch):
+    (open_board.root / "dev/dma_heap/system").chmod(0o600)
+    monkeypatch.setenv("SUDO_UID", str(NOBODY))
+    monkeypatch.setenv("SUDO_GID", str(NOBODY))
+    heap, = (finding for finding in aba.json("doctor", "--time", "0.05s")["findings"]
+             if finding["topic"] == "heap")
+    assert "user: root" in heap["fix"]
+
+
 def test_the_lock_file_never_shuts_the_authors_guard_out(open_board):
     """Under fs.protected_regular, root can open a file in /tmp with O_CREAT only if it owns it."""
     def use_npu(user):

@@ -3,7 +3,7 @@
 
 #include "watch/parts.h"
 
-static Timeline timeline;
+static JobTimeline timeline;
 
 static void add(int start_ms, int end_ms, uint8_t core_mask, JobEnd end)
 {

@@ -13,7 +13,7 @@ def test_defaults(load):
     design = spec["design"]
     assert (design["name"], names(design["cases"])) == ("x", ["default"])
     assert (design["margin"], design["confidence"]) == (0.03, 0.95)
-    assert (spec["warmup"], spec["timeout"], spec["grace"]) == (1, 600, 5)
+    assert (spec["warmup"], spec["timeout"], spec["grace"]) == (1, 600, None)
     assert [(m["name"], m["unit"], m["role"]) for m in design["metrics"]] == [
         ("wall_s", "s", "primary"), ("user_s", "s", "info"), ("sys_s", "s", "info"),
         ("max_rss_kb", "KiB", "info"), ("page_faults", "", "info"), ("major_faults", "", "info"),
