@@ -104,7 +104,7 @@ static void append_metrics(GString *out, const Spec *spec)
                                                           : " (lower is better)");
     }
     if (!shown && design->suite)
-        g_string_append(out, design->sliced ? " cpu_time" : " its format's default");
+        g_string_append(out, " its format's default");
 }
 
 static void append_rules(GString *out, const Design *design)

@@ -74,9 +74,6 @@ static void judge_trial(Live *live, const Trial *trial, const Launch *launch,
 {
     Variant *variant = variants_get(live->variants, trial->case_index, trial->arm);
     const Recipe *recipe = variant->recipe;
-    // A copy, since a hook may run before it is read.
-    if (live->passes_output)
-        outcome->printed = g_utf8_make_valid(finished->out->str, (gssize)finished->out->len);
     if (live->examine && !variant->examined && !outcome->note) {
         outcome->note = live->examine(live->control.spec, recipe->argv, finished);
         variant->examined = TRUE;

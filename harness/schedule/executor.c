@@ -9,7 +9,6 @@ void outcome_clear(Outcome *outcome)
     g_free(outcome->backend);
     g_free(outcome->runtime);
     g_free(outcome->note);
-    g_free(outcome->printed);
 }
 
 gboolean executor_run_each(Executor *self, TrialRunner runner, guint metrics, const Block *block,

@@ -15,7 +15,6 @@ typedef struct {
     char *backend, *runtime; // what the trial said that it ran on
     gboolean stand_in;       // that backend only imitates the machine's hardware
     char *note;              // a doubt to store with the run
-    char *printed;           // its stdout, for an executor that asked to read it
 } Outcome;
 
 void outcome_clear(Outcome *outcome);

@@ -1,68 +1,81 @@
-// What aba asks of the benchmark programs that it knows: results that it can read, a short time for
-// each benchmark, and only the benchmarks that are still open. What the user has set stays.
+// The parts of a suite, for this folder alone.
 #pragma once
 
-#include "import/samples.h"
-#include "live/variant.h"
-#include "schedule/executor.h"
-#include "spec/spec.h"
+#include "live/live.h"
+#include "suite/tools/adapter.h"
 
-// Many short trials beat a few long ones: noise comes between processes, and drifts.
-#define SUITE_GBENCH_S 0.01
-#define SUITE_GO_S 0.02
+// process.c: launching the program in the way that its adapter asks, and reading what it gave.
+
+// What is known of one arm's program.
+typedef struct {
+    const Adapter *adapter; // NULL until its command or its first output has shown it
+    gboolean shortened;     // its benchmarks get less time than the tool would give them
+    gboolean ask_again;     // its first process showed a tool that it had not been asked as
+    Samples *surveyed;      // what its first process gave
+    json_t *names;          // by the name that it prints: {"case", "selector", "seconds"}
+    gboolean with_scope;    // the suite has several of Go's packages, so names include theirs
+} SuiteProgram;
 
 typedef struct {
-    Variant *variant;    // borrowed; its recipe's argv and its envp are replaced
-    char **argv, **envp; // as the user gave them; the second is borrowed
-} SuiteCommand;
+    Attendant attendant;
+    Live *live;
+    Executor *inner;
+    SuiteProgram *programs; // by arm
+    guint arms;
+    char *folder;          // for the results files
+    GHashTable *processes; // those launched and not yet taken, by their trials' numbers
+    Names *cases;          // the study's; NULL during the survey
+    // What the next processes are asked for.
+    Pace pace;
+    const guint8 *running; // by case; NULL for all that the program has
+} SuiteRunner;
 
+// From now on, it attends each of `live`'s trials.
+SuiteRunner *suite_runner_new(Live *live, Executor *inner, GError **error);
+void suite_runner_free(SuiteRunner *runner);
+
+// Runs the block's processes. `sink` should take each one's results.
+gboolean suite_runner_run(SuiteRunner *runner, const Block *block, RowSink *sink,
+                          GError **error) MUST_CHECK;
+
+// What that process gave. NULL when it failed as a whole, and then `outcome` says why. An exit
+// status that a failed benchmark accounts for is taken out of it.
+Samples *suite_runner_take(SuiteRunner *runner, Outcome *outcome);
+
+// Whether any benchmark in them failed.
+gboolean suite_has_failure(const Samples *samples);
+
+// Runs an arm once, outside the study. Its failing as a whole is an error.
+Samples *suite_runner_try(SuiteRunner *runner, guint arm, GError **error);
+
+// benchmarks.c: from what the programs call their results to the study's cases and metrics.
+
+// Fills in the surveyed programs' `names`, and returns all the cases that those lead to.
+Names *suite_name_benchmarks(SuiteRunner *runner, GError **error);
+
+// Completes `design`, a copy of the spec's. `benchmarks` become its cases, with the geometric mean
+// after them, and the survey gives the metrics.
+gboolean suite_complete_design(const SuiteRunner *runner, const Names *benchmarks, Design *design,
+                               GError **error) MUST_CHECK;
+
+// One process's results, by case.
 typedef struct {
-    Tool tool;                  // TOOL_OTHER until a trial has shown it
-    const GPtrArray *selectors; // char *: the benchmarks to run; NULL for all
-    gboolean warms_up;          // some benchmark is so slow that it would be timed cold
-} SuiteChoice;
-
-SuiteCommand suite_command_new(Variant *variant);
-void suite_command_clear(SuiteCommand *command);
-
-// Sets up the variant's next trials.
-void suite_command_apply(const SuiteCommand *command, SuiteChoice choice,
-                         Environments *environments);
-
-// A sentence on the time that aba gave each benchmark, or NULL if it gave none.
-char *suite_command_note(const SuiteCommand *command, Tool tool);
-
-// What one process of a suite printed, as one result for each benchmark.
-
-// Reads it with the readers of `aba analyze`. NULL when the trial failed as a whole, and then
-// `outcome` says why. An exit status that a failed benchmark accounts for is taken out of it.
-Samples *suite_output_read(Outcome *outcome, const char *arm);
-
-// How a process's cases and arms become the names of benchmarks.
-typedef struct {
-    gboolean with_scope; // the suite has several of Go's packages
-    const char *suffix;  // Go's GOMAXPROCS in this arm, or NULL
-} SuiteNaming;
-
-char *suite_output_name(const Samples *samples, const Trial *trial, SuiteNaming naming);
-
-typedef struct {
-    double *values;  // by case, then metric: the mean of its repetitions, or NaN
-    char **statuses; // by case: NULL when ok, and STATUS_TEXT_ABSENT when it is not there
+    double *values;     // by case, then metric: the mean of its repetitions, or NaN
+    double *iterations; // the fewest in any of those repetitions, or NaN
+    char **statuses;    // NULL when ok, and STATUS_TEXT_ABSENT when it is not there
     guint cases;
 } SuiteResults;
 
-// Arranged by the design's metrics, and by `cases`, which are its cases.
-SuiteResults suite_results_new(const Samples *samples, SuiteNaming naming, const Design *design,
-                               const Names *cases);
+// Sets the results of the cases that are running, and first makes room if `results` is all zero.
+// `samples` may be NULL.
+void suite_results_fill(SuiteResults *results, const SuiteRunner *runner, guint arm,
+                        const Samples *samples, const Design *design);
 void suite_results_clear(SuiteResults *results);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SuiteResults, suite_results_clear)
 
-// A suite's cases and metrics, which are not known until each arm has been run once.
+// pace.c
 
-enum { MOST_BENCHMARKS = 5000 };
-
-// Completes `design`, a copy of the spec's. `benchmarks` become its cases, with the geometric mean
-// after them, and `outputs` (Samples) give the metrics.
-gboolean suite_design_complete(Design *design, const Spec *spec, const Names *benchmarks,
-                               const GPtrArray *outputs, GError **error) MUST_CHECK;
+// Sets `paces` (Pace, by case) for the benchmarks in `cases`, by trying them, and notes what it
+// chose.
+gboolean suite_choose_paces(SuiteRunner *runner, Study *study, const guint8 *cases, guint8 *paces,
+                            GError **error) MUST_CHECK;

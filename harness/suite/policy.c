@@ -12,6 +12,7 @@ typedef struct {
     double elapsed_s;
     guint timed; // the trials whose time has been counted
     guint8 *wanted;
+    Event event; // the last one asked for
 } SuitePolicy;
 
 // A case that starts again in plain blocks has its whole budget from the first of those.
@@ -20,8 +21,8 @@ static void read_clock(SuitePolicy *self, const Study *study)
     for (; self->timed < self->base.timed; self->timed++) {
         const Trial *trial = study_trial(study, self->timed);
         double *began_s = &self->began_s[trial->case_index];
-        if (design_case(study->design, trial->case_index)->unsliced &&
-            (trial->sliced || trial->kind == KIND_CHECK))
+        if (design_case(study->design, trial->case_index)->fell_back &&
+            (trial->took_turns || trial->kind == KIND_CHECK))
             *began_s = NAN;
         else if (isnan(*began_s))
             *began_s = self->elapsed_s;
@@ -54,12 +55,28 @@ static void lay_out_together(SuitePolicy *self, CaseRounds *const *open, guint c
     block->wanted = self->wanted;
 }
 
+// The mean is of one process's results, so it cannot take turns once one of those may not.
+static gboolean mean_must_fall_back(const Design *design)
+{
+    int geomean = design_geomean(design);
+    for (int c = 0; c < geomean && design_takes_turns(design, geomean); c++)
+        if (!design_takes_turns(design, c))
+            return TRUE;
+    return FALSE;
+}
+
 // The cases that are furthest behind go first.
 static gboolean next(Policy *policy, const Study *study, Block *block)
 {
     SuitePolicy *self = (SuitePolicy *)policy;
     const Design *design = study->design;
     aba_policy_catch_up(&self->base, study);
+    if (mean_must_fall_back(design)) {
+        self->event = (Event){EVENT_FALL_BACK, .case_index = design_geomean(design),
+                              .reason = "one of its benchmarks cannot take turns"};
+        block->event = &self->event;
+        return TRUE;
+    }
     if (!self->wanted) {
         self->wanted = g_new(guint8, (gsize)design->cases->len * design->arms->len);
         self->began_s = g_new0(double, design->cases->len);

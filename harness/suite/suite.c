@@ -4,133 +4,54 @@
 
 #include "suite/parts.h"
 
-// With fewer iterations than this in its time, a benchmark's cold first one weighs too much.
-enum { FEWEST_ITERATIONS = 10 };
+enum { PACE_UNCHOSEN = PACE_COUNT };
 
 typedef struct {
     Executor executor;
-    Executor *inner;
-    const Study *study;
-    const Spec *spec;
-    Variants *variants;
-    SuiteCommand *commands; // by arm
-    SuiteNaming *namings;   // by arm
-    GPtrArray *surveyed;    // Samples, by arm
-    SuiteChoice choice;     // without its selectors
-    Names *cases;
-    json_t *selectors;    // by benchmark: what the program's filter calls it
-    guint8 *in_mean;      // by case and metric: whether it is part of the geometric mean
-    guint8 *running;      // by case: whether the filter in force lets it run
-    const guint8 *wanted; // by case and arm: which get a row in the block at hand
+    SuiteRunner *runner;
+    Study *study;
+    guint8 *in_mean; // by case and metric: whether it is part of the geometric mean
+    guint8 *paces;   // by case: a Pace, or PACE_UNCHOSEN
 } Suite;
 
-// Takes the row of each whole process from the inner executor.
+// A tool has one time for all its benchmarks, so a block is run once for each pace that it needs.
+// This gathers each slot's results, and hands over its rows with the last of them.
 typedef struct {
     RowSink sink;
-    Suite *suite;
-    RowSink *outer; // gets the benchmarks' rows; NULL during the survey
+    const Suite *suite;
+    RowSink *outer;
+    const guint8 *wanted; // by case and arm: which get a row
+    SuiteResults *slots;
+    guint next_slot;
+    gboolean is_last, failed;
 } SuiteSink;
-
-static void apply_choice(Suite *self, const GPtrArray *selectors)
-{
-    SuiteChoice choice = self->choice;
-    choice.selectors = selectors;
-    for (guint arm = 0; arm < self->variants->arms; arm++)
-        suite_command_apply(&self->commands[arm], choice, self->variants->environments);
-}
 
 static void release(Executor *executor)
 {
     Suite *suite = (Suite *)executor;
-    for (guint arm = 0; arm < suite->variants->arms; arm++)
-        suite_command_clear(&suite->commands[arm]);
-    g_free(suite->commands);
-    g_free(suite->namings);
-    g_ptr_array_unref(suite->surveyed);
-    names_free(suite->cases);
-    json_decref(suite->selectors);
+    suite_runner_free(suite->runner);
     g_free(suite->in_mean);
-    g_free(suite->running);
+    g_free(suite->paces);
     g_free(suite);
 }
 
-static gboolean on_starting(RowSink *sink, const Trial *trial, GError **error)
+// Runs each arm once, to learn what benchmarks it has.
+static gboolean survey(SuiteRunner *runner, Study *study, GError **error)
 {
-    RowSink *outer = ((SuiteSink *)sink)->outer;
-    return !outer || outer->starting(outer, trial, error);
-}
-
-static gboolean keep_surveyed(RowSink *sink, Outcome *outcome, const Row *rows,
-                              G_GNUC_UNUSED guint count, GError **error)
-{
-    Suite *self = ((SuiteSink *)sink)->suite;
-    const char *name = design_arm(self->spec->design, rows->trial.arm)->name;
-    Samples *samples = suite_output_read(outcome, name);
-    if (!samples)
-        return outcome->detail ? error_run(error, "%s", outcome->detail)
-                               : error_run(error, "the first trial of '%s' does not count: %s",
-                                           name, outcome->status);
-    g_ptr_array_add(self->surveyed, samples);
-    return TRUE;
-}
-
-static gboolean survey_arm(Suite *self, guint arm, GError **error)
-{
-    g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(Slot));
-    slots_add(slots, arm, KIND_WARMUP);
-    SuiteSink sink = {{on_starting, keep_surveyed}, self, NULL};
-    return self->inner->run(self->inner, &(Block){.slots = slots}, &sink.sink, error);
-}
-
-static void list_benchmarks(Suite *self, guint arm, Names *benchmarks)
-{
-    const Samples *samples = self->surveyed->pdata[arm];
-    const Study *from = samples->study;
-    int time = design_find(from->design->metrics, "real_time");
-    double to_s = time == NONE ? NAN : units_factor(design_metric(from->design, time)->unit, "s");
-    for (guint i = 0; i < from->trials->len; i++) {
-        const Trial *trial = study_trial(from, i);
-        const char *own = design_case(from->design, trial->case_index)->name;
-        g_autofree char *name = suite_output_name(samples, trial, self->namings[arm]);
-        names_add(benchmarks, name);
-        json_object_set_new(self->selectors, name,
-                            json_from_text(json_get_text(samples->selectors, own, own)));
-        self->choice.warms_up |=
-            time != NONE && study_value(from, i, time) * to_s > SUITE_GBENCH_S / FEWEST_ITERATIONS;
-    }
-}
-
-static gboolean survey(Suite *suite, Study *study, GError **error)
-{
-    guint arms = suite->variants->arms;
-    gboolean with_scope = FALSE;
-    for (guint arm = 0; arm < arms; arm++) {
-        if (!survey_arm(suite, arm, error))
+    for (guint arm = 0; arm < runner->arms; arm++)
+        if (!(runner->programs[arm].surveyed = suite_runner_try(runner, arm, error)))
             return FALSE;
-        const Samples *samples = suite->surveyed->pdata[arm];
-        with_scope |= samples->qualified;
-        suite->choice.tool =
-            arm == 0 || samples->tool == suite->choice.tool ? samples->tool : TOOL_OTHER;
-    }
-    g_autoptr(Names) benchmarks = names_new();
-    for (guint arm = 0; arm < arms; arm++) {
-        suite->namings[arm] =
-            (SuiteNaming){with_scope, ((Samples *)suite->surveyed->pdata[arm])->suffix};
-        list_benchmarks(suite, arm, benchmarks);
-    }
+    g_autoptr(Names) benchmarks = suite_name_benchmarks(runner, error);
     // A study that has a folder is being resumed.
-    if (!study->source &&
-        !suite_design_complete(study->design, suite->spec, benchmarks, suite->surveyed, error))
+    if (!benchmarks ||
+        (!study->source && !suite_complete_design(runner, benchmarks, study->design, error)))
         return FALSE;
-    suite->cases = names_of(study->design->cases);
-    suite->running = g_new0(guint8, study->design->cases->len);
-    g_autofree char *note = suite_command_note(&suite->commands[0], suite->choice.tool);
-    if (note)
-        study_keep_note(study, note);
+    runner->cases = names_of(study->design->cases);
     return TRUE;
 }
 
-// The survey's rows begin the study, arm by arm. A resumed run reads the same members from them.
+// Which benchmarks make up the geometric mean. The survey's rows begin the study, arm by arm, so a
+// resumed run finds the same ones.
 static void find_members(Suite *self, const Study *study)
 {
     const Design *design = study->design;
@@ -185,16 +106,37 @@ static void note_absences(Study *study, guint benchmarks)
     note_one_sided(study, unread, "Without a result");
 }
 
-// Gives a study without trials the rows of the survey.
-static void begin_study(Suite *suite, Study *study)
+// A benchmark's wall clock runs on while it waits for its turn, so in turns its CPU time stands in.
+// That will not do for one that has no CPU time, or whose name says that it has another clock.
+static void keep_from_turns(Study *study)
 {
+    const Design *design = study->design;
+    if (design_find(design->metrics, "cpu_time") == NONE) {
+        study_add_event(study, (Event){EVENT_FALL_BACK, .case_index = NONE,
+                                       .reason = "the suite gives no CPU time, as only Google "
+                                                 "Benchmark does"});
+        return;
+    }
+    for (guint c = 0; c < design->cases->len; c++)
+        if (g_regex_match_simple("/((real|manual|process)_time|threads:(?!1\\b)\\d+)\\b",
+                                 design_case(design, c)->name, 0, 0))
+            study_add_event(study, (Event){EVENT_FALL_BACK, .case_index = (int)c,
+                                           .reason = "it is timed by a clock other than its "
+                                                     "own thread's"});
+}
+
+// Gives a study without trials the rows of the survey.
+static void begin_study(Suite *suite)
+{
+    Study *study = suite->study;
     const Design *design = study->design;
     int geomean = design_geomean(design);
     guint benchmarks = design->cases->len - (geomean != NONE), width = design->metrics->len;
     gboolean fresh = study->trials->len == 0;
     for (guint arm = 0; fresh && arm < design->arms->len; arm++) {
-        g_auto(SuiteResults) results = suite_results_new(suite->surveyed->pdata[arm],
-                                                         suite->namings[arm], design, suite->cases);
+        g_auto(SuiteResults) results = {0};
+        suite_results_fill(&results, suite->runner, arm, suite->runner->programs[arm].surveyed,
+                           design);
         for (guint c = 0; c < benchmarks; c++)
             study_add(study, (Trial){.case_index = c, .arm = arm, .kind = KIND_WARMUP},
                       results.statuses[c], results.values + (gsize)c * width);
@@ -203,6 +145,8 @@ static void begin_study(Suite *suite, Study *study)
     if (!fresh)
         return;
     note_absences(study, benchmarks);
+    if (design->turns)
+        keep_from_turns(study);
     guint members = 0;
     for (guint c = 0; c < benchmarks; c++)
         members += is_member(suite, design, c);
@@ -217,32 +161,6 @@ static void begin_study(Suite *suite, Study *study)
         benchmarks);
     if (members && members < benchmarks)
         study_keep_note(study, note);
-}
-
-static gboolean is_open(const Suite *self, guint case_index)
-{
-    guint arms = self->variants->arms;
-    return memchr(self->wanted + (gsize)case_index * arms, TRUE, arms) != NULL;
-}
-
-static void select_benchmarks(Suite *suite, const Block *block)
-{
-    const Design *design = suite->study->design;
-    int geomean = design_geomean(design);
-    suite->wanted = block->wanted;
-    gboolean mean_is_open = geomean != NONE && is_open(suite, geomean), changed = FALSE;
-    guint benchmarks = design->cases->len - (geomean != NONE);
-    g_autoptr(GPtrArray) selectors = g_ptr_array_new();
-    for (guint c = 0; c < benchmarks; c++) {
-        const char *name = design_case(design, c)->name;
-        gboolean runs = is_open(suite, c) || (mean_is_open && is_member(suite, design, c));
-        changed |= runs != suite->running[c];
-        suite->running[c] = runs;
-        if (runs)
-            g_ptr_array_add(selectors, (char *)json_get_text(suite->selectors, name, name));
-    }
-    if (changed)
-        apply_choice(suite, selectors->len < benchmarks ? selectors : NULL);
 }
 
 static void compute_mean(const Suite *self, const Design *design, SuiteResults *results)
@@ -273,70 +191,136 @@ static char *later_status(const char *status)
                        NULL);
 }
 
+static void use_cpu_time(const Design *design, SuiteResults *results)
+{
+    int real = design_find(design->metrics, "real_time");
+    int cpu = design_find(design->metrics, "cpu_time");
+    if (real == NONE || cpu == NONE)
+        return;
+    double factor =
+        units_factor(design_metric(design, cpu)->unit, design_metric(design, real)->unit);
+    for (gsize c = 0, width = design->metrics->len; c < results->cases; c++)
+        results->values[c * width + real] = results->values[c * width + cpu] * factor;
+}
+
+static gboolean on_starting(RowSink *sink, const Trial *trial, GError **error)
+{
+    RowSink *outer = ((SuiteSink *)sink)->outer;
+    return outer->starting(outer, trial, error);
+}
+
 // A benchmark that fails spoils only its own case. The outcome keeps a status only when the process
 // failed as a whole.
 static gboolean split_row(RowSink *sink, Outcome *outcome, const Row *whole,
                           G_GNUC_UNUSED guint whole_count, GError **error)
 {
-    const Suite *suite = ((SuiteSink *)sink)->suite;
-    const Design *design = suite->study->design;
+    SuiteSink *self = (SuiteSink *)sink;
+    const Design *design = self->suite->study->design;
     Trial trial = whole->trial;
-    guint width = design->metrics->len;
-    g_autoptr(Samples) samples = suite_output_read(outcome, design_arm(design, trial.arm)->name);
-    if (!samples)
-        samples = samples_new("", NULL);
-    g_auto(SuiteResults) results =
-        suite_results_new(samples, suite->namings[trial.arm], design, suite->cases);
+    SuiteResults *results = &self->slots[self->next_slot++];
+    g_autoptr(Samples) samples = suite_runner_take(self->suite->runner, outcome);
+    suite_results_fill(results, self->suite->runner, trial.arm, samples, design);
+    self->failed = outcome->status != NULL;
+    if (!self->is_last && !self->failed)
+        return TRUE;
+    if (trial.took_turns)
+        use_cpu_time(design, results);
     if (design_geomean(design) != NONE)
-        compute_mean(suite, design, &results);
+        compute_mean(self->suite, design, results);
     g_autofree Row *rows = g_new(Row, design->cases->len);
     guint count = 0;
-    for (guint c = 0; c < design->cases->len; c++) {
-        if (!suite->wanted[(gsize)c * design->arms->len + trial.arm])
+    for (gsize c = 0; c < design->cases->len; c++) {
+        if (!self->wanted[c * design->arms->len + trial.arm])
             continue;
-        g_autofree char *printed_status = results.statuses[c];
-        results.statuses[c] = later_status(outcome->status ?: printed_status);
+        g_autofree char *printed_status = results->statuses[c];
+        results->statuses[c] = later_status(outcome->status ?: printed_status);
         trial.case_index = c;
-        rows[count++] = (Row){trial, results.statuses[c], results.values + (gsize)c * width};
+        rows[count++] =
+            (Row){trial, results->statuses[c], results->values + c * design->metrics->len};
     }
-    RowSink *outer = ((SuiteSink *)sink)->outer;
-    return outer->add(outer, outcome, rows, count, error);
+    return self->outer->add(self->outer, outcome, rows, count, error);
+}
+
+// By case: whether the block needs that benchmark, for a row of its own or for the mean.
+static guint8 *list_needed(const Suite *self, const Block *block)
+{
+    const Design *design = self->study->design;
+    gsize arms = design->arms->len;
+    guint8 *needed = g_new(guint8, design->cases->len);
+    for (gsize c = 0; c < design->cases->len; c++)
+        needed[c] = memchr(block->wanted + c * arms, TRUE, arms) != NULL;
+    int geomean = design_geomean(design);
+    for (int c = 0; c < geomean; c++)
+        needed[c] |= needed[geomean] && is_member(self, design, c);
+    if (geomean != NONE)
+        needed[geomean] = FALSE;
+    return needed;
+}
+
+// This waits for the first block that needs a benchmark, since a run may need none.
+static gboolean choose_paces(Suite *self, const guint8 *needed, GError **error)
+{
+    guint count = self->study->design->cases->len;
+    g_autofree guint8 *unchosen = g_new(guint8, count);
+    for (guint c = 0; c < count; c++)
+        unchosen[c] = needed[c] && self->paces[c] == PACE_UNCHOSEN;
+    gint64 began_us = g_get_monotonic_time();
+    if (memchr(unchosen, TRUE, count) &&
+        !suite_choose_paces(self->runner, self->study, unchosen, self->paces, error))
+        return FALSE;
+    // It is not charged to the time budget.
+    self->runner->live->origin_us += g_get_monotonic_time() - began_us;
+    return TRUE;
 }
 
 static gboolean run_block(Executor *executor, const Block *block, RowSink *outer, GError **error)
 {
     Suite *self = (Suite *)executor;
-    select_benchmarks(self, block);
+    guint count = self->study->design->cases->len;
+    g_autofree guint8 *needed = list_needed(self, block), *running = g_new(guint8, count);
+    if (!choose_paces(self, needed, error))
+        return FALSE;
     Block processes = *block;
     processes.case_index = 0;
-    SuiteSink sink = {{on_starting, split_row}, self, outer};
-    return self->inner->run(self->inner, &processes, &sink.sink, error);
+    g_autofree SuiteResults *slots = g_new0(SuiteResults, block->slots->len);
+    SuiteSink sink = {{on_starting, split_row}, self, outer, block->wanted, .slots = slots};
+    gboolean ran = TRUE;
+    for (Pace pace = 0; ran && !sink.is_last && !sink.failed; pace++) {
+        for (guint c = 0; c < count; c++) {
+            running[c] = needed[c] && self->paces[c] == pace;
+            needed[c] &= !running[c];
+        }
+        self->runner->pace = pace;
+        self->runner->running = running;
+        sink.is_last = !memchr(needed, TRUE, count);
+        sink.next_slot = 0;
+        if (sink.is_last || memchr(running, TRUE, count))
+            ran = suite_runner_run(self->runner, &processes, &sink.sink, error);
+    }
+    for (guint i = 0; i < block->slots->len; i++)
+        suite_results_clear(&slots[i]);
+    return ran;
 }
 
 Executor *suite_executor_new(Executor *inner, Live *live, Study *study, GError **error)
 {
-    Variants *variants = live->variants;
-    Suite *self = g_new(Suite, 1);
-    *self = (Suite){{run_block, release},
-                    .inner = inner,
-                    .study = study,
-                    .spec = live->control.spec,
-                    .variants = variants,
-                    .commands = g_new(SuiteCommand, variants->arms),
-                    .namings = g_new0(SuiteNaming, variants->arms),
-                    .surveyed = g_ptr_array_new_with_free_func((GDestroyNotify)samples_free),
-                    .selectors = json_object()};
+    SuiteRunner *runner = suite_runner_new(live, inner, error);
+    if (!runner)
+        return NULL;
     // The study has the metrics of the benchmarks, and a whole process has the experiment's.
-    live->metrics = self->spec->design->metrics;
+    live->metrics = live->control.spec->design->metrics;
     live->passes_output = live->reads_stdout = TRUE;
     live->examine = NULL;
-    for (guint arm = 0; arm < variants->arms; arm++)
-        self->commands[arm] = suite_command_new(variants_get(variants, 0, arm));
-    apply_choice(self, NULL);
-    if (!survey(self, study, error)) {
-        release(&self->executor);
+    if (!survey(runner, study, error)) {
+        suite_runner_free(runner);
         return NULL;
     }
-    begin_study(self, study);
+    guint count = study->design->cases->len;
+    Suite *self = g_new(Suite, 1);
+    *self = (Suite){{run_block, release},
+                    runner,
+                    study,
+                    .paces = memset(g_malloc(count), PACE_UNCHOSEN, count)};
+    begin_study(self);
     return &self->executor;
 }

@@ -1,37 +1,21 @@
 #include "suite/suite.h"
+#include "suite/tools/adapter.h"
 
-#include <string.h>
-
+// Tools that have no adapter, and commands that give a tool away when its output is not read.
 static const struct {
-    const char *tool;
-    const char *printed, *command; // patterns; the second may be NULL
-} signs[] = {
-    {"Google Benchmark",
-     "^Benchmark +Time +CPU +Iterations|^name,iterations,real_time,|\"library_build_type\":|"
-     "^Run on \\(\\d+ X .* CPU",
-     NULL},
-    {"go test -bench", "^Benchmark\\S*\\s+\\d+\\s+[\\d.e+]+ ns/op",
-     "\\bgo test .*-bench\\b| --?test\\.bench\\b"},
-    {"llama-bench", "\\| +test \\| +t/s \\||\"avg_ts\":|avg_ts,stddev_ts",
-     "^(\\S*/)?llama-bench( |$)"},
-    {"JMH", "^# JMH version", NULL},
-    {"Criterion", "\\stime: +\\[[\\d.]+ \\S+ [\\d.]+ \\S+ [\\d.]+ \\S+\\]", NULL},
-    {"cargo bench", "^test \\S+ +\\.\\.\\. bench:", NULL},
-    {"pytest-benchmark", "^-+ benchmark.*: \\d+ tests -+", NULL},
-    {"pyperf", "Mean \\+- std dev: ", NULL},
-    {"hyperfine", "^  Time \\(mean ", NULL},
+    const char *tool, *pattern;
+    gboolean in_command;
+} more_signs[] = {
+    {"go test", "\\bgo test .*-bench\\b| --?test\\.bench\\b", TRUE},
+    {"llama-bench", "^(\\S*/)?llama-bench( |$)", TRUE},
+    {"pyperf", "Mean \\+- std dev: ", FALSE},
+    {"hyperfine", "^  Time \\(mean ", FALSE},
 };
-
-// Such a program may have a long log, but its results begin soon.
-enum { MOST_BYTES_SEARCHED = 1 << 18 };
-
-static gboolean shows(const char *pattern, const char *text)
-{
-    return pattern && g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
-}
 
 char *suite_warning(const Spec *spec, char **argv, const Finished *finished)
 {
+    // Such a program may have a long log, but its results begin soon.
+    enum { MOST_BYTES_SEARCHED = 1 << 18 };
     gboolean times_process = FALSE;
     for (guint m = 0; m < spec->design->metrics->len; m++)
         times_process |= spec->sources[m] == SOURCE_BUILTIN &&
@@ -41,12 +25,15 @@ char *suite_warning(const Spec *spec, char **argv, const Finished *finished)
     g_autofree char *text = g_strdup_printf("%.*s\n%.*s", MOST_BYTES_SEARCHED, finished->out->str,
                                             MOST_BYTES_SEARCHED, finished->err->str);
     g_autofree char *command = g_strjoinv(" ", argv);
-    for (guint i = 0; i < G_N_ELEMENTS(signs); i++)
-        if (shows(signs[i].printed, text) || shows(signs[i].command, command))
-            return g_strdup_printf(
-                "The command prints results like those of %s. Such a program sets its own running "
-                "time, so its wall time may mean nothing; aba compare --suite judges what it "
-                "prints.",
-                signs[i].tool);
-    return NULL;
+    const Adapter *adapter = adapter_of_output(text);
+    const char *tool = adapter ? adapter->name : NULL;
+    for (guint i = 0; !tool && i < G_N_ELEMENTS(more_signs); i++)
+        if (g_regex_match_simple(more_signs[i].pattern, more_signs[i].in_command ? command : text,
+                                 G_REGEX_RAW | G_REGEX_MULTILINE, 0))
+            tool = more_signs[i].tool;
+    return tool ? g_strdup_printf("The command prints results like those of %s. Such a program "
+                                  "sets its own running time, so its wall time may mean nothing; "
+                                  "aba compare --suite judges what it prints.",
+                                  tool)
+                : NULL;
 }

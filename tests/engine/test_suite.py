@@ -36,7 +36,8 @@ def test_benchmarks_are_matched_by_name_and_have_a_geometric_mean(aba):
     assert changes(result) == pytest.approx({"a": 7, "b": -0.5, "geomean": 1})
     assert {c["metric"] for c in result["comparisons"]} == {"real_time"}
     assert changes(aba.json("analyze", "run")) == changes(result)
-    processes = len(Path("log").read_text().splitlines())
+    # Each arm also ran twice to check that aba's short time gives the same answer.
+    processes = len(Path("log").read_text().splitlines()) - 4
     assert sum(row["case"] == "a" for row in rows("run")) == processes
     assert f"{processes - 2} trials" in aba("analyze", "run").stdout
 
@@ -104,7 +105,7 @@ def test_a_large_suite_fits_a_comment(aba):
 
 
 def test_a_suite_that_crashed_is_resumed(aba):
-    Path("crash").write_text('[ "$(wc -l <log)" = 7 ] && [ ! -e mended ] && exit 9\n'
+    Path("crash").write_text('[ "$(wc -l <log)" = 11 ] && [ ! -e mended ] && exit 9\n'
                              'exec ./suite "$@"\n')
     Path("log").touch()
     aba("compare", "--suite", "sh crash a=1 b=2", "sh crash a=3 b=2", "--runs", 6, "-o", "run",
@@ -122,12 +123,14 @@ def test_three_arms_may_each_lack_a_benchmark(aba):
         ("a", pytest.approx(1)), ("a", pytest.approx(2)), ("b", pytest.approx(3))]
 
 
-def test_a_sliced_suite_is_judged_by_cpu_time(aba):
-    result = aba.json(*compare("a=4 b=2", "a=2 b=2", "--sliced", "--runs", 4))
-    assert {c["metric"] for c in result["comparisons"]} == {"cpu_time"}
+def test_only_a_suite_with_cpu_times_takes_turns(aba):
+    result = aba.json(*compare("a=4 b=2", "a=2 b=2", "--sliced", "--runs", 4, "-o", "turns"))
     assert changes(result)["a"] == pytest.approx(-0.5)
+    assert {row["kind"] for row in rows("turns")} == {"warmup", "check", "sliced"}
     go = "echo BenchmarkA 1 5 ns/op"
-    assert "CPU time" in aba("compare", "--suite", "--sliced", go, go, status=2).stderr
+    result = aba.json("compare", "--suite", "--sliced", go, go, "--runs", 3, "-o", "plain")
+    assert not {row["kind"] for row in rows("plain")} & {"sliced", "check"}
+    assert "no CPU time" in " ".join(result["notes"])
 
 
 def test_any_format_will_do(aba):
@@ -147,7 +150,7 @@ def test_without_the_flag_there_is_a_warning(aba, seen_by):
 
 @pytest.mark.parametrize("command, tool", [
     ("sh -c 'echo \"Run on (8 X 2400 MHz CPU s)\" >&2'", "Google Benchmark"),
-    ("true -test.bench=.", "go test -bench"), ("./llama-bench -m model", "llama-bench"),
+    ("true -test.bench=.", "go test"), ("./llama-bench -m model", "llama-bench"),
     ("true --benchmark llama-bench.txt", None)])
 def test_known_suites_are_seen_with_their_output_unread(aba, command, tool):
     Path("llama-bench").symlink_to("/bin/true")
@@ -156,7 +159,7 @@ def test_known_suites_are_seen_with_their_output_unread(aba, command, tool):
 
 
 @pytest.mark.parametrize("keys, metrics", [
-    ("", "its format's default"), ("sliced: true", "cpu_time"), ("metrics: [ns/op]", "ns/op")])
+    ("", "its format's default"), ("metrics: [ns/op]", "ns/op")])
 def test_a_plan_does_not_promise_wall_time(aba, keys, metrics):
     Path("e.yaml").write_text(
         f"suite: true\ncommand: ./suite a={{t}}\nfactors: {{t: [1, 2]}}\n{keys}\n")

@@ -62,6 +62,28 @@ static void append_strict(GString *text, const char *line, int *depth, gsize *va
     g_string_append_c(text, '\n');
 }
 
+// pytest-benchmark saves millions of rounds under "data", one to a line. As values they would take
+// far more memory than the file, so this appends those that come next as one string, with spaces
+// between them. It returns the first line that is not one of them.
+static char *pack_rounds(GString *text, Lines *lines)
+{
+    guint count = 0;
+    gboolean more = TRUE;
+    char *line = NULL;
+    while ((line = lines_next(lines)) && more) {
+        const char *number = line + strspn(line, " \t");
+        gsize length = g_ascii_isdigit(*number) ? strspn(number, G_CSET_DIGITS ".e-+") : 0;
+        if (!length || (number[length] && !g_str_equal(number + length, ",")))
+            break;
+        more = number[length] == ',';
+        g_string_append_len(g_string_append_c(text, count++ ? ' ' : '"'), number, (gssize)length);
+    }
+    g_string_append(text, !count ? "" : more ? "\"," : "\"");
+    for (; count; count--) // for the numbers of lines in errors
+        g_string_append_c(text, '\n');
+    return line;
+}
+
 static gboolean parse(const GString *text, guint first_line, const char *path, json_t *documents,
                       GError **error)
 {
@@ -89,6 +111,8 @@ json_t *documents_read(Lines *lines, Study *study, GError **error)
             continue;
         first_line = text->len ? first_line : lines->number;
         append_strict(text, line, &depth, &values);
+        if (g_str_has_suffix(line, " \"data\": [") && (line = pack_rounds(text, lines)))
+            append_strict(text, line, &depth, &values);
         if (values > MOST_VALUES) {
             error_input(error,
                         "%s: its JSON goes past the limit of %d values; export fewer runs or "

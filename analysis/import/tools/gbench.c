@@ -50,6 +50,9 @@ static gboolean put_values(json_t *row, Samples *samples)
     if (!units_is_time(unit) || !json_is_number(value))
         return FALSE;
     samples_put(samples, "real_time", ROLE_PRIMARY, json_number_value(value), unit);
+    samples_put_iterations(samples, json_object_get(row, "aggregate_name")
+                                        ? NAN
+                                        : json_get_number(row, "iterations", NAN));
     json_object_foreach (row, key, value)
         if (json_is_number(value) && !g_strv_contains(bookkeeping, key))
             samples_put(samples, key, ROLE_INFO, json_number_value(value),
@@ -70,9 +73,8 @@ static gboolean has_namesake(const json_t *row, const char *name, json_t *firsts
            json_get_number(first, "family_index", 0) != json_get_number(row, "family_index", 0);
 }
 
-static void read_row(json_t *row, json_t *firsts, Samples *samples)
+static void read_row(json_t *row, const char *name, json_t *firsts, Samples *samples)
 {
-    const char *name = json_get_text(row, "name", "unnamed");
     g_autofree char *status = NULL;
     if (json_is_true(json_object_get(row, "error_occurred")))
         status = g_strdup_printf("error: %s", json_get_text(row, "error_message", "no message"));
@@ -96,13 +98,19 @@ gboolean gbench_read(const json_t *document, Samples *samples, G_GNUC_UNUSED GEr
         names_add(names, json_get_text(json_array_get(rows, i), "name", ""));
     for (gsize i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
-        const char *name = json_get_text(row, "name", "");
+        const char *name = json_get_text(row, "name", "unnamed");
         if (!is_aggregate(row, names)) {
-            read_row(row, firsts, samples);
-        } else if (g_str_has_suffix(name, "_mean")) {
-            g_autofree char *stem = g_strndup(name, strlen(name) - strlen("_mean"));
-            names_add(aggregated, stem);
+            read_row(row, name, firsts, samples);
+            continue;
         }
+        // A benchmark's repetitions come before its mean, unless it reports only aggregates.
+        g_autofree char *stem = g_strndup(name, MAX(strlen(name), 5) - strlen("_mean"));
+        if (!g_str_has_suffix(name, "_mean") || names_find(samples->cases, stem) != NONE)
+            continue;
+        if (samples->options->one_trial)
+            read_row(row, stem, firsts, samples);
+        else
+            names_add(aggregated, stem);
     }
     for (guint i = 0; i < names_count(aggregated); i++)
         if (names_find(samples->cases, names_at(aggregated, i)) == NONE)

@@ -107,6 +107,8 @@ static void take_figures(GoParser *parser, const char *figures)
     for (char **pair = words + 1; !stray && pair[0]; pair += 2)
         if (number_parse(pair[0], &value))
             set_value(parser, pair[1], value);
+    if (names_count(parser->samples->metrics))
+        samples_put_iterations(parser->samples, g_ascii_strtod(words[0], NULL));
     add_benchmark(parser, name, status);
 }
 

@@ -103,6 +103,7 @@ static gboolean read_benchmark(const json_t *benchmark, Samples *samples, GError
         return error_input(error,
                            "'%s' has the mode '%s' and the unit '%s', which JMH never writes", name,
                            mode, unit);
+    json_object_set(samples->selectors, name, json_object_get(benchmark, "benchmark"));
     if (!json_array_size(forks))
         samples_add_named(samples, name, SAMPLES_DEFAULT,
                           "unread: it has a score and no rawData; export it with -rf json");

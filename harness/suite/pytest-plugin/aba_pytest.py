@@ -1,0 +1,43 @@
+"""What aba needs of pytest-benchmark that no flag gives. tools/pytest.c puts it on the path."""
+from __future__ import annotations
+
+import os
+from typing import Any, Callable, TypeVar
+
+import pytest
+
+Hook = TypeVar("Hook")
+early: Callable[[Hook], Hook] = pytest.hookimpl(optionalhook=True, tryfirst=True)
+failed: set[str] = set()
+
+
+def pytest_collection_modifyitems(items: list[Any]) -> None:
+    only = set(os.environ.get("ABA_PYTEST_ONLY", "").splitlines())
+    if only:
+        items[:] = [item for item in items if item.nodeid in only]
+
+
+def pytest_runtest_logreport(report: Any) -> None:
+    if report.failed:
+        failed.add(report.nodeid)
+
+
+@early
+def pytest_benchmark_generate_machine_info() -> dict[str, Any]:
+    """Describing the CPU would take a second in every trial."""
+    return {}
+
+
+@early
+def pytest_benchmark_generate_commit_info() -> dict[str, Any]:
+    return {}
+
+
+@early
+def pytest_benchmark_generate_json(benchmarks: list[Any]) -> dict[str, Any]:
+    """One value for each test in place of every round's, and a word of those that failed."""
+    tests = [{"fullname": test.fullname, "stats": {
+        "data": [test.stats.mean], "rounds": test.stats.rounds, "iterations": test.iterations}}
+        for test in benchmarks if test.stats and test.fullname not in failed]
+    return {"machine_info": {},
+            "benchmarks": tests + [{"fullname": name, "failed": True} for name in sorted(failed)]}
