@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/strv.h"
-#include "base/text.h"
 
 static int read_into(int fd, GString *bytes, gsize limit)
 {
@@ -50,17 +50,39 @@ char *file_read(const char *path, gsize limit, gsize *length, GError **error)
     return g_string_free(g_steal_pointer(&bytes), FALSE);
 }
 
+gboolean file_check_text(const char *path, char *bytes, gsize length, GError **error)
+{
+    const char *bad = NULL;
+    if (g_utf8_validate_len(bytes, length, &bad)) {
+        if (g_str_has_prefix(bytes, "\xEF\xBB\xBF"))
+            memmove(bytes, bytes + 3, strlen(bytes) - 2);
+        return TRUE;
+    }
+    if (g_str_has_prefix(bytes, "\x1F\x8B"))
+        return error_input(error, "%s: this file is compressed; unpack it with gunzip first", path);
+    if (g_str_has_prefix(bytes, "PK\x03\x04") || g_str_has_prefix(bytes, "\xD0\xCF\x11\xE0"))
+        return error_input(error, "%s: this is a workbook or an archive; save the sheet as CSV",
+                           path);
+    guint line = 1;
+    for (const char *at = bytes; at < bad; at++)
+        line += *at == '\n';
+    if (!*bad && line > 1)
+        return error_input(error, "%s:%u: this file is damaged, or is not text: it has NUL bytes",
+                           path, line);
+    g_autofree char *quoted = g_shell_quote(path);
+    return error_input(error,
+                       "%s:%u: this is not a text file in UTF-8. If it is in another encoding, "
+                       "such as WINDOWS-1252, "
+                       "UTF-16 or GBK, name that after -f: iconv -f %s -t UTF-8 %s > converted",
+                       path, line, memchr(bytes, 0, length) ? "UTF-16" : "WINDOWS-1252", quoted);
+}
+
 char *file_read_text(const char *path, gsize limit, GError **error)
 {
     gsize length = 0;
-    gboolean zero_tail = FALSE;
     g_autofree char *text = file_read(path, limit, &length, error);
-    if (!text)
+    if (!text || !file_check_text(path, text, length, error))
         return NULL;
-    if (!text_decode(&text, length, &zero_tail) || zero_tail) {
-        error_input(error, "%s: this is not a text file; save it as UTF-8", path);
-        return NULL;
-    }
     char *to = text;
     for (const char *from = text; *from; from++)
         if (from[0] != '\r' || from[1] != '\n')

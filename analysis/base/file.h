@@ -3,13 +3,17 @@
 
 #include "base/error.h"
 
-// A pipe cannot tell its size beforehand, so it takes its limit in memory to refuse it.
+// A pipe has a lower limit, because it must be read into memory to find that it is too large.
 enum { MOST_INPUT_BYTES = 1 << 30, MOST_PIPED_BYTES = 256 << 20, MOST_JSON_BYTES = 256 << 20 };
 
 // The bytes of a file or pipe, with a NUL after them. More than `limit` bytes is an error.
 char *file_read(const char *path, gsize limit, gsize *length, GError **error) MUST_CHECK;
 
-// The same, as UTF-8 (see text_decode) with \n line ends.
+// The one place where bytes become text. It drops a BOM, and refuses what is not UTF-8 with a
+// message that says how to convert it.
+gboolean file_check_text(const char *path, char *bytes, gsize length, GError **error) MUST_CHECK;
+
+// A file's text, checked so, with \n line ends.
 char *file_read_text(const char *path, gsize limit, GError **error) MUST_CHECK;
 
 // Replaces `path` atomically and durably. It keeps an existing file's mode, and follows a link.

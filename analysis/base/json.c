@@ -1,10 +1,8 @@
 #include "base/json.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/file.h"
-#include "base/number.h"
 
 json_t *json_from_number(double value)
 {
@@ -39,33 +37,10 @@ const char *json_get_text(const json_t *object, const char *key, const char *fal
     return text ? text : fallback;
 }
 
-// The end of the string or number that starts at `text`, or else of its one character.
-static const char *token_end(const char *text)
-{
-    if (*text != '"')
-        return text + (g_ascii_isdigit(*text) ? strspn(text, "0123456789.e+-") : 1);
-    for (text++; *text != '"'; text++)
-        text += *text == '\\';
-    return text + 1;
-}
-
-// jansson writes 0.03 as 0.029999999999999999. Each such number is written again, as short as it
-// can be and still read back the same.
 char *json_to_text(const json_t *value, gboolean indented)
 {
-    enum { SHORT_NUMBER = 17 };
     g_autofree char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_INDENT(indented ? 2 : 0));
-    const char *copied = dumped ? dumped : "null", *next = copied;
-    GString *out = g_string_sized_new(strlen(copied) + 1);
-    for (const char *end; *next; next = end) {
-        end = token_end(next);
-        if (*next == '"' || end - next < SHORT_NUMBER || !memchr(next, '.', end - next))
-            continue;
-        g_string_append_len(out, copied, next - copied);
-        number_append(out, g_ascii_strtod(next, NULL));
-        copied = end;
-    }
-    return g_string_free(g_string_append_c(g_string_append(out, copied), '\n'), FALSE);
+    return g_strconcat(dumped ?: "null", "\n", NULL);
 }
 
 json_t *json_read_file(const char *path, GError **error)

@@ -2,37 +2,41 @@
 
 #include <string.h>
 
-#include "base/text.h"
-
-static const char *why_not_text(const char *bytes)
+static Lines *open_lines(const char *path, gboolean repair, GError **error)
 {
-    if (g_str_has_prefix(bytes, "\x1F\x8B"))
-        return "this file is compressed; unpack it with gunzip first";
-    if (g_str_has_prefix(bytes, "PK\x03\x04") || g_str_has_prefix(bytes, "\xD0\xCF\x11\xE0"))
-        return "this is a workbook or an archive; save the sheet as CSV";
-    return "this is not a text file, or it is damaged: it has NUL bytes";
+    gsize size = 0;
+    g_autofree char *text =
+        file_read(strcmp(path, "-") ? path : "/dev/stdin", MOST_INPUT_BYTES, &size, error);
+    if (!text)
+        return NULL;
+    gsize used = size;
+    while (used > 0 && !text[used - 1])
+        used--;
+    gboolean zero_tail = used < size;
+    if (repair && strlen(text) == used) {
+        g_autofree char *raw = text;
+        used = strlen(text = g_utf8_make_valid(raw, -1));
+    }
+    if (!file_check_text(path, text, used, error))
+        return NULL;
+    Lines *lines = lines_of_text(path, g_steal_pointer(&text));
+    lines->zero_tail = zero_tail;
+    return lines;
 }
 
 Lines *lines_open(const char *path, GError **error)
 {
-    Lines lines = {0};
-    g_autofree char *text =
-        file_read(strcmp(path, "-") ? path : "/dev/stdin", MOST_INPUT_BYTES, &lines.size, error);
-    if (!text)
-        return NULL;
-    if (!text_decode(&text, lines.size, &lines.zero_tail)) {
-        error_input(error, "%s: %s", path, why_not_text(text));
-        return NULL;
-    }
-    Lines *opened = lines_of_text(path, g_steal_pointer(&text));
-    opened->zero_tail = lines.zero_tail;
-    return opened;
+    return open_lines(path, FALSE, error);
+}
+
+Lines *lines_open_own(const char *path, GError **error)
+{
+    return open_lines(path, TRUE, error);
 }
 
 Lines *lines_of_text(const char *label, char *text)
 {
     Lines lines = {.path = g_strdup(label)};
-    lines.newline = !strchr(text, '\n') && strchr(text, '\r') ? '\r' : '\n';
     lines.size = strlen(text);
     lines.text = text;
     lines.line = g_string_new(NULL);
@@ -60,11 +64,12 @@ char *lines_next(Lines *lines)
     }
     if (lines->next == lines->size)
         return NULL;
-    const char *start = lines->text + lines->next, *end = strchrnul(start, lines->newline);
+    const char *start = lines->text + lines->next;
+    lines->length = strcspn(start, "\r\n");
+    const char *end = start + lines->length;
+    lines->ending = !*end ? "" : *end == '\n' ? "\n" : end[1] == '\n' ? "\r\n" : "\r";
     lines->unended = !*end;
-    lines->had_return = end > start && end[-1] == '\r';
-    lines->length = end - start - lines->had_return;
-    lines->next += end - start + !lines->unended;
+    lines->next += lines->length + strlen(lines->ending);
     lines->number++;
     return g_string_append_len(g_string_truncate(lines->line, 0), start, lines->length)->str;
 }

@@ -1,4 +1,4 @@
-// A text file, line by line, as UTF-8 (see text_decode) and with any line ends. It is held in
+// A text file, line by line, in UTF-8 and with any line ends. It is held in
 // memory, so a pipe can be rewound like a file.
 #pragma once
 
@@ -6,14 +6,13 @@
 
 typedef struct {
     char *path;
-    guint number;        // of the line in hand, from 1
-    gsize length;        // of that line
-    gboolean had_return; // it ended in CR LF
-    gboolean unended;    // it is the last, and has no line end
-    gboolean zero_tail;  // the file ends in NUL bytes, as after a power cut; they were left out
-    gboolean last_pass;  // set this when no seek will follow: what has been read is then freed
+    guint number;       // of the line in hand, from 1
+    gsize length;       // of that line
+    const char *ending; // of that line: LF, CR LF or CR
+    gboolean unended;   // it is the last, and has no line end
+    gboolean zero_tail; // the file ends in NUL bytes, as after a power cut; they were left out
+    gboolean last_pass; // set this when no seek will follow: what has been read is then freed
     // Private.
-    char newline;
     char *text;
     gsize size, next;
     GString *line;
@@ -21,6 +20,9 @@ typedef struct {
 
 // "-" is standard input.
 Lines *lines_open(const char *path, GError **error) MUST_CHECK;
+// The same for a file that aba wrote, which may hold a program's raw bytes or half a character.
+// Those become U+FFFD.
+Lines *lines_open_own(const char *path, GError **error) MUST_CHECK;
 // Takes `text`, which is UTF-8. `label` stands for the path.
 Lines *lines_of_text(const char *label, char *text);
 void lines_free(Lines *lines);

@@ -61,38 +61,21 @@ gboolean number_parse_duration(const char *text, double *seconds)
     return isfinite(*seconds);
 }
 
-static gboolean reads_back(char *text, const char *format, double value)
-{
-    g_ascii_formatd(text, G_ASCII_DTOSTR_BUF_SIZE, format, value);
-    return g_ascii_strtod(text, NULL) == value;
-}
-
-// Counts and clock readings are whole billionths. Written as such, they get no exponent, and are
-// spared printf and strtod, which would add a twentieth to the cost of a short trial.
-static void append_billionths(GString *out, guint64 billionths)
-{
-    enum { BILLION = 1000000000 };
-    guint64 place = BILLION;
-    while (place * 10 <= billionths)
-        place *= 10;
-    for (; place >= BILLION || billionths; billionths %= place, place /= 10) {
-        if (place == BILLION / 10)
-            g_string_append_c(out, '.');
-        g_string_append_c(out, (char)('0' + billionths / place));
-    }
-}
-
 void number_append(GString *out, double value)
 {
+    // Counts and clock readings have at most nine decimals, and read best without an exponent.
+    static const char *const formats[] = {"%.9f", "%.15g", "%.16g", "%.17g"};
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    double billionths = round(value * 1e9);
-    if (value >= 0 && billionths < 1e15 && billionths / 1e9 == value) {
-        append_billionths(out, (guint64)billionths);
-    } else if (isfinite(value) &&
-               (reads_back(text, "%.15g", value) || reads_back(text, "%.16g", value) ||
-                reads_back(text, "%.17g", value))) {
-        g_string_append(out, text);
-    }
+    if (!isfinite(value))
+        return;
+    guint i = value >= 0 && value < 1e6 ? 0 : 1;
+    while (g_ascii_strtod(g_ascii_formatd(text, sizeof text, formats[i], value + 0.0), NULL) !=
+           value)
+        i++;
+    gsize length = strlen(text);
+    while (i == 0 && text[length - 1] == '0')
+        length--;
+    g_string_append_len(out, text, (gssize)length - (text[length - 1] == '.'));
 }
 
 char *number_format_duration(double seconds)

@@ -7,7 +7,9 @@
 
 Rows *rows_new(Lines *lines, char delimiter)
 {
-    Rows rows = {.lines = lines, .delimiter = delimiter, .unquoted = g_string_chunk_new(256)};
+    Rows rows = {.lines = lines, .delimiter = delimiter, .unquoted = g_string_chunk_new(4096)};
+    // Without the option, an empty line would not end a row.
+    csv_init(rows.parser = g_new(struct csv_parser, 1), CSV_REPALL_NL);
     return g_memdup2(&rows, sizeof rows);
 }
 
@@ -16,6 +18,8 @@ void rows_free(Rows *rows)
     if (!rows)
         return;
     g_string_chunk_free(rows->unquoted);
+    csv_free(rows->parser);
+    g_free(rows->parser);
     g_free(rows->cells);
     g_free(rows);
 }
@@ -27,20 +31,6 @@ static inline void add_cell(Rows *rows, char *cell)
         rows->cells = g_renew(char *, rows->cells, rows->capacity);
     }
     rows->cells[rows->count++] = cell;
-}
-
-// Nearly every line has no quotes, and needs neither libcsv nor a copy.
-static void split_plain(Rows *rows, char *line)
-{
-    for (gboolean more = TRUE; more;) {
-        char *cell = line, *stop = strchrnul(line, rows->delimiter);
-        more = *stop != '\0';
-        line = stop + 1;
-        while (stop > cell && stop[-1] == ' ')
-            stop--;
-        *stop = '\0';
-        add_cell(rows, *cell == ' ' ? cell + strspn(cell, " ") : cell);
-    }
 }
 
 static void on_cell(void *cell, size_t length, void *rows)
@@ -60,22 +50,20 @@ static int is_padding(unsigned char c)
 }
 
 // A quoted cell may hold line ends, so this reads on until the record is whole.
-static void split_quoted(Rows *rows, char *line)
+static void split_csv(Rows *rows, char *line)
 {
-    struct csv_parser parser;
-    csv_init(&parser, 0);
-    csv_set_delim(&parser, rows->delimiter);
-    csv_set_space_func(&parser, is_padding);
+    struct csv_parser *parser = rows->parser;
+    csv_set_delim(parser, rows->delimiter);
+    csv_set_space_func(parser, is_padding);
     g_string_chunk_clear(rows->unquoted);
     for (rows->unclosed = TRUE; line; line = rows->unclosed ? lines_next(rows->lines) : NULL) {
-        const char *end = rows->lines->had_return ? "\r\n" : "\n";
+        const char *end = rows->lines->unended ? "\n" : rows->lines->ending;
         // libcsv would grow a long cell by 128 bytes at a time, and may copy it each time.
-        csv_set_blk_size(&parser, csv_get_buffer_size(&parser) + rows->lines->length + 2);
-        csv_parse(&parser, line, rows->lines->length, on_cell, on_end, rows);
-        csv_parse(&parser, end, strlen(end), on_cell, on_end, rows);
+        csv_set_blk_size(parser, csv_get_buffer_size(parser) + rows->lines->length + 2);
+        csv_parse(parser, line, rows->lines->length, on_cell, on_end, rows);
+        csv_parse(parser, end, strlen(end), on_cell, on_end, rows);
     }
-    csv_fini(&parser, on_cell, NULL, rows);
-    csv_free(&parser);
+    csv_fini(parser, on_cell, NULL, rows);
 }
 
 static void split_at_blanks(Rows *rows, char *line)
@@ -136,10 +124,8 @@ gboolean rows_next(Rows *rows)
             split_at_blanks(rows, line);
         else if (rows->delimiter == ROWS_GAPS)
             split_at_gaps(rows, line);
-        else if (memchr(line, '"', rows->lines->length))
-            split_quoted(rows, line);
         else
-            split_plain(rows, line);
+            split_csv(rows, line);
         if (!is_blank(rows))
             return TRUE;
     }

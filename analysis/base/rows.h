@@ -16,6 +16,7 @@ typedef struct {
     gboolean fenced;   // this Markdown row starts with a |
     // Private.
     guint capacity;
+    struct csv_parser *parser;
     GStringChunk *unquoted;
 } Rows;
 

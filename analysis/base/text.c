@@ -1,60 +1,9 @@
 #include "base/text.h"
 
+#include <csv.h>
 #include <string.h>
 
 enum { LONGEST_WORD = 64, MOST_CHOICES_LISTED = 24 };
-
-// Without a BOM, UTF-16 shows in the zero half of its first characters.
-static const char *detect_utf16(const guchar *bytes, gsize length)
-{
-    if (length >= 2 && bytes[0] == 0xFF && bytes[1] == 0xFE)
-        return "UTF-16LE";
-    if (length >= 2 && bytes[0] == 0xFE && bytes[1] == 0xFF)
-        return "UTF-16BE";
-    if (length >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3])
-        return "UTF-16LE";
-    if (length >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3])
-        return "UTF-16BE";
-    return NULL;
-}
-
-// Line by line, so that a file of UTF-8 that was cut inside a character keeps its other lines.
-static char *from_windows_1252(const char *bytes)
-{
-    GString *text = g_string_new(NULL);
-    for (gssize length = 0; *bytes; bytes += length) {
-        length = strchrnul(bytes + 1, '\n') - bytes;
-        g_autofree char *line =
-            g_utf8_validate(bytes, length, NULL)
-                ? g_strndup(bytes, length)
-                : g_convert(bytes, length, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
-        g_string_append(text, line ? line : (line = g_utf8_make_valid(bytes, length)));
-    }
-    return g_string_free(text, FALSE);
-}
-
-static gboolean replace(char **text, char *decoded)
-{
-    if (decoded) {
-        g_free(*text);
-        *text = decoded;
-    }
-    return decoded != NULL;
-}
-
-gboolean text_decode(char **text, gsize length, gboolean *zero_tail)
-{
-    const char *utf16 = detect_utf16((const guchar *)*text, length);
-    if (utf16 && !replace(text, g_convert(*text, length, "UTF-8", utf16, NULL, &length, NULL)))
-        return FALSE;
-    gsize used = strlen(*text);
-    for (*zero_tail = used < length; used < length; length--)
-        if ((*text)[length - 1])
-            return FALSE;
-    if (g_str_has_prefix(*text, "\xEF\xBB\xBF"))
-        memmove(*text, *text + 3, used - 2);
-    return g_utf8_validate(*text, -1, NULL) || replace(text, from_windows_1252(*text));
-}
 
 // Edit distance that ignores case and counts a swap of neighbours as one edit.
 static guint distance(const char *a, guint a_length, const char *b, guint b_length)
@@ -132,9 +81,8 @@ void text_append_csv(GString *out, const char *field)
         g_string_append_len(out, field, length);
         return;
     }
-    g_autoptr(GString) quoted = g_string_new(field);
-    g_string_replace(quoted, "\"", "\"\"", 0);
-    g_string_append_printf(out, "\"%s\"", quoted->str);
+    g_autofree char *quoted = g_malloc(2 * length + 2);
+    g_string_append_len(out, quoted, (gssize)csv_write(quoted, 2 * length + 2, field, length));
 }
 
 static gboolean is_plain_word(const char *word)

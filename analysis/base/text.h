@@ -3,11 +3,6 @@
 
 #include "base/error.h"
 
-// The one place where bytes become text. `*text` holds `length` bytes and a NUL, in UTF-8, UTF-16
-// or Windows-1252, and is changed or replaced to hold UTF-8 without a BOM. NUL bytes at the end set
-// `zero_tail`; anywhere else they mean that this is not text, which gives FALSE.
-gboolean text_decode(char **text, gsize length, gboolean *zero_tail) MUST_CHECK;
-
 // The one of `choices` (NULL-terminated) that `word` probably misspells, or NULL.
 const char *text_nearest(const char *word, const char *const *choices);
 

@@ -42,7 +42,7 @@ static gboolean read_events(Study *study, const char *path, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return TRUE;
-    g_autoptr(Lines) lines = lines_open(path, error);
+    g_autoptr(Lines) lines = lines_open_own(path, error);
     if (!lines)
         return FALSE;
     g_autoptr(json_t) objects = json_array();
@@ -129,7 +129,7 @@ Study *folder_read(const char *folder, GError **error)
     g_autofree char *events = folder_file(folder, FOLDER_EVENTS);
     // A run can die between writing run.json and starting trials.csv.
     if (finished || folder_has(folder, FOLDER_TRIALS)) {
-        g_autoptr(Lines) lines = lines_open(trials, error);
+        g_autoptr(Lines) lines = lines_open_own(trials, error);
         if (!lines || !trials_read(study, lines, finished, error))
             return NULL;
     }

@@ -161,7 +161,8 @@ static gboolean cut(const Folder *folder, LineFile *file, GError **error)
     return ftruncate(file->fd, file->length) == 0 || write_failed(folder, error);
 }
 
-// NUL bytes in the first line are no hole: they are UTF-16.
+// NUL bytes in the first line are not from a power cut: the file was saved as UTF-16. It is left as
+// it is, for the reader to refuse.
 static gboolean mend(Folder *folder, GError **error)
 {
     if (line_file_starts_with(&folder->events, "\xFF\xFE"))
@@ -291,7 +292,7 @@ InFlight folder_take_in_flight(Folder *folder)
 
 gboolean folder_sync(Folder *folder, GError **error)
 {
-    // Rows first: an event must never outlive the trials that it speaks of.
+    // Rows first: an event must never outlive the trials that it is about.
     if (!line_file_sync(&folder->trials) || !line_file_sync(&folder->events))
         return write_failed(folder, error);
     folder->synced_us = g_get_monotonic_time();

@@ -1,10 +1,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/number.h"
 #include "base/rng.h"
 #include "base/text.h"
-#include "model/design_json.h"
+#include "model/design.h"
 
 typedef struct {
     const char *text;
@@ -83,30 +84,17 @@ static void test_numbers_round_trip(void)
 
 static void test_decoding(void)
 {
-    static const struct {
-        const char *bytes;
-        gsize length;
-    } forms[] = {{"a\xC2\xB5\nb\0\0", 7},
-                 {"\xEF\xBB\xBF"
-                  "a\xC2\xB5\nb",
-                  8},
-                 {"a\xB5\nb", 4},
-                 {"\xFF\xFE"
-                  "a\0\xB5\0\n\0b\0",
-                  10},
-                 {"\0a\0\xB5\0\n\0b", 8}};
-    gboolean zero_tail = FALSE;
-    for (guint i = 0; i < G_N_ELEMENTS(forms); i++) {
-        g_autofree char *text = g_memdup2(forms[i].bytes, forms[i].length + 1);
-        g_assert_true(text_decode(&text, forms[i].length, &zero_tail));
-        g_assert_cmpstr(text, ==, "a\xC2\xB5\nb");
-        g_assert_cmpint(zero_tail, ==, i == 0);
-    }
-    g_autofree char *binary = g_memdup2("\177ELF\2\0\1\0", 9);
-    g_assert_false(text_decode(&binary, 8, &zero_tail));
-    g_autofree char *mixed = g_strdup("\xC2\xB5\n\xB5");
-    g_assert_true(text_decode(&mixed, 4, &zero_tail));
-    g_assert_cmpstr(mixed, ==, "µ\nµ");
+    char marked[] = "\xEF\xBB\xBFµs", latin[] = "a\n\xB5s",
+         wide[] = "\xFF\xFE"
+                  "a\0";
+    g_assert_true(file_check_text("t", marked, sizeof marked - 1, NULL));
+    g_assert_cmpstr(marked, ==, "µs");
+    g_autoptr(GError) error = NULL;
+    g_assert_false(file_check_text("t", latin, sizeof latin - 1, &error));
+    g_assert_true(g_pattern_match_simple("t:2: *iconv -f WINDOWS-1252 *", error->message));
+    g_clear_error(&error);
+    g_assert_false(file_check_text("t", wide, sizeof wide - 1, &error));
+    g_assert_nonnull(strstr(error->message, "iconv -f UTF-16 "));
 }
 
 static void test_words(void)
@@ -121,13 +109,12 @@ static void test_words(void)
     g_assert_cmpstr(printable, ==, "a\\x1b[1m ");
 }
 
-static void test_json_numbers_are_short_and_exact(void)
+static void test_json_numbers_are_exact(void)
 {
-    g_autoptr(json_t) list = json_pack("[fffso]", 0.03, -0.1, 0.1 + 0.2, "\"0.029999999999999999\\",
-                                       json_from_number(NAN));
+    g_autoptr(json_t) list = json_pack("[fffo]", 0.03, -0.1, 0.1 + 0.2, json_from_number(NAN));
     g_autofree char *text = json_to_text(list, FALSE);
-    g_assert_cmpstr(text, ==,
-                    "[0.03, -0.1, 0.30000000000000004, \"\\\"0.029999999999999999\\\\\", null]\n");
+    g_autoptr(json_t) read = json_loads(text, 0, NULL);
+    g_assert_true(json_equal(read, list));
 }
 
 // Stored runs resume on these draws. The first is SplitMix64's known output for a zero state.
@@ -176,7 +163,7 @@ int main(int argc, char **argv)
     g_test_add_func("/number/round-trip", test_numbers_round_trip);
     g_test_add_func("/text/decode", test_decoding);
     g_test_add_func("/text/words", test_words);
-    g_test_add_func("/json/numbers", test_json_numbers_are_short_and_exact);
+    g_test_add_func("/json/numbers", test_json_numbers_are_exact);
     g_test_add_func("/rng/stable", test_rng_never_changes);
     g_test_add_func("/design/round-trip", test_design_round_trip);
     return g_test_run();

@@ -1,15 +1,14 @@
 // Any bytes as an experiment file: they are refused with a place, or give a design that can be
 // stored, read back and run.
-#include "base/text.h"
+#include "base/file.h"
 #include "fuzz.h"
-#include "model/design_json.h"
+#include "model/design.h"
 #include "spec/spec.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_string_free(g_string_new_len((const char *)data, size), FALSE);
-    gboolean zero_tail = FALSE;
-    if (!text_decode(&text, size, &zero_tail))
+    if (!file_check_text("x.yaml", text, size, NULL))
         return 0;
     g_autoptr(GError) error = NULL;
     g_autoptr(Spec) spec = spec_parse(text, "x.yaml", "/a folder", NULL, &error);

@@ -3,10 +3,12 @@ import csv
 import io
 import json
 import random
+import subprocess
 from pathlib import Path
 
 import pytest
 
+import planted
 from readers.reading import figures, medians, notes, write
 from support import rows
 
@@ -230,3 +232,19 @@ def test_runs_are_never_pooled(aba):
 
 def test_a_folder_that_is_no_run(aba):
     assert "not a run folder" in aba("analyze", ".", status=2).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_other_encodings_are_refused_with_a_command_that_converts_them(aba, encoding):
+    Path("my times.csv").write_text("old,café\n1,2\n1.1,2.1\n1.2,2.2\n", encoding=encoding)
+    message = aba("analyze", "my times.csv", status=2).stderr
+    subprocess.run(message[message.index("iconv -f"):], shell=True, check=True)
+    assert aba.json("analyze", "converted")["comparisons"][0]["arm"] == "café"
+
+
+def test_a_folder_with_raw_bytes_opens(aba):
+    aba("run", planted.write({"a": 1, "b": 2}), "--out", "out")
+    before = aba.json("analyze", "out")["comparisons"][0]["change"]
+    with open("out/trials.csv", "ab") as table:
+        table.write(b"99,9,default,b,measure,exit 1: caf\xe9 \xc3")
+    assert aba.json("analyze", "out")["comparisons"][0]["change"] == before

@@ -67,7 +67,7 @@ def test_a_table_reads_the_same_however_it_was_saved(aba, table, form):
     assert figures(result) == figures(analyze(aba, table))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_units_in_cells_are_reconciled(aba, encoding):
     result = analyze(aba, "old\tnew\n1100 µs\t1.2 ms\n1 200 us\t0.0013s\n1.15ms\t1250 µs\n",
                      encoding=encoding)

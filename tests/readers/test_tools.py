@@ -154,7 +154,7 @@ def test_a_file_without_samples_says_how_to_get_them(aba, text, message):
     assert message in aba("analyze", write("export", text), status=2).stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_json_as_powershell_redirects_it(aba, encoding):
+def test_json_with_a_byte_order_mark(aba):
+    encoding = "utf-8-sig"
     text = json.dumps(hyperfine(a=[1, 2], b=[3]), indent=1).replace("\n", "\r\n")
     assert medians(aba.json("analyze", write("h", text, encoding))) == {"a": (2, 1.5), "b": (1, 3)}

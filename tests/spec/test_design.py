@@ -34,8 +34,7 @@ def test_names_stay_as_written(load):
 
 
 @pytest.mark.parametrize("encode", [
-    lambda text: b"\xef\xbb\xbf" + text.encode(), lambda text: text.encode("utf-16"),
-    lambda text: text.replace("\n", "\r\n").encode("utf-16-be"), lambda text: text.encode("cp1252"),
+    lambda text: b"\xef\xbb\xbf" + text.encode(), lambda text: text.replace("\n", "\r\n").encode(),
     lambda text: text.replace("\n", "\r").encode(), lambda text: f"---\n{text}...\n".encode(),
     lambda text: f"{text}---\n".encode(),
 ])
