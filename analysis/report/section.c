@@ -52,7 +52,7 @@ void sections_add_index(Page *page, const GPtrArray *sections)
         table_add_row(table);
         g_autofree char *title = origin_title(study);
         gboolean nameless = title && study_is_commands(study);
-        table_add(table, nameless ? title : study->design->name);
+        table_add(table, nameless ? title : study->design->name)->link = page->embedded ? 0 : i + 1;
         table_add(table, nameless ? NULL : title);
         table_take(table, section->type->answer(section));
         Cell *origin = table_take(table, origin_machine(study));
@@ -121,6 +121,8 @@ char *sections_report(const GPtrArray *sections, Style style, const GPtrArray *a
     }
     for (guint i = 0; i < sections->len; i++) {
         const Section *section = sections->pdata[i];
+        if (indexed)
+            page_anchor(page, i + 1);
         section_add_heading(page, section, several);
         section->type->body(page, section, all_figures ? all_figures->pdata[i] : NULL);
     }

@@ -11,7 +11,7 @@ import pytest
 
 def test_markdown_is_the_default(aba, stored):
     page = aba("report", stored("run")).stdout
-    assert page.startswith("## Does weight matter?\n\n**sram is faster than dram (")
+    assert page.startswith("## Does weight matter?\n\n**sram is faster than dram on call_us (")
     assert "desk (Ryzen 7) · governors: performance · backend: host · 9 trials · 2026-03-14" in page
 
 

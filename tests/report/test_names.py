@@ -52,7 +52,7 @@ def test_markdown(report):
         ["cmark-gfm", "--unsafe", "-e", "table", "-e", "strikethrough"], input=report("markdown"),
         capture_output=True, encoding="utf-8", check=True).stdout)
     assert set(NAMES) <= set(page.cells)
-    assert page.tags <= set("h2 h3 p strong table thead tbody tr th td ul li sub".split())
+    assert page.tags <= set("h2 h3 p strong table thead tbody tr th td ul li sub code".split())
 
 
 def test_mediawiki(report):

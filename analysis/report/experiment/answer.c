@@ -139,10 +139,18 @@ static void append_doubt(GString *out, const View *view, const Comparison *compa
         g_string_append_printf(out, ": the change could be anywhere from %s", interval);
 }
 
+static void append_metric(GString *out, const char *name)
+{
+    if (g_str_equal(name, "wall_s"))
+        g_string_append(out, " in wall time");
+    else
+        g_string_append_printf(out, " on %s", name);
+}
+
 static void append_scope(GString *out, const View *view, const Tally *tally, gboolean name_metric)
 {
     if (name_metric)
-        g_string_append_printf(out, " on %s", metric_of(view, tally->first)->name);
+        append_metric(out, metric_of(view, tally->first)->name);
     if (tally->total == 2)
         g_string_append(out, " in both cases");
     else if (tally->total > 2)
@@ -150,7 +158,7 @@ static void append_scope(GString *out, const View *view, const Tally *tally, gbo
 }
 
 // One arm against its baseline on one metric, where every case has the same verdict.
-static void append_agreed(GString *out, const View *view, const Tally *tally, gboolean name_metric)
+static void append_agreed(GString *out, const View *view, const Tally *tally)
 {
     const Comparison *first = tally->first;
     const Metric *metric = metric_of(view, first);
@@ -158,26 +166,26 @@ static void append_agreed(GString *out, const View *view, const Tally *tally, gb
     if (verdict == VERDICT_VOID) {
         append_opening(out, "there is no answer for ");
         append_pair(out, view, first, " against ");
-        append_scope(out, view, tally, name_metric);
+        append_scope(out, view, tally, TRUE);
         g_string_append_printf(out, ", because %s", void_reason(first->finding.cause));
     } else if (verdict == VERDICT_INCONCLUSIVE) {
         append_opening(out, "it is not known whether ");
         append_pair(out, view, first, " differs from ");
-        append_scope(out, view, &(Tally){.first = first}, name_metric);
+        append_scope(out, view, &(Tally){.first = first}, TRUE);
         if (tally->total == 1)
             append_doubt(out, view, first);
         else
             g_string_append_printf(out, ": none of the %u cases was decided", tally->total);
     } else if (verdict == VERDICT_SAME) {
         append_pair(out, view, first, " is the same as ");
-        append_scope(out, view, tally, name_metric);
+        append_scope(out, view, tally, TRUE);
         g_string_append(out, ", ");
         append_margin(out, view);
     } else {
         g_autofree char *verb =
             g_strdup_printf(" is %s than ", adjective(verdict, is_speed(metric)));
         append_pair(out, view, first, verb);
-        append_scope(out, view, tally, name_metric && is_duration(metric));
+        append_scope(out, view, tally, is_duration(metric)); // any other is named with its amount
         g_string_append(out, " (");
         append_amount(out, view, tally->least[verdict], tally->most[verdict]);
         g_string_append_c(out, ')');
@@ -205,11 +213,11 @@ static void append_verdict(GString *out, const View *view, Verdict verdict, gboo
 }
 
 // The same, where the cases disagree.
-static void append_mixed(GString *out, const View *view, const Tally *tally, gboolean name_metric)
+static void append_mixed(GString *out, const View *view, const Tally *tally)
 {
     append_opening(out, "against ");
     append_arm(out, view, tally->first->baseline);
-    append_scope(out, view, &(Tally){.first = tally->first}, name_metric);
+    append_scope(out, view, &(Tally){.first = tally->first}, TRUE);
     g_string_append(out, ", ");
     append_arm(out, view, tally->first->arm);
     g_string_append(out, " is ");
@@ -237,6 +245,8 @@ static void append_extreme(GString *out, const View *view, const char *what,
         return;
     g_string_append_printf(out, "; the largest %s is ", what);
     append_arm(out, view, comparison->arm);
+    if (view_metric(view, comparison->finding.metric) && is_duration(metric_of(view, comparison)))
+        append_metric(out, metric_of(view, comparison)->name);
     if (view->design->cases->len > 1) {
         g_string_append(out, " in ");
         append_name(out, view_case(view, comparison->finding.case_index));
@@ -257,10 +267,12 @@ static void append_overview(GString *out, const View *view)
     }
     gboolean agreed = tally.total > 0 && tally.counts[tally.first->finding.verdict] == tally.total;
     if (agreed && tally.total == 2)
-        g_string_append(out, "Both comparisons are ");
+        g_string_append(out, "Both comparisons");
     else
-        g_string_append_printf(out, agreed ? "All %u comparisons are " : "Of %u comparisons, ",
-                               tally.total);
+        g_string_append_printf(out, "%s %u comparisons", agreed ? "All" : "Of", tally.total);
+    if (view_only_metric(view))
+        append_metric(out, view_only_metric(view));
+    g_string_append(out, agreed ? " are " : ", ");
     for (guint i = 0, told = 0; i < VERDICTS; told += tally.counts[telling_order[i++]]) {
         guint count = tally.counts[telling_order[i]];
         if (count == 0)
@@ -303,14 +315,12 @@ static void append_comparisons(GString *out, const View *view)
         append_overview(out, view);
         return;
     }
-    gboolean name_metric =
-        tallies[0].first->finding.metric != tallies[count - 1].first->finding.metric;
     for (guint i = 0; i < count; i++) {
         g_string_append(out, i ? "; " : "");
         if (tallies[i].counts[tallies[i].first->finding.verdict] == tallies[i].total)
-            append_agreed(out, view, &tallies[i], name_metric);
+            append_agreed(out, view, &tallies[i]);
         else
-            append_mixed(out, view, &tallies[i], name_metric);
+            append_mixed(out, view, &tallies[i]);
     }
 }
 
@@ -428,6 +438,8 @@ static void append_benchmarks(GString *out, const View *view)
                   next);
     }
     g_string_append_printf(out, "%u result%s", all.total, all.total == 1 ? "" : "s");
+    if (view_only_metric(view))
+        append_metric(out, view_only_metric(view));
     for (guint i = 0, listed = 0; i < VERDICTS; i++)
         if (all.counts[order[i]])
             g_string_append_printf(out, "%s %u %s", listed++ ? "," : ":", all.counts[order[i]],

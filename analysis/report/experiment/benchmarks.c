@@ -101,6 +101,8 @@ static guint add_rows(const Page *page, const View *view, const GArray *rows, Ro
                 ROW_SIZE + 2 * (gssize)(strlen(benchmark->name) + strlen(view_arm(view, row->arm)));
             double values[] = {row->baseline_value, row->value.value};
             Scale scale = quantity_scale(design_metric(view->design, row->metric)->unit, values, 2);
+            if (row->finding && finding_is_sure(row->finding))
+                quantity_tell_apart(&scale, values[0], values[1]);
             if (room < 0 && pass != PASS_MEAN)
                 left_out++;
             else
@@ -163,7 +165,7 @@ void benchmarks_add(Page *page, const Results *results, gboolean with_claims)
     page_table(page, shown);
     add_reasons(page, view, rows);
     if (folded->rows) {
-        page_fold(page, folded->rows, "more result");
+        page_fold(page, "%u more result%s", folded->rows, folded->rows == 1 ? "" : "s");
         page_table(page, folded);
         page_unfold(page);
     }
@@ -174,7 +176,7 @@ void benchmarks_add(Page *page, const Results *results, gboolean with_claims)
     g_autoptr(GPtrArray) notes = notes_with_subjects(results);
     if (!notes->len)
         return;
-    page_fold(page, notes->len, "note");
+    page_fold(page, "%u note%s", notes->len, notes->len == 1 ? "" : "s");
     notes_add_with_subjects(page, results);
     page_unfold(page);
 }

@@ -239,10 +239,19 @@ Table *parts_table(const View *view)
     return table;
 }
 
+// An arm whose values are all clear of the first arm's gets the digits that show it.
 static char *other_median(const View *view, guint case_index, guint arm, guint metric)
 {
-    return quantity_format(median_of(view, case_index, arm, metric),
-                           design_metric(view->design, metric)->unit);
+    double median = median_of(view, case_index, arm, metric);
+    Scale scale = quantity_scale(design_metric(view->design, metric)->unit, &median, 1);
+    const Summary *first = view_summary(view, case_index, 0, metric);
+    for (guint other = MAX(arm, 1); first && other < (arm ? arm + 1 : view->design->arms->len);
+         other++) {
+        const Summary *own = view_summary(view, case_index, other, metric);
+        if (own && (own->most < first->least || own->least > first->most))
+            quantity_tell_apart(&scale, first->median, own->median);
+    }
+    return quantity_format_scaled(median, scale);
 }
 
 static const char *other_title(const View *view, guint metric)

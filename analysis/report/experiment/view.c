@@ -58,6 +58,9 @@ static Group make_group(const Design *design, const Comparison **first, guint co
         values[i] = group_arm_value(&group, first[i]);
     values[count] = group.longest->baseline_value;
     group.scale = quantity_scale(design_metric(design, group.metric)->unit, values, count + 1);
+    for (guint i = 0; i < count; i++)
+        if (finding_is_sure(&first[i]->finding))
+            quantity_tell_apart(&group.scale, values[count], values[i]);
     return group;
 }
 
@@ -214,8 +217,11 @@ char *view_arm_alone(const View *view, guint arm)
 static char *format_change(const View *view, const Finding *finding, double change,
                            double difference)
 {
+    Scale percent = {.factor = 100, .decimals = view->decimals};
+    if (finding_is_sure(finding))
+        quantity_tell_apart(&percent, finding->change.value, 0);
     if (!finding_is_difference(finding))
-        return quantity_change(change, view->decimals);
+        return quantity_change(change, percent.decimals);
     // The largest of the three sets the digits: an end near zero deserves no more of them.
     Interval all = finding->difference;
     double largest = fabs(all.value);

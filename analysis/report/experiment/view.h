@@ -70,6 +70,13 @@ static inline gboolean finding_is_difference(const Finding *finding)
     return isfinite(finding->difference.value);
 }
 
+// Whether its interval leaves out zero. Such a change is worth more digits, however small it is.
+static inline gboolean finding_is_sure(const Finding *finding)
+{
+    Interval seen = finding_is_difference(finding) ? finding->difference : finding->change;
+    return seen.low > 0 || seen.high < 0;
+}
+
 static inline const Summary *view_summary(const View *view, guint case_index, guint arm,
                                           guint metric)
 {

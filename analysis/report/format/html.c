@@ -57,7 +57,10 @@ static void append_element(GString *out, const char *tag, const Cell *cell, Alig
     if (*side || *tone)
         g_string_append_printf(out, " class=\"%s%s%s\"", side, *side && *tone ? " " : "", tone);
     g_string_append_c(out, '>');
+    if (cell->link)
+        g_string_append_printf(out, "<a href=\"#" ANCHOR_NAME "\">", cell->link);
     markup_append(out, cell_text(cell));
+    g_string_append(out, cell->link ? "</a>" : "");
     if (cell->detail) {
         g_string_append(out, " <small>");
         markup_append(out, cell->detail);
@@ -88,10 +91,13 @@ static void write_footer(Page *page, const char *text)
     append_line(page->out, "footer", TONE_PLAIN, text);
 }
 
-void markup_write_command(Page *page, const char *const *words)
+void markup_write_code(Page *page, const char *lines)
 {
-    g_autofree char *line = text_shell_join(words);
-    append_line(page->out, "pre", TONE_PLAIN, line);
+    g_auto(GStrv) each = g_strsplit(lines, "\n", -1);
+    g_string_append(page->out, "<pre>");
+    for (guint i = 0; each[i]; i++)
+        markup_append(g_string_append(page->out, i ? "\n" : ""), each[i]);
+    g_string_append(page->out, "</pre>\n");
 }
 
 static void write_list(Page *page, const Item *items, guint count)
@@ -139,7 +145,7 @@ const Writer html_writer = {.heading = write_heading,
                             .paragraph = write_paragraph,
                             .footer = write_footer,
                             .list = write_list,
-                            .command = markup_write_command,
+                            .code = markup_write_code,
                             .table = write_table,
                             .figure = write_figure,
                             .enclose = enclose};

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "report/format/writer.h"
 
 const char *const format_names[] = {"text", "json", "csv", "markdown", "mediawiki", "html", NULL};
@@ -101,8 +102,25 @@ void page_notes(Page *page, const GPtrArray *texts, guint count)
 
 void page_command(Page *page, const char *const *words)
 {
+    g_autofree char *line = text_shell_join(words);
     if (writer_of(page)->command)
         writer_of(page)->command(next_block(page), words);
+    else
+        page_code(page, line);
+}
+
+void page_code(Page *page, const char *lines)
+{
+    g_autofree char *printable = g_strchomp(text_printable(lines, -1, TRUE));
+    if (writer_of(page)->code)
+        writer_of(page)->code(next_block(page), printable);
+}
+
+void page_anchor(Page *page, guint number)
+{
+    if (!page_is_terminal(page))
+        g_string_append_printf(next_block(page)->out, "<span id=\"" ANCHOR_NAME "\"></span>\n",
+                               number);
 }
 
 static gboolean is_unused(const Table *table, guint column)
@@ -153,11 +171,14 @@ gboolean page_can_fold(const Page *page)
     return page->style.format == FORMAT_MARKDOWN || page->style.format == FORMAT_HTML;
 }
 
-void page_fold(Page *page, guint count, const char *noun)
+void page_fold(Page *page, const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *summary = g_markup_vprintf_escaped(format, arguments);
+    va_end(arguments);
     if (page_can_fold(page))
-        g_string_append_printf(page->out, "\n<details><summary>%u %s%s</summary>\n", count, noun,
-                               count == 1 ? "" : "s");
+        g_string_append_printf(page->out, "\n<details><summary>%s</summary>\n", summary);
 }
 
 void page_unfold(Page *page)

@@ -41,6 +41,7 @@ typedef struct {
     char *text;
     char *detail; // a second, smaller line; or NULL
     Tone tone;
+    guint link; // the number of a page_anchor to link to, or 0
 } Cell;
 
 typedef struct {
@@ -132,12 +133,14 @@ void page_list(Page *page, const Item *items, guint count);
 void page_notes(Page *page, const GPtrArray *texts, guint count);
 // A command for a shell, in a form that can be pasted.
 void page_command(Page *page, const char *const *words);
-void page_table(Page *page, const Table *table);         // writes nothing when it has no rows
+void page_code(Page *page, const char *lines);   // as they are; a terminal does not show them
+void page_anchor(Page *page, guint number);      // for a cell to link to
+void page_table(Page *page, const Table *table); // writes nothing when it has no rows
 void page_figures(Page *page, const GPtrArray *figures); // Figure *; or NULL
 
 // Markdown and HTML hide what stands between these two behind a line such as "3 notes".
 gboolean page_can_fold(const Page *page);
-void page_fold(Page *page, guint count, const char *noun); // the noun is not escaped
+void page_fold(Page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_unfold(Page *page);
 
 static inline gboolean page_is_terminal(const Page *page)

@@ -41,6 +41,17 @@ Scale quantity_scale(const char *unit, const double *values, guint count)
     return scale;
 }
 
+void quantity_tell_apart(Scale *scale, double one, double other)
+{
+    for (int more = 0; more <= 6; more++) {
+        double shift = scale->factor * pow(10, scale->decimals + more);
+        if (round(one * shift) != round(other * shift)) {
+            scale->decimals += isfinite(one - other) ? more : 0;
+            return;
+        }
+    }
+}
+
 static char *format_number(double value, int decimals, gboolean with_sign, const char *gap,
                            const char *symbol, const char *per)
 {

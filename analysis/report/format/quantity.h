@@ -16,6 +16,8 @@ typedef struct {
 } Scale;
 
 Scale quantity_scale(const char *unit, const double *values, guint count);
+// Adds decimals, up to six, until these two values read differently.
+void quantity_tell_apart(Scale *scale, double one, double other);
 char *quantity_format_scaled(double value, Scale scale);
 char *quantity_format_signed(double value, Scale scale); // "+1.23 ms"
 

@@ -38,10 +38,26 @@ static gboolean is_wikitext_syntax(const char *text, const char *c, gboolean sta
     return strchr("<>&|[]{}", *c) != NULL;
 }
 
+// GitHub makes a mention of @name and a link of #123 after it has undone any escapes, and spares
+// only code. This gives the length of such a word at `c`, or 0.
+static int mention_length(const char *text, const char *c)
+{
+    gboolean starts = *c == '@' ? g_ascii_isalnum(c[1]) : *c == '#' && g_ascii_isdigit(c[1]);
+    if (!starts || (*c == '@' && c > text && g_ascii_isalnum(c[-1])))
+        return 0;
+    return (int)strspn(c, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "@#-/");
+}
+
 static void append_escaped(Page *page, const char *raw, gboolean starts_line)
 {
     g_autofree char *text = g_strstrip(text_printable(raw, -1, FALSE));
     for (const char *c = text; *c; c++) {
+        int mention = is_markdown(page) ? mention_length(text, c) : 0;
+        if (mention) {
+            g_string_append_printf(page->out, "`%.*s`", mention, c);
+            c += mention - 1;
+            continue;
+        }
         if (!(is_markdown(page) ? is_markdown_syntax : is_wikitext_syntax)(text, c, starts_line))
             g_string_append_c(page->out, *c);
         else if (!is_markdown(page))
@@ -53,16 +69,22 @@ static void append_escaped(Page *page, const char *raw, gboolean starts_line)
     }
 }
 
-// A code span in a table's cell. Its fence must be longer than any run of backticks in it.
-static void append_code(Page *page, const char *text)
+// A fence must be longer than any run of backticks in the code.
+static char *fence_for(const char *code, const char *shortest)
 {
-    g_autofree char *printable = text_printable(text, -1, FALSE);
-    g_autoptr(GString) code = g_string_new(printable), fence = g_string_new("`");
-    g_string_replace(code, "|", "\\|", 0);
-    while (strstr(code->str, fence->str))
+    GString *fence = g_string_new(shortest);
+    while (strstr(code, fence->str))
         g_string_append_c(fence, '`');
-    const char *pad = fence->len > 1 ? " " : "";
-    g_string_append_printf(page->out, "%s%s%s%s%s", fence->str, pad, code->str, pad, fence->str);
+    return g_string_free(fence, FALSE);
+}
+
+static void append_code_cell(Page *page, const char *text)
+{
+    g_autofree char *printable = text_printable(text, -1, FALSE), *fence = fence_for(text, "`");
+    g_autoptr(GString) code = g_string_new(printable);
+    g_string_replace(code, "|", "\\|", 0);
+    const char *pad = fence[1] ? " " : "";
+    g_string_append_printf(page->out, "%s%s%s%s%s", fence, pad, code->str, pad, fence);
 }
 
 // There is no colour, so a tone that stands out is bold.
@@ -114,10 +136,16 @@ static void append_cell(Page *page, const char *before, const Cell *cell, const 
     if (!*cell_text(cell) && !cell->detail)
         return;
     g_string_append(page->out, before);
+    if (cell->link)
+        g_string_append_printf(page->out, is_markdown(page) ? "[" : "[[#" ANCHOR_NAME "|",
+                               cell->link);
     if (cell->tone == TONE_CODE && is_markdown(page))
-        append_code(page, cell_text(cell));
+        append_code_cell(page, cell_text(cell));
     else
         append_toned(page, cell->tone, cell_text(cell), FALSE);
+    if (cell->link)
+        g_string_append_printf(page->out, is_markdown(page) ? "](#" ANCHOR_NAME ")" : "]]",
+                               cell->link);
     if (cell->detail) {
         g_string_append(page->out, "<br>");
         append_escaped(page, cell->detail, FALSE);
@@ -161,18 +189,18 @@ static void write_figure(Page *page, const Figure *figure)
     g_string_append_printf(page->out, "](%s)\n", address);
 }
 
-// One line that starts with a program's name cannot close the fence.
-static void write_fenced(Page *page, const char *const *words)
+static void write_fenced(Page *page, const char *lines)
 {
-    g_autofree char *line = text_shell_join(words), *printable = text_printable(line, -1, FALSE);
-    g_string_append_printf(page->out, "```sh\n%s\n```\n", printable);
+    g_autofree char *fence = fence_for(lines, "```");
+    g_string_append_printf(page->out, "%s%s\n%s\n%s\n", fence,
+                           g_str_has_prefix(lines, "aba ") ? "sh" : "", lines, fence);
 }
 
 const Writer markdown_writer = {.heading = write_heading,
                                 .paragraph = write_paragraph,
                                 .footer = write_footer,
                                 .list = write_list,
-                                .command = write_fenced,
+                                .code = write_fenced,
                                 .table = write_markdown_table,
                                 .figure = write_figure};
 // Plots are not linked: MediaWiki shows only images that were uploaded to it.
@@ -180,5 +208,5 @@ const Writer mediawiki_writer = {.heading = write_heading,
                                  .paragraph = write_paragraph,
                                  .footer = write_footer,
                                  .list = write_list,
-                                 .command = markup_write_command,
+                                 .code = markup_write_code,
                                  .table = write_wikitext_table};

@@ -18,7 +18,8 @@ typedef struct {
     void (*list)(Page *page, const Item *items, guint count);
     void (*table)(Page *page, const Grid *grid);
     void (*figure)(Page *page, const Figure *figure);
-    void (*command)(Page *page, const char *const *words);
+    void (*code)(Page *page, const char *lines);
+    void (*command)(Page *page, const char *const *words); // without it, a command is code
     void (*enclose)(Page *page, const char *title);
 } Writer;
 
@@ -30,8 +31,10 @@ static inline const Cell *grid_row(const Grid *grid, guint row)
     return grid->cells + (gsize)row * grid->columns;
 }
 
-// A command as a <pre> element.
-void markup_write_command(Page *page, const char *const *words);
+// Lines as a <pre> element.
+void markup_write_code(Page *page, const char *lines);
+
+#define ANCHOR_NAME "run-%u"
 
 // Appends text for an HTML or XML element, or for an attribute in double quotes.
 void markup_append(GString *out, const char *text);
