@@ -19,6 +19,14 @@ custom_target('aba-experiment.5', input: 'experiment-file.md', output: 'aba-expe
 install_data('experiment.schema.json', install_dir: data_dir)
 install_data('completion.bash', rename: 'aba',
   install_dir: get_option('datadir') / 'bash-completion/completions')
-install_data('../CHANGELOG.md', install_dir: get_option('datadir') / 'doc/aba')
-install_subdir('.', install_dir: get_option('datadir') / 'doc/aba', strip_directory: true,
-  exclude_files: ['meson.build', 'completion.bash'], exclude_directories: ['man'])
+
+# The manual links to the README, the benchmarks and the experiments, so it is installed with them,
+# laid out as in the checkout.
+doc_dir = get_option('datadir') / 'doc/aba'
+install_data('../README.md', '../CHANGELOG.md', '../LICENSE', install_dir: doc_dir)
+install_data('../analysis/method/v1/README.md', install_dir: doc_dir / 'analysis/method/v1')
+install_subdir('.', install_dir: doc_dir / 'docs', strip_directory: true,
+  exclude_files: ['meson.build', 'completion.bash'])
+install_subdir('../bench', install_dir: doc_dir / 'bench', strip_directory: true)
+install_subdir('../results', install_dir: doc_dir / 'results', strip_directory: true)
+install_symlink('experiments', pointing_to: '../../aba/experiments', install_dir: doc_dir)
