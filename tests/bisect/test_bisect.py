@@ -2,6 +2,7 @@
 import csv
 import json
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -245,6 +246,65 @@ def test_it_resumes_after_a_kill(aba, repo):
     assert len(repo.git("worktree", "list").splitlines()) == 1
     builds = repo.builds()
     assert aba.json("resume", "../out") == result and repo.builds() == builds
+
+
+@pytest.mark.parametrize("failing", ["build", "prepare"])
+def test_a_full_disk_is_no_commits_fault(aba, repo, failing):
+    repo.idle(3)
+    repo.commit("culprit", cost=200)
+    repo.idle(4)
+    full = repo.path.parent / "full"
+    full.touch()
+    script = repo.path.parent / "write.sh"
+    script.write_text(
+        f"test $(wc -l <{repo.log}) -lt 3 || test ! -e {full} || cp program /dev/full")
+    keys = {"build": f"{BUILD} && sh {script}"} if failing == "build" else {
+        "prepare": f"sh {script}"}
+    done = aba("bisect", "HEAD~8", "HEAD", repo.experiment(shell=True, **keys), "--out", "../out",
+               status=3)
+    assert "a disk is full" in done.stderr and "left out" not in done.stdout
+    full.unlink()
+    result = aba.json("resume", "../out")
+    assert named(repo, result) == ["culprit"]
+    assert not any(commit["fault"] for commit in result["lines"][0]["commits"])
+
+
+@pytest.mark.parametrize("small", ["worktrees", "results"])
+def test_a_disk_that_really_fills_stops_it(aba, repo, tmp_path, small):
+    if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
+        pytest.skip("needs user namespaces")
+    repo.idle(3)
+    repo.commit("culprit", cost=200)
+    repo.idle(4)
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    # Neither build says a word of why it fails, or why aba will.
+    build, place = {
+        "worktrees": ("{ head -c 4000000 /dev/zero >big 2>&- || { rm big; false; }; }", "TMPDIR"),
+        "results": (f"{{ test $(wc -l <{repo.log}) != 3 || cat /dev/zero >{disk}/big 2>&- || :; }}",
+                    "OUT")}[small]
+    script = f"""
+        mount -t tmpfs -o size=10m none {disk} && export OUT={tmp_path} {place}={disk}
+        "$@" --out $OUT/out >&2; echo $?
+        mount -o remount,size=100m {disk} && "$1" resume $OUT/out --format json"""
+    words = [aba.path, "bisect", "HEAD~8", "HEAD", repo.experiment(), "--build",
+             f"{BUILD} && {build}"]
+    done = subprocess.run(["unshare", "-rm", "sh", "-c", script, "sh", *words],
+                          capture_output=True, text=True)
+    status, result = done.stdout.split("\n", 1)
+    assert status == "3" and "leaving out" not in done.stderr, done.stderr
+    assert named(repo, json.loads(result)) == ["culprit"]
+
+
+def test_a_finished_search_opens_with_the_results_that_it_stored(aba, repo):
+    repo.commit("culprit", cost=200)
+    repo.idle(1)
+    result = bisect(aba, repo)
+    path = Path("../out/verdicts.json")
+    path.write_text(json.dumps(result | {"unseen": 0.5}))
+    assert aba.json("analyze", "../out") == result | {"unseen": 0.5}
+    path.write_text("{")
+    assert aba.json("analyze", "../out") == result
 
 
 def test_time_stops_it_and_resume_goes_on(aba, repo):

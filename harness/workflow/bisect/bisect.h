@@ -40,7 +40,8 @@ typedef struct {
     Bisection *bisection;
     Study *ends; // once they have a folder; the workflow's result owns it
     Worktrees *worktrees;
-    GHashTable *built; // the hashes of the commits that have a worktree
+    GHashTable *built;  // the hashes of the commits that have a worktree
+    double build_bytes; // the most room that one worktree and its build have taken
 } PairRunner;
 
 PairRunner pair_runner_new(const Request *request, const Spec *spec, MachineSession *session);

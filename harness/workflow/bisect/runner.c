@@ -1,6 +1,8 @@
 #include "workflow/bisect/bisect.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/statvfs.h>
 
 #include "base/rng.h"
 #include "base/text.h"
@@ -144,6 +146,15 @@ static void make_room(PairRunner *runner)
     }
 }
 
+// On the disk that holds the worktrees.
+static double free_bytes(void)
+{
+    struct statvfs disk;
+    if (statvfs(g_get_tmp_dir(), &disk) != 0 || !disk.f_blocks)
+        return NAN;
+    return disk.f_files && !disk.f_favail ? 0 : (double)disk.f_bavail * (double)disk.f_frsize;
+}
+
 // `fresh` is set to the arm whose worktree was the last that this run made, or NONE.
 static gboolean measure(PairRunner *runner, RunRequest run, Study **study, int *fresh,
                         GError **error)
@@ -156,6 +167,8 @@ static gboolean measure(PairRunner *runner, RunRequest run, Study **study, int *
     run.deadline_us = runner->deadline_us;
     run.policy = policy;
     run.worktrees = runner->worktrees;
+    double room = free_bytes();
+    guint had = g_hash_table_size(runner->built);
     gboolean done = session_run(runner->session, &run, study, error);
     *fresh = NONE;
     for (guint arm = 0; arm < 2; arm++) {
@@ -164,6 +177,9 @@ static gboolean measure(PairRunner *runner, RunRequest run, Study **study, int *
             g_hash_table_add(runner->built, g_strdup(hash)))
             *fresh = (int)arm;
     }
+    if (done && *fresh != NONE)
+        runner->build_bytes = fmax(
+            runner->build_bytes, (room - free_bytes()) / (g_hash_table_size(runner->built) - had));
     return done;
 }
 
@@ -247,11 +263,23 @@ static const char *find_obstacle(const Study *study)
     return study->refusal;
 }
 
+// A build need not say why it failed, so too little room for one counts as a full disk too.
+static gboolean is_disk_full(const PairRunner *runner, const GError *cause)
+{
+    return strstr(cause->message, g_strerror(ENOSPC)) ||
+           strstr(cause->message, g_strerror(EDQUOT)) ||
+           free_bytes() < fmax(runner->build_bytes, 1 << 20);
+}
+
 static int blame(const PairRunner *runner, const Study *study, const GError *cause, int fresh,
                  char **fault)
 {
-    // A commit that has been built before cannot be why there are no trials.
-    if (!study && fresh != NONE && !is_measured(runner, fresh) && cause->domain == ABA_ERROR) {
+    // If there are no trials, a commit that is new to the search may be why. It is not if aba could
+    // not write the run's folder.
+    g_autofree char *folder =
+        g_build_filename(runner->ends->source, last_run(runner)->folder, NULL);
+    if (!study && fresh != NONE && !is_measured(runner, fresh) && cause->domain == ABA_ERROR &&
+        !strstr(cause->message, folder)) {
         *fault = build_fault(cause, commit_of(runner, fresh)->hash);
         return fresh;
     }
@@ -307,6 +335,12 @@ gboolean pair_runner_last(PairRunner *runner, GError **error)
     int fresh;
     measure(runner, run, &study, &fresh, &cause);
     g_assert(study || cause);
+    if (cause && !interrupt_signal() && is_disk_full(runner, cause)) {
+        g_array_set_size(runner->bisection->runs, runner->bisection->runs->len - 1);
+        return error_run(
+            error, "a disk is full, so no commit is blamed for this; make room in %s and %s: %s",
+            g_get_tmp_dir(), runner->ends->source, cause->message);
+    }
     int arm = interrupt_signal() ? NONE : blame(runner, study, cause, fresh, &fault);
     if (arm != NONE)
         return set_aside(runner, arm, fault, cause, error);
