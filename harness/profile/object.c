@@ -373,28 +373,27 @@ static const char *name_at(Object *object, guint64 address)
     return symbol ? symbol_name(symbol) : "";
 }
 
-guint64 object_digest(Object *object, const char *name)
+void object_add_digests(Object *object, GHashTable *sums, gboolean shared)
 {
     GElf_Ehdr header;
     size_t length;
     if (!gelf_getehdr(elf_of(object), &header))
-        return 0;
+        return;
     const guint8 *file = (guint8 *)elf_rawfile(elf_of(object), &length);
     MachineCode code = {header.e_machine, .name_at = name_at, .object = object};
     if (header.e_type == ET_EXEC)
         dwfl_module_info(object->module, NULL, &code.fixed_start, &code.fixed_end, NULL, NULL, NULL,
                          NULL);
-    guint64 sum = 0;
     for (guint i = 0; i < object->symbols->len; i++) {
         CodeSymbol *symbol = &g_array_index(object->symbols, CodeSymbol, i);
         GElf_Phdr segment;
-        if (symbol_name(symbol) != name || !find_segment(object, symbol->start, FALSE, &segment))
+        guint64 *sum = g_hash_table_lookup(sums, shared ? symbol->name : symbol_name(symbol));
+        if (!sum || !find_segment(object, symbol->start, FALSE, &segment))
             continue;
         guint64 offset = MIN(symbol->start - segment.p_vaddr + segment.p_offset, length);
         code.bytes = file + offset;
         code.start = symbol->start;
         code.size = MIN(symbol->size, length - offset);
-        sum += machine_code_digest(&code);
+        *sum += shared ? 1 : machine_code_digest(&code);
     }
-    return sum;
 }

@@ -50,8 +50,10 @@ const char *object_name(const Object *object);
 // `offset` is into the file; for a runtime's code it is the address.
 const Place *object_place(Object *object, guint64 offset);
 
-// The sum of the digests of the symbols with that interned name; 0 if there is none.
-guint64 object_digest(Object *object, const char *name);
+// Adds each symbol's digest to the guint64 that `sums` has for its interned name, if any. Where
+// both arms have `shared` this very file, it saves the work and adds 1 for each symbol that was
+// sampled.
+void object_add_digests(Object *object, GHashTable *sums, gboolean shared);
 
 // digest.c
 

@@ -59,6 +59,7 @@ static Names *function_names, *stack_names;
 static json_t *functions;
 static GPtrArray *hosts;       // by function: the set of the symbols that held it
 static GHashTable *objects[2]; // by side: the latest Object of each name
+static GHashTable *digests[2]; // by side: guint64, for the name of each of the hosts
 
 static void tree_free(void *data)
 {
@@ -85,8 +86,10 @@ __attribute__((constructor)) static void begin(void)
     stack_names = names_new();
     functions = json_array();
     hosts = g_ptr_array_new();
-    for (guint side = 0; side < 2; side++)
+    for (guint side = 0; side < 2; side++) {
         objects[side] = g_hash_table_new_full(NULL, NULL, NULL, object_unref);
+        digests[side] = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    }
 }
 
 // Records begin at an exec, so a process whose fork was not seen is the root of a tree.
@@ -255,8 +258,9 @@ static guint number_function(const Frame *frame)
                               json_pack("{ss so ss}", "name", name, "object",
                                         json_from_text(frame->object), "kind", frame->kind));
     }
-    if (frame->host)
-        g_hash_table_add(hosts->pdata[number], (char *)frame->host);
+    if (frame->host && g_hash_table_add(hosts->pdata[number], (char *)frame->host))
+        for (guint side = 0; side < 2; side++)
+            g_hash_table_insert(digests[side], (char *)frame->host, g_new0(guint64, 1));
     return number;
 }
 
@@ -318,21 +322,13 @@ char *stacks_take(guint root, guint side, const char *folder)
     return text;
 }
 
-static guint64 digest_of(guint side, const char *host)
-{
-    guint64 sum = 0;
-    g_autoptr(GList) all = g_hash_table_get_values(objects[side]);
-    for (GList *object = all; object; object = object->next)
-        sum += object_digest(object->data, host);
-    return sum;
-}
-
 static const char *compare_code(GHashTable *own_hosts)
 {
     gboolean changed = FALSE, present[2] = {FALSE, FALSE};
     g_autoptr(GList) all = g_hash_table_get_keys(own_hosts);
     for (GList *host = all; host; host = host->next) {
-        guint64 before = digest_of(0, host->data), after = digest_of(1, host->data);
+        guint64 before = *(guint64 *)g_hash_table_lookup(digests[0], host->data);
+        guint64 after = *(guint64 *)g_hash_table_lookup(digests[1], host->data);
         changed |= before != after;
         present[0] |= before != 0;
         present[1] |= after != 0;
@@ -344,6 +340,13 @@ static const char *compare_code(GHashTable *own_hosts)
 
 json_t *stacks_describe(void)
 {
+    for (guint side = 0; side < 2; side++) {
+        g_autoptr(GList) all = g_hash_table_get_values(objects[side]);
+        for (GList *each = all; each; each = each->next)
+            object_add_digests(each->data, digests[side],
+                               g_hash_table_lookup(objects[!side], object_name(each->data)) ==
+                                   each->data);
+    }
     for (guint i = 0; i < hosts->len; i++)
         json_object_set_new(json_array_get(functions, i), "code",
                             json_string(compare_code(hosts->pdata[i])));
