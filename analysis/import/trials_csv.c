@@ -93,10 +93,9 @@ static void infer_slicing(Study *study)
     Design *design = study->design;
     for (guint i = 0; i < study->trials->len; i++) {
         const Trial *trial = study_trial(study, i);
-        design->sliced |= trial->sliced;
-        if (!trial->sliced && trial->kind == KIND_MEASURE &&
-            design_is_sliced(design, trial->case_index))
-            study_add_event(study, (Event){EVENT_UNSLICE, .case_index = (int)trial->case_index,
+        if (!trial->took_turns && trial->kind == KIND_MEASURE &&
+            design_takes_turns(design, trial->case_index))
+            study_add_event(study, (Event){EVENT_FALL_BACK, .case_index = (int)trial->case_index,
                                            .reason = "the run's events.jsonl says why"});
     }
 }

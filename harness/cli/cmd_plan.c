@@ -119,7 +119,7 @@ static void append_rules(GString *out, const Design *design)
     if (design->open_ended)
         g_string_append_printf(
             out, "If still inconclusive, it goes on until the run has taken %s.\n", open_time);
-    if (design->sliced)
+    if (design->turns)
         g_string_append(
             out, "The trials of a block take turns, and plain blocks are added to check that.\n");
     if (isfinite(design->precision))

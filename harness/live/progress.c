@@ -7,7 +7,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "report/so_far.h"
+#include "report/experiment/experiment.h"
 #include "verdict/judge.h"
 
 // Drawing wakes the terminal, which then competes with the next trial. Within a block that would

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "report/claims.h"
+#include "report/gate/gate.h"
 #include "samples.h"
 
 static char *render(const char *file)

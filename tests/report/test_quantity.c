@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "report/quantity.h"
+#include "report/format/quantity.h"
 
 static void test_units(void)
 {

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/strv.h"
-#include "model/design_json.h"
+#include "model/design.h"
 #include "workflow/request.h"
 
 static json_t *from_words(char **words)

@@ -44,17 +44,17 @@ static gboolean run_trial(Executor *executor, const Trial *trial, Outcome *outco
         return error_run(error, "stopped");
     Planted planted = trial->arm == 1 && trial->case_index == 0 ? self->planted : (Planted){0};
     double cpu_s = 0.02 * (1 + planted.change) *
-                   (trial->sliced ? self->speed * noise(self, 0.008) * (1 + planted.distortion)
-                                  : noise(self, 0.04));
+                   (trial->took_turns ? self->speed * noise(self, 0.008) * (1 + planted.distortion)
+                                      : noise(self, 0.04));
     outcome->start_s = self->clock_s++;
-    outcome->values[WALL] = cpu_s + (trial->sliced ? 0 : planted.wait_s);
+    outcome->values[WALL] = cpu_s + (trial->took_turns ? 0 : planted.wait_s);
     outcome->values[USER] = cpu_s;
     outcome->values[SYSTEM] = 0;
-    outcome->values[ASLEEP] = !trial->sliced      ? planted.wait_s
+    outcome->values[ASLEEP] = !trial->took_turns  ? planted.wait_s
                               : planted.wait_seen ? planted.wait_s / 3
                                                   : 0;
-    outcome->status = trial->sliced && planted.fails_in_turns ? g_strdup("exit 1") : NULL;
-    outcome->excused = trial->sliced;
+    outcome->status = trial->took_turns && planted.fails_in_turns ? g_strdup("exit 1") : NULL;
+    outcome->excused = trial->took_turns;
     return TRUE;
 }
 
@@ -116,7 +116,7 @@ static Study *run(Planted planted, guint seed, guint most_trials)
         design_add_metric(design, names[m], "s", m == WALL ? ROLE_PRIMARY : ROLE_INFO);
     g_assert_true(!planted.claim || design_add_claim(design, planted.claim, NULL));
     design->method = METHOD_VERSION;
-    design->sliced = TRUE;
+    design->turns = TURNS_SLICED;
     design->suite = planted.suite;
     design->time_budget_s = planted.budget_s ?: NAN;
     design->max_blocks = planted.blocks ? planted.blocks : 50;
@@ -155,7 +155,7 @@ static void test_no_change(void)
         g_autoptr(Study) study = run((Planted){.claim = "not worse"}, seed, G_MAXUINT);
         g_autoptr(Results) results = judge_study(study);
         // After a false alarm, these few plain blocks may not decide.
-        g_assert_true(claim_of(results, 0) == CLAIM_HOLDS || !design_is_sliced(study->design, 0));
+        g_assert_true(claim_of(results, 0) == CLAIM_HOLDS || !design_takes_turns(study->design, 0));
         differed += finding_of(results)->change.low > 0 || finding_of(results)->change.high < 0;
         guint checks = 0;
         for (guint i = 0; i < study->trials->len; i++)
@@ -171,7 +171,7 @@ static void test_false_alarms(void)
     guint fell_back = 0;
     for (guint seed = 0; seed < 300; seed++) {
         g_autoptr(Study) study = run((Planted){.blocks = 6}, seed, G_MAXUINT);
-        fell_back += !design_is_sliced(study->design, 0);
+        fell_back += !design_takes_turns(study->design, 0);
     }
     g_assert_cmpuint(fell_back, <=, 9);
 }
@@ -193,7 +193,7 @@ static void test_a_true_change_stays_sliced(void)
     for (guint seed = 0; seed < 4; seed++) {
         g_autoptr(Study) study = run((Planted){.change = -0.3, .blocks = 12}, seed, G_MAXUINT);
         g_autoptr(Results) results = judge_study(study);
-        g_assert_true(design_is_sliced(study->design, 0));
+        g_assert_true(design_takes_turns(study->design, 0));
         g_assert_cmpfloat_with_epsilon(finding_of(results)->change.value, -0.3, 0.02);
     }
 }
@@ -232,12 +232,12 @@ static void test_a_broken_claim_is_confirmed_in_its_own_case(void)
     g_autoptr(Study) study = run(planted, 1, G_MAXUINT);
     g_autoptr(Results) results = judge_study(study);
     g_assert_true(claim_of(results, 0) == CLAIM_BROKEN && claim_of(results, 1) == CLAIM_HOLDS);
-    g_assert_true(!design_is_sliced(study->design, 0) && design_is_sliced(study->design, 1));
+    g_assert_true(!design_takes_turns(study->design, 0) && design_takes_turns(study->design, 1));
     g_assert_true(says(study, "The figures of first are from plain blocks"));
 
     guint first_plain = 0;
     while (study_trial(study, first_plain)->kind != KIND_MEASURE ||
-           study_trial(study, first_plain)->sliced)
+           study_trial(study, first_plain)->took_turns)
         first_plain++;
     for (guint stop = 1; stop <= first_plain; stop += 7) {
         g_autoptr(Study) cut = run(planted, 1, stop);
@@ -277,8 +277,8 @@ static void test_plain_blocks_get_the_whole_time_and_an_extension_only_its_own(v
     g_autoptr(Study) study = run(planted, 1, G_MAXUINT);
     guint plain = 0;
     for (guint i = 0; i < study->trials->len; i++)
-        plain += !study_trial(study, i)->sliced && study_trial(study, i)->kind != KIND_CHECK;
-    g_assert_false(design_is_sliced(study->design, 0));
+        plain += !study_trial(study, i)->took_turns && study_trial(study, i)->kind != KIND_CHECK;
+    g_assert_false(design_takes_turns(study->design, 0));
     g_assert_cmpfloat_with_epsilon(plain, 60, 4);
     g_assert_true(
         extension_apply(&(Extension){.time_s = {.given = TRUE, .value = 10}}, study, NULL));
