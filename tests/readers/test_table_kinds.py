@@ -169,6 +169,14 @@ READ = {
 }
 
 ASKED = {
+    "rivals called benchmarks": (
+        rows("benchmark,n,ms", "x,10,<10>", "y,10,<8>", "x,50,<50>", "y,50,<60>"),
+        ["10 x>y better -20%", "50 x>y worse +20%"]),
+    "sizes for headings": ("sort,100,1000,4096\nx,10,101,515\ny,5,202,515\n", [
+        "100 x>y inconclusive -50%", "1000 x>y inconclusive +100%", "4096 x>y inconclusive +0%"]),
+    "a sweep beside coarse times": ("n,a,b\n1,1,3\n2,1,6\n4,1,125\n8,1,250\n16,1,125\n32,2,250\n", [
+        f"{n} a>b inconclusive +{change}%" for n, change in zip(
+            (1, 2, 4, 8, 16, 32), (200, 500, 12400, 24900, 12400, 12400))]),
     "switches of each arm": (rows("gcc O2,gcc O3,icc O2,icc O3", "<100>,<80>,<50>,<120>"),
                              ["gcc O2>gcc O3 better -20%", "gcc O2>icc O2 better -50%",
                               "gcc O2>icc O3 worse +20%"]),

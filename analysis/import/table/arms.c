@@ -9,8 +9,7 @@
 
 static const char *const WHICH_ARMS = "nothing says which are the arms";
 
-// Whether the names are like "old" and "new", or are versions.
-static gboolean are_sides(const GPtrArray *names, gboolean headings)
+gboolean arms_are_sides(const GPtrArray *names, gboolean headings)
 {
     guint old = 0, new = 0, versions = 0, count = names->len;
     gboolean baseline = FALSE;
@@ -35,10 +34,10 @@ static GPtrArray *stems_of(const GPtrArray *columns)
 gboolean arms_are_named(const InputTable *table)
 {
     g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE), stems = stems_of(values);
-    gboolean named = table->shape == SHAPE_WIDE || are_sides(stems, TRUE);
+    gboolean named = table->shape == SHAPE_WIDE || arms_are_sides(stems, TRUE);
     EACH_COLUMN (table, column)
         named |= column->use == USE_ARM ||
-                 (column->use == USE_FACTOR && are_sides(column->labels, FALSE));
+                 (column->use == USE_FACTOR && arms_are_sides(column->labels, FALSE));
     return named;
 }
 
@@ -200,7 +199,7 @@ static gboolean split_headings(InputTable *table, const GPtrArray *values, gbool
                 metrics = table_flagged(table, "--metric", names_at(halves[h], i)) ? h : metrics;
             }
             metrics =
-                metrics == NONE && (known || are_sides(halves[!h]->list, FALSE)) ? h : metrics;
+                metrics == NONE && (known || arms_are_sides(halves[!h]->list, FALSE)) ? h : metrics;
         }
         for (guint i = 0; metrics == 0 && i < values->len; i++) {
             const char *arm = AT(values, i)->quantity;
@@ -244,7 +243,7 @@ static gboolean offer_columns(InputTable *table, const GPtrArray *values, gboole
     g_autoptr(GPtrArray) stems = stems_of(values), sides = g_ptr_array_new();
     g_autoptr(Names) quantities = names_new();
     g_autofree guint *quantity = g_new0(guint, values->len + 1);
-    gboolean near = TRUE, partial = FALSE, sided = are_sides(stems, TRUE);
+    gboolean near = TRUE, partial = FALSE, sided = arms_are_sides(stems, TRUE);
     for (guint i = 0; i < values->len; i++) {
         const InputColumn *column = AT(values, i), *first = AT(values, 0);
         quantity[i] = names_add(quantities, quantity_of(table, column));
@@ -303,13 +302,13 @@ static gboolean choose_arms(InputTable *table, GPtrArray *factors, const GPtrArr
     g_autoptr(GPtrArray) values = underived(table, all), stems = stems_of(values),
                          sides = g_ptr_array_new();
     gboolean metrics = table->shape == SHAPE_ACROSS, labelled = FALSE,
-             sided = are_sides(stems, TRUE);
+             sided = arms_are_sides(stems, TRUE);
     const ReadOptions *options = table->samples->options;
     for (guint i = 0; i < all->len; i++)
         metrics |= AT(all, i)->chosen;
     for (guint i = 0; i < factors->len; i++) {
         labelled |= AT(factors, i)->texts && AT(factors, i)->distinct < table->height;
-        if (are_sides(AT(factors, i)->labels, FALSE) ||
+        if (arms_are_sides(AT(factors, i)->labels, FALSE) ||
             words_are(AT(factors, i)->heading, "variant"))
             g_ptr_array_add(sides, factors->pdata[i]);
     }
@@ -328,8 +327,14 @@ static gboolean choose_arms(InputTable *table, GPtrArray *factors, const GPtrArr
         !metrics && offer_columns(table, values, !labelled || factors->len > 1 || sided);
     if (plain && !grid && (sided || !factors->len))
         return make_wide(table, values, "worked out from other columns", FALSE);
-    if (!labelled && !sided)
+    if (!labelled || sided)
         offer_factors(table, factors);
+    // Under the heading "benchmark" there may well be rivals, and beside it the sizes that they
+    // ran.
+    EACH_COLUMN (table, column)
+        if (column->use == USE_CASE && !column->chosen && column->repeats && factors->len &&
+            !labelled)
+            table_offer(table, WHICH_ARMS, "--arm-column", column->name);
     if (factors->len == 1 && table->offers->len == 1 && !sided)
         return AT(factors, 0)->use = USE_ARM, TRUE;
     if (!factors->len && table->offers->len && !sided)

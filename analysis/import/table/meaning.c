@@ -186,7 +186,8 @@ static gboolean is_status(const InputColumn *column)
     for (guint i = 0; i < MIN(column->labels->len, 8); i++)
         some_ok |= column_says_ok(column, column->labels->pdata[i]);
     if (words_are(column->heading, WORDS_PASSED "|" WORDS_FAILED))
-        return !is_numeric(column) || (column->whole && column->most <= 1);
+        return is_numeric(column) ? column->whole && column->most <= 1
+                                  : some_ok || column->distinct < 3;
     return all_labels(column, is_outcome) || (words_include(column->heading, "status|exit code") &&
                                               (some_ok || column_has(column, WORDS_FAILED)));
 }
@@ -196,7 +197,8 @@ static Use own_use(const InputTable *table, const InputColumn *column)
 {
     const char *heading = column->heading;
     gboolean numeric = is_numeric(column), countable = !numeric || column->whole;
-    if (words_are(heading, "arm|case|benchmark"))
+    if (words_are(heading, "arm|case|benchmark") &&
+        (words_are(heading, "arm") || !arms_are_sides(column->labels, FALSE)))
         return !words_are(heading, "arm")                   ? USE_CASE
                : table_flagged(table, "--arm-column", NULL) ? USE_OPEN
                                                             : USE_ARM;
@@ -204,7 +206,8 @@ static Use own_use(const InputTable *table, const InputColumn *column)
         !words_are(column->stem, WORDS_OLD "|" WORDS_NEW))
         return USE_NOTHING;
     if (words_are(column->stem, "old|new|before|after") || column->lists > column->texts ||
-        (numeric && words_include(column->stem, WORDS_OLD "|" WORDS_NEW) && !is_regular(column)))
+        (numeric && words_include(column->stem, WORDS_OLD "|" WORDS_NEW) && column->distinct > 1 &&
+         !is_regular(column)))
         return USE_VALUE;
     if (words_are(heading, "kind") && column_has(column, "measure"))
         return USE_KIND;
@@ -317,11 +320,12 @@ static gboolean looks_set(const InputColumn *column, const InputColumn *measured
     if (column->repeats)
         return !measured->repeats || (column->spaced && (column->ordered || !column->gapless));
     // A sweep has each value once.
-    gboolean unlike =
-        column->whole && (!measured->whole || is_measure(measured) || measured->lists);
+    gboolean unlike = column->whole && (!measured->whole || is_measure(measured) ||
+                                        measured->lists || (column->round && !measured->round));
     return before && (column->round || column->spaced) && column->most >= 2 * column->least &&
-           (column->ordered ? unlike || (column->round && column->distinct > 3)
-                            : unlike && !column->index);
+           (column->ordered
+                ? unlike || (column->round && column->distinct > 3)
+                : unlike && (!column->index || (column->round && column->least >= 100)));
 }
 
 // Ids and row numbers come last, and numbers after the first measurement before them, because both
@@ -332,7 +336,7 @@ static int compare_candidates(const void *left, const void *right, void *measure
     for (guint i = 0; i < 2; i++) {
         const InputColumn *column = *(InputColumn *const *)(i ? right : left);
         int tier = is_id(column) || (is_counter(column) && !column->repeats) ? 3
-                   : is_numeric(column) && !column->spaced && column->repeats && !is_regular(column)
+                   : is_numeric(column) && column->repeats && !is_regular(column)
                        ? 2
                        : column > (InputColumn *)measured;
         ranks[i] = (gint64)tier * MOST_ROWS + column->distinct;
@@ -374,7 +378,8 @@ static gboolean weigh(InputTable *table, InputColumn *column, const InputColumn 
                         divides ? arm_flag(table) : ""));
     if (!divides && numeric &&
         (column->repeats
-             ? measured->repeats || (after && !direction_of(column->heading, column->unit).guessed)
+             ? measured->repeats || (!regular && groups->count == table->height) ||
+                   (after && !direction_of(column->heading, column->unit).guessed)
              : !is_counter(column) && !(column->round && column->most >= 100 && !measured->whole)))
         set_use(table, column, USE_VALUE, NULL);
     else if (!divides)

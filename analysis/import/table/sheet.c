@@ -2,6 +2,7 @@
 // not part of it.
 #include <string.h>
 
+#include "base/number.h"
 #include "import/table/table.h"
 
 enum { HEAD_ROWS = 200, HEAD_VOTES = 50, LATE_HEADER = 12, FEWEST_PROSE_LINES = 10 };
@@ -70,6 +71,20 @@ static gboolean is_decoration(const char *cell, guint width)
     return !g_ascii_isalnum(*cell) && table_matches("^```|^[-=_~]{3}[-=_~+ ]*$", cell, NULL);
 }
 
+// Whether the row goes on with rising round numbers, as "sort,100,1000,4096" does.
+static gboolean heads_with_steps(const HeadRow *row)
+{
+    guint64 last = 0;
+    for (guint i = 1; i < row->width; i++) {
+        guint64 step = 0;
+        if (!number_parse_count(row->cells[i], G_MAXINT64, &step) || step <= last ||
+            (step % 10 && step & (step - 1) && step != last + 1))
+            return FALSE;
+        last = step;
+    }
+    return row->width > 3 || words_are(row->cells[0], "|arm|case|benchmark");
+}
+
 static gboolean could_be_header(const Head *head, const HeadRow *row)
 {
     const HeadRow *end = head->rows + head->count;
@@ -88,7 +103,7 @@ static gboolean could_be_header(const Head *head, const HeadRow *row)
     return !row->figures ||
            (row == head->rows + head->first &&
             (head->header == NONE || row[-1].width < row->width) && !has_figures(row->cells[0]) &&
-            (words_are(row->cells[0], "arm|case|benchmark") || row[1].figures == row->width));
+            (row[1].figures == row->width || heads_with_steps(row)));
 }
 
 // The header is the last full row of words above the data. Export details before it may have a

@@ -152,6 +152,9 @@ gboolean column_says_ok(const InputColumn *column, const char *status);
 guint meaning_count_groups(const InputTable *table, const InputColumn *except); // of the factors
 void arms_mark_columns(InputTable *table); // numbered trials, and the levels in the arms' names
 gboolean arms_are_named(const InputTable *table);
+// Whether the names are like "old" and "new", or are versions. Headings may also say "off" and
+// "on".
+gboolean arms_are_sides(const GPtrArray *names, gboolean headings);
 
 // These give FALSE with either an error or offers.
 gboolean meaning_find(InputTable *table, GError **error) MUST_CHECK;
