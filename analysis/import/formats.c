@@ -48,6 +48,9 @@ static const struct {
     {"^\\W*(Type\\W+)?Method\\W.*\\WMean\\W+Error\\W+StdDev\\b",
      "this BenchmarkDotNet report has only means and errors, no samples; export them with "
      "--exporters json"},
+    {"^real\\s+\\d+m[\\d.,]+s$|^[\\d.]+user [\\d.]+system ",
+     "this is the text of the shell's time, with no samples in a table; let aba run the command, "
+     "with aba compare"},
     {"Mean \\+- std dev: ",
      "this pyperf output has only means and deviations, no samples; export them with -o FILE"},
     {"^case,.*metric,.*baseline,.*verdict",

@@ -162,6 +162,12 @@ READ = {
     "a setting beside the arm": (rows("arm,Größe,ms", "old,768,<100>", "new,768,<80>",
                                       "old,1024,<10>", "new,1024,<12>"),
                                  ["768 old>new better -20%", "1024 old>new worse +20%"]),
+    "a cold first trial": (
+        "mode,iter,us\n" + "".join(f"{arm},{i},{base + i % 3 if i else 3 * base}\n"
+                                   for arm, base in (("x", 1000), ("y", 2000)) for i in range(30)),
+        ["us x>y worse +100%"]),
+    "coarse times": ("a,b\n" + "12,15\n13,16\n14,16\n12,16\n13,15\n14,16\n" * 3,
+                     ["a>b worse +21%"]),
     "a counter in any language": (rows("次数,方法,耗时", "#,甲,<100>", "#,乙,<80>"),
                                   ["耗时 甲>乙 better -20%"]),
     "a mean in any language": (rows("Nr,alt,neu", "#,<100>,<80>") + "Mittel,100.05,80.04\n",
@@ -172,8 +178,8 @@ ASKED = {
     "rivals called benchmarks": (
         rows("benchmark,n,ms", "x,10,<10>", "y,10,<8>", "x,50,<50>", "y,50,<60>"),
         ["10 x>y better -20%", "50 x>y worse +20%"]),
-    "sizes for headings": ("sort,100,1000,4096\nx,10,101,515\ny,5,202,515\n", [
-        "100 x>y inconclusive -50%", "1000 x>y inconclusive +100%", "4096 x>y inconclusive +0%"]),
+    "sizes for headings": ("sort,100,1000,4096\nx,10,101,515\ny,5,202,618\n", [
+        "100 x>y inconclusive -50%", "1000 x>y inconclusive +100%", "4096 x>y inconclusive +20%"]),
     "a sweep beside coarse times": ("n,a,b\n1,1,3\n2,1,6\n4,1,125\n8,1,250\n16,1,125\n32,2,250\n", [
         f"{n} a>b inconclusive +{change}%" for n, change in zip(
             (1, 2, 4, 8, 16, 32), (200, 500, 12400, 24900, 12400, 12400))]),
@@ -234,6 +240,10 @@ def test_a_question_has_a_command_that_gives_the_right_result(aba, kind):
     (WIDE + rows("run,gcc,icc", "#,<10>,<12>"), ":6: "),
     ("path\tbw\nnear\t10-12 GB/s\nmid\t4 GB/s\nfar\t2 GB/s\n", ":2: '10-12 GB/s'"),
     ("name,old,new\nx,10,crashed\ny,20,crashed\n", ":2: 'crashed' in column 'new'"),
+    ("1000 loops, best of 5: 20.1 usec per loop\n", "this is a log"),
+    ("Running test A\nElapsed 12.5 ms\n" * 3, "this is a log"),
+    ("".join(f"Run {i}: 20.{i} ms\n" for i in range(5)), "this is a log"),
+    ("real\t0m1.039s\nuser\t0m0.919s\nsys\t0m0.009s\n", "the shell's time"),
     ('arm,ms\na,1\n"b,2\nb,3\n', ":3: a quote opens on this line"),
     ('"arm,ms\na,1\nb,2\n', ":1: a quote opens on this line"),
     ('arm,ms\n"a,1\nb,2\n', ":2: a quote opens on this line"),

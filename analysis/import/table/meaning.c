@@ -74,9 +74,10 @@ static double centre(double *logs, guint height, const guint32 *group_of, guint 
 }
 
 // By what fraction the values within `groups` move with `levels`, beyond three times what their
-// scatter would explain. The levels use up `spent` degrees of freedom.
+// scatter would explain. The levels use up `spent` degrees of freedom. The first trial of any
+// `counter` is passed over, since it is often cold.
 static double effect_of(const InputTable *table, const Groups *groups, const Groups *levels,
-                        guint spent)
+                        guint spent, const InputColumn *counter)
 {
     enum { MOST_CHECKED = 4 };
     g_autofree double *logs = g_new(double, table->height);
@@ -84,7 +85,9 @@ static double effect_of(const InputTable *table, const Groups *groups, const Gro
     double most = 0, left = (double)table->height - groups->count - spent;
     for (guint i = 0; i < MIN(values->len, MOST_CHECKED); i++) {
         for (guint row = 0; row < table->height; row++)
-            logs[row] = log(fabs(entry_number(table_cell(table, values->pdata[i], row))));
+            logs[row] = counter && !counter->codes[row]
+                            ? NAN
+                            : log(fabs(entry_number(table_cell(table, values->pdata[i], row))));
         double all = centre(logs, table->height, groups->of_row, groups->count);
         double within = centre(logs, table->height, levels->of_row, levels->count);
         most =
@@ -298,7 +301,8 @@ static InputColumn *find_measurement(const InputTable *table)
         if (varies && !patterned && column->clocks < column->numbers &&
             (is_measure(column) || (!column->whole && !column->round && !column->repeats)))
             return column;
-        guint score = is_counter(column) || column->clocks
+        gboolean swept = !column->index && column->whole && column->round && column->ordered;
+        guint score = is_counter(column) || column->clocks || swept
                           ? 1
                           : 1 + column->distinct + is_measure(column) * table->height;
         if (score >= best_score)
@@ -310,13 +314,17 @@ static InputColumn *find_measurement(const InputTable *table)
 static gboolean looks_set(const InputColumn *column, const InputColumn *measured)
 {
     gboolean before = column < measured;
+    // Two columns of few, close whole numbers of one size both come from a coarse timer.
+    if (measured->repeats && column->gapless && column->least > 1 && !is_measure(measured) &&
+        measured->most < 3 * column->most && column->most < 3 * measured->most)
+        return FALSE;
     if (is_counter(column) && !is_measure(column))
         return before || column->least <= 1;
     if (is_regular(column))
         return column->spaced || !is_measure(column) || column->numbers >= 4 * column->distinct;
     if (is_measure(column) || !column->codes || column->distinct < 2)
         return FALSE;
-    // Close numbers in no order, beside a measurement that repeats too, come from a coarse timer.
+    // Beside a measurement that repeats too, repeating shows little.
     if (column->repeats)
         return !measured->repeats || (column->spaced && (column->ordered || !column->gapless));
     // A sweep has each value once.
@@ -362,12 +370,14 @@ static gboolean weigh(InputTable *table, InputColumn *column, const InputColumn 
     gboolean is_section = column + 1 == table->end, regular = is_regular(column);
     gboolean once_each = column->distinct - (column->blanks > 0) >= table->height - column->blanks;
     // With a single row in each group there is no scatter to judge by, so the pattern must do.
-    gboolean matters = divides && (is_section || !regular) &&
-                       (table->height < finer.count + 2
-                            ? column->repeats && column->even && column->whole && !is_section
-                            : effect_of(table, groups, &finer, finer.count - groups->count) > 0.02);
+    gboolean matters =
+        divides && (is_section || !regular) &&
+        (table->height < finer.count + 2
+             ? column->repeats && column->even && column->whole && !is_section
+             : effect_of(table, groups, &finer, finer.count - groups->count, NULL) > 0.02);
     gboolean two_outcomes =
-        (after || numeric) && column->distinct == 2 && !is_section && (!divides || !regular) &&
+        (after || numeric) && column->repeats && column->distinct == 2 && !is_section &&
+        (!divides || !regular) &&
         (numeric ? column->least == 0 && column->most > 0 && !is_measure(column) && !divides
                  : !column->blanks);
     if (!table->single[USE_STATUS] && !is_section &&
@@ -416,16 +426,19 @@ static gboolean find_trials(InputTable *table)
             !(unique || strpbrk(column->labels->pdata[0], "0123456789")))
             continue;
         g_auto(Groups) others = groups_of(table, column);
+        const InputColumn *cold = counts && column->distinct >= 8 ? column : NULL;
         Groups levels = {column->codes, column->labels->len};
         double effect = counts && (!column->codes || (unique && others.count > 1) ||
                                    words_key_is(column->heading, "#") || !*column->heading)
                             ? 0
-                        : !column->codes ? 1
-                                         : effect_of(table, &others, &levels, column->distinct - 1);
+                        : !column->codes
+                            ? 1
+                            : effect_of(table, &others, &levels, column->distinct - 1, cold);
         // Effects that differ from case to case cancel out, and show only as scatter.
         g_auto(Groups) rows = divide(table, &others, column);
         if (!unique)
-            effect = MAX(effect, 0.4 * effect_of(table, &others, &rows, rows.count - others.count));
+            effect = MAX(effect,
+                         0.4 * effect_of(table, &others, &rows, rows.count - others.count, cold));
         if (!counts && ((others.count == 1 && (values->len == 1 || !is_numeric(column))) ||
                         (effect > threshold / 2 && is_numeric(column)) ||
                         (effect > threshold / 2 && !unique) || others.count == table->height))

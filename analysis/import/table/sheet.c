@@ -203,12 +203,15 @@ enum { BY_BAR, BY_TAB, BY_SEMICOLON, BY_COMMA, BY_NOTHING, BY_BLANKS, BY_GAPS, W
 // Sentences split at blanks too, but into rows of many words, of uneven lengths or with "x = 1".
 static gboolean is_log(const Head *head)
 {
-    int wordy = 0;
+    int wordy = 0, prose = 0;
     for (const HeadRow *row = head->rows; row < head->rows + head->count; row++) {
         g_autofree char *line = g_strjoinv(" ", row->cells);
-        wordy += row->figures && (table_matches("[^\\d ] ?(=|: ) ?\\d", line, NULL) ||
+        prose += !row->figures && row->width > 1 && !is_decoration(row->cells[0], 1);
+        wordy += row->figures && (table_matches("\\S ?(=|: ) ?\\d", line, NULL) ||
                                   (head->delimiter == ' ' && row->width > row->figures + 2));
     }
+    if (head->delimiter == ' ' && prose > 2 && prose >= head->votes)
+        return TRUE;
     return 2 * wordy > head->votes &&
            (!is_headed(head) || head->rows[head->header].width > head->width + 1 ||
             (head->delimiter == ' ' && (head->agreeing < head->votes || head->header > 0)));
@@ -229,7 +232,8 @@ static Head *choose_head(Head *heads, Study *study, GError **error)
     if (way == BY_BLANKS && gaps->agreeing >= blanks->votes && is_headed(gaps) &&
         gaps->rows[gaps->header].width == gaps->width)
         return gaps;
-    if (!most || is_log(&heads[way])) {
+    if (!most || is_log(&heads[way]) ||
+        (single->count == 1 && blanks->width > 4 && is_log(blanks))) {
         error_input(error,
                     single->count > 1 || most ? LOG_ADVICE
                     : single->count           ? "%s: there are no samples in it"
