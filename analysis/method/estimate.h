@@ -46,9 +46,13 @@ typedef struct {
     double value, low, high;
 } Interval;
 
+// What an estimate is an estimate of. Before method 3, and for other tools' data, it is the first.
+typedef enum { STATISTIC_GEOMETRIC_MEAN, STATISTIC_MEDIAN, STATISTIC_MEAN } Statistic;
+
 typedef struct Estimate Estimate;
 struct Estimate {
     Selection of;
+    Statistic statistic;
     Student student;   // on the selection's scale; no error when there are too few trials
     double base;       // the mean of the side that is compared against, in the metric's unit
     guint count;       // the fewest trials that any of its arms gave

@@ -5,12 +5,6 @@
 
 static const Method *const methods[METHOD_VERSION + 1] = {[1] = &method_v1, [2] = &method_v2};
 
-void looks_add(LookPlan *plan, guint blocks, double part)
-{
-    plan->blocks[plan->count] = blocks;
-    plan->parts[plan->count++] = part;
-}
-
 double looks_part(const LookPlan *plan, guint blocks)
 {
     for (guint i = 0; i < plan->count && plan->blocks[i] <= blocks; i++)

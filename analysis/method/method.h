@@ -15,7 +15,11 @@ typedef struct {
     double parts[MOST_LOOKS];
 } LookPlan;
 
-void looks_add(LookPlan *plan, guint blocks, double part);
+static inline void looks_add(LookPlan *plan, guint blocks, double part)
+{
+    plan->blocks[plan->count] = blocks;
+    plan->parts[plan->count++] = part;
+}
 
 // The part for the look after exactly `blocks`; 0 when none is planned there.
 double looks_part(const LookPlan *plan, guint blocks);

@@ -80,6 +80,7 @@ Design *design_new(const char *name)
         .fit = {.metric = NONE, .share_arm = NONE, .min_share = NAN},
         .compare = NONE,
         .margin = 0.03,
+        .tail = NAN,
         .confidence = 0.95,
         .method = 1, // other tools' A-B-A blocks are judged by it; an experiment sets the newest
         .batch_size = 1,
@@ -111,6 +112,22 @@ static void *add_copy(GPtrArray *entries, const void *entry, gsize size)
     void *copy = g_memdup2(entry, size);
     g_ptr_array_add(entries, copy);
     return copy;
+}
+
+gboolean design_is_exact(const Design *design)
+{
+    guint judged = 0, exact = 0;
+    for (guint m = 0; m < design->metrics->len; m++) {
+        const Metric *metric = design_metric(design, m);
+        gboolean counts = metric->role != ROLE_INFO || !isnan(metric->ceiling);
+        for (guint i = 0; i < design->claims->len; i++)
+            counts |= ((const Claim *)design->claims->pdata[i])->metric == (int)m;
+        for (guint i = 0; i < design->ratios->len; i++)
+            counts |= ((const Ratio *)design->ratios->pdata[i])->metric == (int)m;
+        judged += counts;
+        exact += counts && metric->exact;
+    }
+    return design->method > 2 && judged && exact == judged;
 }
 
 double design_open_time_s(const Design *design)

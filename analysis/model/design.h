@@ -13,6 +13,8 @@ enum { METHOD_VERSION = 2 };
 // goes to the looks up to this many.
 enum { OPEN_PLAN_BLOCKS = 90 };
 
+#define DEFAULT_TAIL 0.1
+
 typedef enum { ROLE_PRIMARY, ROLE_CONTROL, ROLE_INFO } Role;
 
 // How the trials were ordered, which decides the test.
@@ -118,8 +120,11 @@ typedef struct {
     GPtrArray *factors, *arms, *cases, *metrics; // arm 0 is the baseline
     GPtrArray *claims, *ratios;
     Fit fit;
-    int compare;       // the factor whose levels are compared within the others, or NONE
-    double margin;     // a fraction
+    int compare;   // the factor whose levels are compared within the others, or NONE
+    double margin; // a fraction
+    // The rarest slowdown that a claim must rule out, as a share of the trials; 1 for none. NaN
+    // stands for DEFAULT_TAIL, which gives way to a limit on trials or time.
+    double tail;
     double confidence; // 0.95; one minus this is the error budget
     guint method;      // the version of the method that schedules and judges it
     guint batch_size;  // how many experiments share the budget for calling a claim broken
@@ -150,6 +155,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Design, design_free)
 json_t *design_to_json(const Design *design);
 Design *design_from_json(const json_t *object, GError **error) MUST_CHECK;
 Design *design_copy(const Design *design);
+
+// Whether its method lets it do without warm-ups and spacers, since all that it judges is exact.
+gboolean design_is_exact(const Design *design);
 
 // For how long an open-ended run goes on past `max_blocks`, counted from its start.
 double design_open_time_s(const Design *design);

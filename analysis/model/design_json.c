@@ -180,14 +180,17 @@ static gboolean read_rules(Design *design, const json_t *object, GError **error)
     design->question = g_strdup(json_get_text(object, "question", NULL));
     design->soc = g_strdup(json_get_text(object, "soc", NULL));
     design->margin = json_get_number(object, "margin", design->margin);
+    design->tail = json_get_number(object, "tail", NAN);
     design->confidence = json_get_number(object, "confidence", design->confidence);
     design->time_budget_s = json_get_number(object, "time_budget_s", NAN);
     double suite = json_get_number(object, "suite", 1);
     double fewest = json_get_number(object, "min_blocks", design->min_blocks);
     double most = json_get_number(object, "max_blocks", design->max_blocks);
-    if (design->margin < 0 || design->confidence <= 0 || design->confidence >= 1 || suite < 1 ||
-        suite > G_MAXINT || fewest < FEWEST_TRIALS || most < fewest || most > G_MAXINT)
-        return error_input(error, "margin, confidence, suite or a block count is out of range");
+    if (design->margin < 0 || design->tail <= 0 || design->tail > 1 || design->confidence <= 0 ||
+        design->confidence >= 1 || suite < 1 || suite > G_MAXINT || fewest < FEWEST_TRIALS ||
+        most < fewest || most > G_MAXINT)
+        return error_input(error,
+                           "margin, tail, confidence, suite or a block count is out of range");
     design->batch_size = (guint)suite;
     design->min_blocks = (guint)fewest;
     design->max_blocks = (guint)most;
@@ -230,6 +233,8 @@ json_t *design_to_json(const Design *design)
         "soc", json_from_text(design->soc), "fit", fit_to_json(design));
     if (design->turns)
         json_object_set_new(object, turns_words[design->turns].key, json_true());
+    if (!isnan(design->tail))
+        json_object_set_new(object, "tail", json_real(design->tail));
     if (design->method > 1)
         json_object_update_new(
             object, json_pack("{si sb so}", "planned_blocks", design->planned_blocks, "open_ended",

@@ -5,7 +5,7 @@
 
 #include "base/strv.h"
 
-const char *const kind_names[] = {"measure", "warmup", "spacer", "check", NULL};
+const char *const kind_names[] = {"measure", "warmup", "spacer", "check", "screen", NULL};
 
 static void event_clear(void *data)
 {
@@ -81,6 +81,7 @@ static guint16 intern_status(Study *study, const char *status)
 void study_add(Study *study, Trial trial, const char *status, const double *values)
 {
     trial.status = status ? intern_status(study, status) : 0;
+    trial.took_turns &= trial.kind != KIND_SCREEN; // it had no other process to take turns with
     guint events = study->events->len;
     const Event *last = events ? study_event(study, events - 1) : NULL;
     trial.after_gap |= last && last->kind == EVENT_GAP && last->trial == study->trials->len + 1;

@@ -6,7 +6,8 @@
 #include "model/run_info.h"
 
 // A check is a plain trial in a run that takes turns. It tests the turns, and does not count.
-typedef enum { KIND_MEASURE, KIND_WARMUP, KIND_SPACER, KIND_CHECK } TrialKind;
+// A screen is a trial of an arm alone, outside the A-B-A blocks, which looks for rare slowdowns.
+typedef enum { KIND_MEASURE, KIND_WARMUP, KIND_SPACER, KIND_CHECK, KIND_SCREEN } TrialKind;
 extern const char *const kind_names[]; // by TrialKind, NULL-terminated
 
 // What a status means. Its text, in trials.csv, starts with the word in quotes.

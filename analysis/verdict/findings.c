@@ -29,6 +29,9 @@ static Finding finding_of(const Answer *answer)
                           ? none
                           : estimate_interval(&answer->estimate, answer->alphas.verdict),
         .trials = answer->estimate.trials,
+        .statistic = answer->estimate.statistic,
+        .mean_change = NAN,
+        .rarest = NAN,
         .notes = g_array_ref(answer->notes),
     };
 }

@@ -15,13 +15,16 @@ typedef struct {
     Interval
         difference; // arm - baseline in the metric's unit; only where values reach zero or less
     guint trials;   // behind this estimate, per arm
-    GArray *notes;  // Note; a void's reason comes first
+    Statistic statistic; // that the change, and the arms' values, are of
+    double mean_change;  // of the arithmetic mean, where the method works that out
+    double rarest; // a slowdown that strikes a smaller share of the trials could have been missed
+    GArray *notes; // Note; a void's reason comes first
 } Finding;
 
 typedef struct {
     Finding finding;
     guint baseline, arm;
-    double baseline_value, arm_value; // geometric means, or plain ones with `difference`
+    double baseline_value, arm_value; // the finding's statistic of each
     double spread;                    // the baseline's standard deviation, as a fraction
     double detectable;                // when inconclusive: the change that it could have seen
     guint trials_needed; // when inconclusive: about how many would decide; 0 if unknown
@@ -35,7 +38,8 @@ typedef struct {
     char *name; // "regcmd: sram vs dram", "pingpong x regcmd", or the ratio's own
 } Effect;
 
-// A lone arm's value: a geometric mean, or a plain one where values reach zero or less.
+// A lone arm's value. With the median goes the range over which it varied, and with the geometric
+// mean a confidence interval.
 typedef struct {
     Finding finding; // it has no change, and no verdict but void
     Interval value;  // in the metric's unit

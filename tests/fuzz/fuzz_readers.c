@@ -44,7 +44,7 @@ static void check_study(const Study *study)
     for (guint i = 0; i < study->trials->len; i++) {
         const Trial *trial = study_trial(study, i);
         g_assert(trial->arm < design->arms->len && trial->case_index < design->cases->len);
-        g_assert(trial->kind <= KIND_CHECK);
+        g_assert(trial->kind <= KIND_SCREEN);
         for (guint m = 0; m < design->metrics->len; m++)
             g_assert(!isinf(study_value(study, i, m)));
     }
