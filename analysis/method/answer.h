@@ -36,12 +36,22 @@ typedef struct {
     Alphas alphas;
     // Of the change, at the first three alphas; for an arm's own value, of that.
     Interval interval, for_holding, for_breaking;
+    // Where those are of the mean, a claim must also hold for the typical trial.
+    gboolean has_typical;
+    Interval typical_for_holding, typical_for_breaking;
     Verdict verdict;
     VoidCause cause;
-    gboolean claimed; // a claim is about it
-    gboolean held;    // the A-B-A check is in doubt, so it has no verdict and decides no claim
-    gboolean waiting; // a check wants more trials, whatever the verdict
-    GArray *notes;    // Note
+    gboolean claimed;  // a claim is about it
+    gboolean held;     // the A-B-A check is in doubt, so it has no verdict and decides no claim
+    gboolean waiting;  // a check wants more trials, whatever the verdict
+    gboolean hopeless; // no number of trials would decide it
+    // The rest, but for the notes, is for a method that screens.
+    gboolean defended;   // a claim holds that a rare slowdown would overturn
+    gboolean unscreened; // it has too few trials for a `tail` that the user set, so no claim holds
+    guint seen;          // the arm's trials, screens included
+    guint screen_to;     // how many it should have before the answer stands; 0 if it has enough
+    double mean_change, rarest; // see Finding
+    GArray *notes;              // Note
 } Answer;
 
 static inline const Design *answer_design(const Answer *answer)

@@ -197,18 +197,18 @@ static gboolean may_be_rounding(const Estimate *estimate)
 // If one value rounds up with probability p, all n trials of the arm go one way and all 2n of the
 // baseline the other with probability p^n (1 - p)^2n + p^2n (1 - p)^n, which is about (4/27)^n
 // at worst.
-static Interval interval_if_rounded(const Estimate *estimate, double alpha)
+Interval estimate_rounded_interval(const Estimate *estimate, double alpha)
 {
     Estimate wary = *estimate;
-    if (pow(4.0 / 27, wary.count) > alpha)
+    if (may_be_rounding(estimate) && pow(4.0 / 27, wary.count) > alpha)
         estimate_raise_error(&wary, pairing_rounding_variance(&wary.of, wary.student.value));
     return student_interval(wary.student, alpha);
 }
 
-void estimate_doubt_rounding(Estimate *estimate)
+double estimate_margin(const Estimate *estimate)
 {
-    if (may_be_rounding(estimate))
-        estimate->interval = interval_if_rounded;
+    double margin = estimate->of.counted->study->design->margin;
+    return estimate->of.logs ? log1p(margin) : margin * fabs(estimate->base);
 }
 
 Estimate estimate_make(Selection selection, Refine *refine, EstimateCache *cache)
@@ -239,7 +239,7 @@ Estimate estimate_make(Selection selection, Refine *refine, EstimateCache *cache
         return estimate;
     }
     estimate.tick = estimate.constant ? 0 : find_tick(estimate.of);
-    if (refine && selection.contrast->kind != CONTRAST_OWN)
+    if (refine)
         refine(&estimate, cache);
     estimate_raise_error(&estimate, pairing_rounding_variance(&estimate.of, estimate.tick));
     return estimate;

@@ -72,8 +72,7 @@ typedef struct {
     GDestroyNotify free;
 } EstimateCache;
 
-// Improves on the mean of the blocks' contrasts. It is called for aba's own blocks, once there are
-// three, and not for an arm's own value.
+// Improves on the plain mean. It is called for aba's own blocks, once there are three.
 typedef void Refine(Estimate *estimate, EstimateCache *cache);
 
 // It sets `selection.logs` itself, from the values.
@@ -82,8 +81,11 @@ Estimate estimate_make(Selection selection, Refine *refine, EstimateCache *cache
 // Makes the error at least that of blocks with this variance.
 void estimate_raise_error(Estimate *estimate, double block_variance);
 
-// Widens the interval between two constants that could be one value, rounded up and down.
-void estimate_doubt_rounding(Estimate *estimate);
+// Student's interval, widened between two constants that could be one value, rounded up and down.
+Interval estimate_rounded_interval(const Estimate *estimate, double alpha);
+
+// The design's margin on the estimate's scale.
+double estimate_margin(const Estimate *estimate);
 
 // On the estimate's own scale. The ends are NaN when there are too few trials.
 Interval estimate_interval(const Estimate *estimate, double alpha);

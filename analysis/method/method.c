@@ -1,9 +1,9 @@
 #include "method/method.h"
 
 #include "method/v1/v1.h"
-#include "method/v2/v2.h"
+#include "method/v3/v3.h"
 
-static const Method *const methods[METHOD_VERSION + 1] = {[1] = &method_v1, [2] = &method_v2};
+static const Method *const methods[] = {NULL, &method_v1, &method_v2, &method_v3};
 
 double looks_part(const LookPlan *plan, guint blocks)
 {

@@ -49,6 +49,9 @@ typedef struct {
     Refine *refine;
     // The A-B-A check. It sees an answer that has its verdict, and may void it or hold it back.
     void (*check)(Answer *answer);
+    // Allows for an arm that is slow now and then: it may stretch the answer's intervals, and ask
+    // for trials of the arm alone. NULL for a method that only waits for `blocks_for_same`.
+    void (*screen)(Answer *answer);
     // Whether an answer needs no more trials, given that no check and no claim is waiting for any.
     gboolean (*settles)(const Answer *answer);
     guint blocks_for_same; // with fewer, an arm that is slow now and then may have gone unseen

@@ -35,6 +35,7 @@ typedef enum {
     NOTE_DETECTABLE_CHANGE,
     NOTE_DETECTABLE_DIFFERENCE,
     NOTE_RARE_SLOWDOWN,
+    NOTE_COARSE,
     NOTE_IMPRECISE,
 
     // What is odd about the values.
@@ -53,6 +54,7 @@ typedef enum {
     NOTE_ARM_VOID,
     NOTE_LONE_ARM,
     NOTE_NOTHING_MEASURED,
+    NOTE_UNSCREENED,
     NOTE_NO_RESULT,
     NOTE_CASE_GONE,
     NOTE_METRIC_GONE,

@@ -20,6 +20,7 @@ typedef struct {
     guint arm_count;
     const guint8 *wanted;  // by arm: whether it runs in this block
     Predecessor after;     // what the latest counted block was
+    gboolean screens;      // the block is one trial of `baseline` alone, which is then any arm
     gboolean may_share;    // this baseline closed the block before, and nothing has come between
     gboolean simultaneous; // its trials run at the same time, so their order means nothing
 } BlockPlace;

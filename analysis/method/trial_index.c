@@ -24,8 +24,10 @@ void trial_index_free(TrialIndex *counted)
     if (!counted)
         return;
     for (guint c = 0; c < counted->cases; c++) {
-        for (guint arm = 0; arm < counted->arms; arm++)
+        for (guint arm = 0; arm < counted->arms; arm++) {
             g_clear_pointer(&trial_index_arm(counted, c, arm)->entries, g_array_unref);
+            g_clear_pointer(&trial_index_arm(counted, c, arm)->screens, g_array_unref);
+        }
         g_array_unref(counted->timelines[c].trials);
         g_array_unref(counted->timelines[c].ends);
     }
@@ -40,6 +42,23 @@ static void add_entry(ArmTrials *arm, BlockEntry entry)
         arm->entries = g_array_new(FALSE, FALSE, sizeof(BlockEntry));
     g_array_append_val(arm->entries, entry);
     arm->count++;
+}
+
+// A screen that comes before any counted block belongs to blocks that were set aside.
+static void add_screen(ArmTrials *arm, guint32 trial)
+{
+    if (!arm->screens)
+        arm->screens = g_array_new(FALSE, FALSE, sizeof(ScreenEntry));
+    if (arm->count)
+        g_array_append_vals(arm->screens, &(ScreenEntry){trial, arm->count}, 1);
+}
+
+guint arm_trials_seen(const ArmTrials *arm, guint blocks)
+{
+    guint screens = arm->screens ? arm->screens->len : 0;
+    while (screens && g_array_index(arm->screens, ScreenEntry, screens - 1).blocks > blocks)
+        screens--;
+    return MIN(blocks, arm->count) + screens;
 }
 
 static void forget_open_block(Timeline *timeline)
@@ -82,6 +101,11 @@ static void read_block_trial(TrialIndex *counted, guint32 index)
     timeline->broken |= trial->status || trial->set_aside;
     if (timeline->broken || trial->kind == KIND_WARMUP)
         return;
+    if (trial->kind == KIND_SCREEN) {
+        add_screen(trial_index_arm(counted, trial->case_index, trial->arm), index);
+        counted->latest_anchor = index;
+        return;
+    }
     g_array_append_val(timeline->trials, index);
     if (trial->kind != KIND_MEASURE)
         return;

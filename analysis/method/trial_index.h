@@ -15,10 +15,17 @@ typedef struct {
     guint32 opening, closing;
 } BlockEntry;
 
+// A trial of an arm alone.
+typedef struct {
+    guint32 trial;
+    guint32 blocks; // the entries that the arm had by then
+} ScreenEntry;
+
 // One arm in one case.
 typedef struct {
     // BlockEntry, in the order run (paired data: by block); NULL while there is none.
     GArray *entries;
+    GArray *screens; // ScreenEntry; NULL while there is none
     guint count;
     guint16 status;  // of the trial that spoiled it, or 0
     guint16 absence; // of one that only gave no result (STATUS_ABSENT), or 0
@@ -67,6 +74,9 @@ static inline const BlockEntry *arm_trials_entry(const ArmTrials *arm, guint ind
 {
     return &g_array_index(arm->entries, BlockEntry, index);
 }
+
+// The arm's trials up to the look after `blocks`, screens included.
+guint arm_trials_seen(const ArmTrials *arm, guint blocks);
 
 static inline gboolean entry_is_anchor(const BlockEntry *entry)
 {

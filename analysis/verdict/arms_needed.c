@@ -15,19 +15,25 @@ static gboolean is_running(const TestPlan *tests, const Question *question, guin
 
 // Returns whether anything is wanted.
 static gboolean want_open(const TestPlan *tests, guint case_index, guint blocks, gboolean looking,
-                          guint8 *wanted)
+                          guint8 *wanted, guint *screen_to)
 {
     g_auto(CaseEvaluation) evaluation = evaluation_new(tests, case_index);
     gboolean any = FALSE;
     for (guint i = 0; i < tests->questions->len; i++) {
         const Question *question = test_plan_question(tests, i);
         if (!is_running(tests, question, case_index, blocks) ||
-            (looking && (!test_plan_has_data(tests, question, case_index) ||
-                         evaluation_settles(&evaluation, question, blocks))))
+            (looking && !test_plan_has_data(tests, question, case_index)))
             continue;
-        for (guint t = 0; t < question->contrast->count; t++)
-            wanted[question->contrast->terms[t].arm] = TRUE;
-        any = TRUE;
+        const Answer *answer = looking ? evaluation_look(&evaluation, question, blocks) : NULL;
+        // A lone arm's blocks are already trials of it alone.
+        gboolean open = !answer || (answer->screen_to && tests->counted->arms == 1);
+        for (guint t = 0; t < question->contrast->count; t++) {
+            const Term *term = &question->contrast->terms[t];
+            wanted[term->arm] |= open;
+            if (!open && term->weight > 0)
+                screen_to[term->arm] = MAX(screen_to[term->arm], answer->screen_to);
+        }
+        any |= open;
     }
     return any;
 }
@@ -42,16 +48,18 @@ static void want_all(const TestPlan *tests, ArmsNeeded needed, guint8 *wanted)
                         !trial_index_is_spoiled(counted, c, tests->contrasts->baselines[arm]);
 }
 
-void arms_needed(TestPlan *tests, ArmsNeeded needed, guint8 *wanted)
+void arms_needed(TestPlan *tests, ArmsNeeded needed, guint8 *wanted, guint *screen_to)
 {
     guint arms = tests->counted->arms;
     gboolean looking = needed.may_look && looks_part(&tests->looks, needed.blocks) > 0, any = FALSE;
     if (looking)
         test_plan_share(tests);
     memset(wanted, 0, (gsize)needed.cases * arms);
+    memset(screen_to, 0, (gsize)needed.cases * arms * sizeof *screen_to);
     for (guint i = 0; i < needed.cases; i++) {
         guint c = needed.first_case + i;
-        any |= want_open(tests, c, needed.blocks, looking, wanted + (gsize)i * arms);
+        any |= want_open(tests, c, needed.blocks, looking, wanted + (gsize)i * arms,
+                         screen_to + (gsize)i * arms);
     }
     // A design that asks nothing still has summaries to fill, and asserts to check.
     gboolean all = !tests->questions->len && needed.blocks < tests->looks.blocks[0];
@@ -59,4 +67,7 @@ void arms_needed(TestPlan *tests, ArmsNeeded needed, guint8 *wanted)
         all = any || !looking || !fit_settles(tests, needed.blocks);
     if (all)
         want_all(tests, needed, wanted);
+    // An arm that goes on in blocks anyway is screened when it stops.
+    for (gsize i = 0; i < (gsize)needed.cases * arms; i++)
+        screen_to[i] *= !wanted[i];
 }

@@ -11,4 +11,6 @@ typedef struct {
 
 // Sets `wanted`, by case from the first and then by arm. An arm that was dropped or is spoiled is
 // never wanted. Trials of blocks after `needed.blocks` do not change the answer, unless they fail.
-void arms_needed(TestPlan *tests, ArmsNeeded needed, guint8 *wanted);
+// In the same order, `screen_to` gets the trials that an arm must reach alone before this is asked
+// again with the same blocks, or 0.
+void arms_needed(TestPlan *tests, ArmsNeeded needed, guint8 *wanted, guint *screen_to);

@@ -178,10 +178,27 @@ static gboolean inherit_void(const CaseEvaluation *self, Answer *answer)
     return FALSE;
 }
 
+static gboolean is_settled(const TestPlan *tests, const Answer *answer)
+{
+    return answer->verdict == VERDICT_VOID || answer->hopeless ||
+           (!answer->waiting && claims_decided(tests, answer) && tests->method->settles(answer));
+}
+
+// An arm is screened once the blocks have answered the question for its typical trial.
+static void screen(const TestPlan *tests, Answer *answer)
+{
+    gboolean settled = is_settled(tests, answer);
+    answer->defended = claims_defended(tests, answer);
+    tests->method->screen(answer);
+    answer->screen_to = settled ? answer->screen_to : 0;
+    answer->verdict = answer->held ? VERDICT_INCONCLUSIVE : verdict_of(answer);
+}
+
 static void decide(CaseEvaluation *self, const Question *question, Answer *answer, Alphas alphas)
 {
     const TestPlan *tests = self->tests;
-    answer->alphas = alphas;
+    *answer = (Answer){answer->estimate, alphas, .mean_change = NAN, .rarest = NAN,
+                       .notes = g_array_set_size(answer->notes, 0)};
     answer->claimed = claims_cover(tests, answer);
     answer->interval = answer->for_holding = answer->for_breaking =
         interval_at(answer, alphas.verdict);
@@ -190,27 +207,20 @@ static void decide(CaseEvaluation *self, const Question *question, Answer *answe
     if (answer->claimed && alphas.broken != alphas.verdict)
         answer->for_breaking = interval_at(answer, alphas.broken);
     answer->verdict = verdict_of(answer);
-    answer->cause = VOID_NOT;
-    answer->held = answer->waiting = FALSE;
-    g_array_set_size(answer->notes, 0);
     if (check_trials(tests, answer) || inherit_void(self, answer) || !answer->estimate.count)
         return;
     if (tests->method->check && question->contrast->kind != CONTRAST_OWN)
         tests->method->check(answer);
-    if (question->contrast->kind != CONTRAST_COMPARISON)
-        return;
-    check_metrics(tests, answer, &self->cache);
-    if (answer->cause)
-        self->voided[question->contrast->terms[0].arm] = self->answers->len;
+    if (question->contrast->kind == CONTRAST_COMPARISON) {
+        check_metrics(tests, answer, &self->cache);
+        if (answer->cause)
+            self->voided[question->contrast->terms[0].arm] = self->answers->len;
+    }
+    if (tests->method->screen && !answer->cause)
+        screen(tests, answer);
 }
 
-static gboolean is_settled(const TestPlan *tests, const Answer *answer)
-{
-    return answer->verdict == VERDICT_VOID ||
-           (!answer->waiting && claims_decided(tests, answer) && tests->method->settles(answer));
-}
-
-gboolean evaluation_settles(CaseEvaluation *evaluation, const Question *question, guint blocks)
+const Answer *evaluation_look(CaseEvaluation *evaluation, const Question *question, guint blocks)
 {
     const TestPlan *tests = evaluation->tests;
     Answer *answer = open_answer(evaluation, question, blocks);
@@ -222,12 +232,12 @@ gboolean evaluation_settles(CaseEvaluation *evaluation, const Question *question
         answer->estimate.interval = NULL;
         answer->estimate.student.error *= HOPEFUL;
         decide(evaluation, question, answer, alphas);
-        if (!is_settled(tests, answer))
-            return FALSE;
+        if (!answer->screen_to && !is_settled(tests, answer))
+            return NULL;
         answer->estimate = whole;
     }
     decide(evaluation, question, answer, alphas);
-    return is_settled(tests, answer);
+    return answer->screen_to || is_settled(tests, answer) ? answer : NULL;
 }
 
 Answer *evaluation_conclude(CaseEvaluation *evaluation, const Question *question)

@@ -44,7 +44,7 @@ static ClaimState weigh_value(const Claim *claim, const Answer *answer)
                   -limit);
 }
 
-static ClaimState weigh(const Claim *claim, const Answer *answer)
+static ClaimState weigh_intervals(const Claim *claim, const Answer *answer)
 {
     const Design *design = answer_design(answer);
     if (claim->kind == CLAIM_VOID)
@@ -77,6 +77,29 @@ static ClaimState weigh(const Claim *claim, const Answer *answer)
     default:
         return weigh_value(claim, answer);
     }
+}
+
+static gboolean can_be_overturned(const Claim *claim)
+{
+    return claim->kind != CLAIM_WORSE && claim->kind != CLAIM_WORSE_BY &&
+           claim->kind != CLAIM_NOT_BETTER && claim->kind != CLAIM_VOID;
+}
+
+// `decisive`, if given, gets the interval that a broken claim failed in.
+static ClaimState weigh(const Claim *claim, const Answer *answer, Interval *decisive)
+{
+    ClaimState state = weigh_intervals(claim, answer);
+    Answer last = *answer;
+    if (answer->has_typical && state != CLAIM_BROKEN) {
+        last.for_holding = answer->typical_for_holding;
+        last.for_breaking = answer->typical_for_breaking;
+        ClaimState typical = weigh_intervals(claim, &last);
+        state = typical == CLAIM_HOLDS ? state : typical;
+    }
+    if (decisive && state == CLAIM_BROKEN)
+        *decisive = last.for_breaking;
+    gboolean too_soon = state == CLAIM_HOLDS && answer->unscreened && can_be_overturned(claim);
+    return too_soon ? CLAIM_UNDECIDED : state;
 }
 
 static gboolean is_about(const TestPlan *tests, const Claim *claim, const Answer *answer)
@@ -123,9 +146,19 @@ gboolean claims_decided(const TestPlan *tests, const Answer *answer)
         if (is_about(tests, claims->pdata[i], answer) &&
             !missing_hardware(tests->study, claims->pdata[i]) &&
             !ran_on_other_runtime(tests->study, claims->pdata[i]) &&
-            weigh(claims->pdata[i], answer) == CLAIM_UNDECIDED)
+            weigh(claims->pdata[i], answer, NULL) == CLAIM_UNDECIDED)
             return FALSE;
     return TRUE;
+}
+
+gboolean claims_defended(const TestPlan *tests, const Answer *answer)
+{
+    const GPtrArray *claims = answer_design(answer)->claims;
+    for (guint i = 0; i < claims->len; i++)
+        if (is_about(tests, claims->pdata[i], answer) && can_be_overturned(claims->pdata[i]) &&
+            weigh(claims->pdata[i], answer, NULL) == CLAIM_HOLDS)
+            return TRUE;
+    return FALSE;
 }
 
 void claims_rule(const TestPlan *tests, const Answer *answer, Results *results)
@@ -143,7 +176,6 @@ void claims_rule(const TestPlan *tests, const Answer *answer, Results *results)
             .case_index = answer->estimate.of.case_index,
             .metric = answer->estimate.of.metric,
             .arm = contrast->kind == CONTRAST_RATIO ? NONE : (int)contrast->terms[0].arm,
-            .state = elsewhere ? CLAIM_UNDECIDED : weigh(claim, answer),
             .seen = answer->interval,
             .cause = answer->cause,
             .obstacle = answer->cause ? g_array_index(answer->notes, Note, 0) : (Note){0},
@@ -152,6 +184,12 @@ void claims_rule(const TestPlan *tests, const Answer *answer, Results *results)
             .missing_soc = results->study->refusal ? NULL : soc,
             .other_runtime = elsewhere && !soc,
         };
+        // The reports of earlier methods show the verdict's interval beside a broken claim.
+        Interval *decisive = tests->method->screen ? &claim_result.seen : NULL;
+        claim_result.state = elsewhere ? CLAIM_UNDECIDED : weigh(claim, answer, decisive);
+        if (claim_result.state == CLAIM_UNDECIDED && answer->unscreened && answer->defended)
+            claim_result.obstacle =
+                (Note){NOTE_UNSCREENED, .figures = {answer->seen, answer_design(answer)->tail}};
         if (claim_result.state == CLAIM_HOLDS)
             claim_result.seen = answer->for_holding;
         claim_result.lacks_trials =

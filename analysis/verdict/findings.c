@@ -30,8 +30,8 @@ static Finding finding_of(const Answer *answer)
                           : estimate_interval(&answer->estimate, answer->alphas.verdict),
         .trials = answer->estimate.trials,
         .statistic = answer->estimate.statistic,
-        .mean_change = NAN,
-        .rarest = NAN,
+        .mean_change = finite_or_nan(answer->mean_change),
+        .rarest = answer->rarest,
         .notes = g_array_ref(answer->notes),
     };
 }
@@ -40,10 +40,7 @@ static Finding finding_of(const Answer *answer)
 static guint trials_to_decide(const Answer *answer, double error)
 {
     const Estimate *estimate = &answer->estimate;
-    const Design *design = answer_design(answer);
-    double margin =
-        estimate->of.logs ? log1p(design->margin) : design->margin * fabs(estimate->base);
-    double size = fabs(estimate->student.value);
+    double margin = estimate_margin(estimate), size = fabs(estimate->student.value);
     double room = size >= margin ? size : MAX(margin - size, LEAST_ROOM_IN_MARGINS * margin);
     double count = estimate->count, freedom = estimate->student.freedom / (count - 1);
     for (double n = count + 1; room > 0 && n < MOST_TRIALS_ADVISED; n = ceil(n * 1.1)) {
@@ -94,8 +91,13 @@ static void note_rare_slowdowns(const Answer *answer)
 {
     const Design *design = answer_design(answer);
     guint count = answer->estimate.count;
-    if (count < method_for(design)->blocks_for_same && rules_out_loss(answer) &&
-        !answer_metric(answer)->exact)
+    if (answer->seen &&
+        (answer->defended || answer->verdict == VERDICT_BETTER || rules_out_loss(answer)))
+        notes_add(answer->notes, (Note){NOTE_RARE_SLOWDOWN,
+                                        {answer->seen, answer->rarest},
+                                        {answer_metric(answer)->unit}});
+    else if (count < method_for(design)->blocks_for_same && rules_out_loss(answer) &&
+             !answer_metric(answer)->exact)
         notes_add(answer->notes,
                   (Note){NOTE_RARE_SLOWDOWN,
                          .figures = {count, 1 - pow(1 - design->confidence, 1.0 / count)},

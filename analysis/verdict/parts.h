@@ -18,10 +18,10 @@ CaseEvaluation evaluation_new(const TestPlan *tests, guint case_index);
 void evaluation_clear(CaseEvaluation *evaluation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CaseEvaluation, evaluation_clear)
 
-// Takes the look that is planned after `blocks`, and returns whether the question needs no more
-// trials. Call test_plan_share first, and ask in the plan's order: an effect is void if a
-// comparison of its arms was.
-gboolean evaluation_settles(CaseEvaluation *evaluation, const Question *question, guint blocks);
+// Takes the look that is planned after `blocks`, and returns NULL if the question needs more
+// blocks. If not, it needs only the screens that the answer asks for. Call test_plan_share first,
+// and ask in the plan's order: an effect is void if a comparison of its arms was.
+const Answer *evaluation_look(CaseEvaluation *evaluation, const Question *question, guint blocks);
 
 // The last word on a question. If a planned look settled it, that look stands; if not, the rest
 // of its budget is spent. The answer is the evaluation's, and lasts until the next call.
@@ -34,6 +34,9 @@ gboolean claims_cover(const TestPlan *tests, const Answer *answer);
 
 // Whether every claim about the answer holds or is broken, wherever the trials ran.
 gboolean claims_decided(const TestPlan *tests, const Answer *answer);
+
+// Whether a claim about the answer holds that a rare slowdown of the arm would overturn.
+gboolean claims_defended(const TestPlan *tests, const Answer *answer);
 
 // Adds a result for each claim about the answer.
 void claims_rule(const TestPlan *tests, const Answer *answer, Results *results);

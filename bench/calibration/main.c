@@ -6,9 +6,10 @@
 #include "base/rng.h"
 #include "methods.h"
 #include "noise.h"
+#include "stats/summary.h"
 
 enum { DEFAULT_REPLAYS = 2000 };
-static const double MOST_VOID = 5, MOST_MISSED = 5; // percent
+static const double MOST_VOID = 5, MOST_MISSED = 5, MOST_MISSED_UNLIKE = 7; // percent
 
 typedef struct {
     char *traces, *only;
@@ -29,11 +30,12 @@ static const char *const count_names[] = {"`better` or `worse`",
                                           "`better`",
                                           "`void`",
                                           "holds",
-                                          "broken"};
+                                          "broken",
+                                          "missed",
+                                          "width"};
 
 // `peer` is NONE for aba.
-static Tally tally(int peer, const Situation *situation, const GArray *noise,
-                   const Options *options)
+static Tally tally(int peer, const Situation *situation, const Noise *noise, const Options *options)
 {
     Tally sum = {.replays = options->replays};
     if (options->quick)
@@ -45,6 +47,7 @@ static Tally tally(int peer, const Situation *situation, const GArray *noise,
                                        : method_peer(peer, situation, noise, seed);
         for (Count count = 0; count < COUNTS; count++)
             sum.percent[count] += showing.counts[count];
+        sum.percent[COUNT_WIDTH] += showing.width;
         sum.trials += (double)showing.trials / sum.replays;
     }
     for (Count count = 0; count < COUNTS; count++)
@@ -52,30 +55,33 @@ static Tally tally(int peer, const Situation *situation, const GArray *noise,
     return sum;
 }
 
-// Whether the planted change is the true one, so that intervals should hold it and gates pass it.
+// Whether the planted change is the true one, so that intervals should hold it and checks pass it.
 static gboolean is_honest(const Situation *situation)
 {
-    return situation->quirk != QUIRK_RARE && situation->quirk != QUIRK_CARRY;
+    return situation->quirk != QUIRK_RARE && situation->quirk != QUIRK_REGULAR &&
+           situation->quirk != QUIRK_CARRY;
 }
 
 static gboolean has_true_change(const Situation *situation)
 {
     gboolean rounded = situation->quirk == QUIRK_TICKS || situation->quirk == QUIRK_COARSE;
-    return is_honest(situation) && !(rounded && situation->change != 0);
+    return is_honest(situation) && !situation->lone && !(rounded && situation->change != 0);
 }
 
 // A quick run has so few replays that it is given two standard errors of grace.
 static gboolean meets_targets(const Situation *situation, const Tally *ours, gboolean quick)
 {
     double limits[][2] = {
-        {ours->percent[situation->count], situation->most > 0 ? situation->most : 100},
+        {ours->percent[situation->count], situation->most > 0 ? situation->most : INFINITY},
         {100 - ours->percent[situation->count], 100 - situation->least},
         {is_honest(situation) ? ours->percent[COUNT_VOID] : 0, MOST_VOID},
-        {has_true_change(situation) ? ours->percent[COUNT_MISSED] : 0, MOST_MISSED},
+        {has_true_change(situation) ? ours->percent[COUNT_MISSED] : 0,
+         situation->arm_noise ? MOST_MISSED_UNLIKE : MOST_MISSED},
     };
     for (guint i = 0; i < G_N_ELEMENTS(limits); i++) {
         double limit = limits[i][1];
-        if (limits[i][0] > limit + (quick ? 2 * sqrt(limit * (100 - limit) / ours->replays) : 0))
+        if (limits[i][0] >
+            limit + (quick && limit < 100 ? 2 * sqrt(limit * (100 - limit) / ours->replays) : 0))
             return FALSE;
     }
     return situation->most_trials == 0 || ours->trials <= situation->most_trials;
@@ -91,25 +97,27 @@ static void print_target(const Situation *situation)
         printf(" (≤ %g)", situation->most_trials);
 }
 
-// Method 1 has spent its budget when a run ends, and so cannot extend one.
+// Method 2 costs as much to replay as the newest, so it runs only where a target refers to it.
 static gboolean can_show(Peer peer, const Situation *situation)
 {
     if (peer == PEER_METHOD_2)
-        return !situation->extensions;
-    return !situation->extensions && !situation->compare && !situation->max_blocks &&
-           situation->count != COUNT_SAME && situation->count < COUNT_VOID;
+        return situation->beside_method_2 > 0;
+    return !situation->extensions && !situation->compare && !situation->sliced &&
+           !situation->max_blocks && situation->count != COUNT_SAME &&
+           situation->count < COUNT_VOID;
 }
 
-static gboolean print_row(const Situation *situation, const GArray *noise, const Options *options)
+static gboolean print_row(const Situation *situation, const Noise *noise, const Options *options)
 {
     Tally ours = tally(NONE, situation, noise, options);
     gboolean met = meets_targets(situation, &ours, options->quick);
     Tally first = {0};
     if (!options->quick && can_show(PEER_METHOD_2, situation))
         first = tally(PEER_METHOD_2, situation, noise, options);
-    if (situation->beside_method_1 && first.replays)
-        met &= ours.percent[situation->count] >= 0.9 * first.percent[situation->count] &&
-               ours.trials <= 1.1 * first.trials;
+    // Two methods part ways on the same replays, so each figure has a percent of grace.
+    if (first.replays && situation->most == 0)
+        met &= ours.percent[situation->count] >= first.percent[situation->count] - 1 &&
+               ours.trials <= 1.01 * situation->beside_method_2 * first.trials;
     printf("| %s | %s | %s |", situation->title, situation->noise, count_names[situation->count]);
     print_target(situation);
     printf(" | **%.1f** (%.0f)%s | %.1f |", ours.percent[situation->count], ours.trials,
@@ -135,27 +143,39 @@ static gboolean is_chosen(const Situation *situation, const Options *options)
 {
     g_autofree char *name = g_strdup_printf("%s | %s", situation->title, situation->noise);
     return (!options->only || g_regex_match_simple(options->only, name, 0, 0)) &&
-           (options->traces || !noise_is_recorded(situation->noise));
+           (options->traces || !noise_is_recorded(situation->arm_noise ?: situation->noise));
+}
+
+// Scales the series to a median of 1, and returns its mean.
+static double normalise(GArray *series)
+{
+    double *values = (double *)series->data;
+    g_autofree double *copy = g_memdup2(values, series->len * sizeof *values);
+    double median = stats_median(copy, series->len);
+    for (guint i = 0; i < series->len; i++)
+        values[i] /= median;
+    return stats_moments(values, series->len).mean;
 }
 
 static gboolean print_table(const Options *options, gboolean *all_met, GError **error)
 {
-    g_autoptr(GHashTable) series =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
     puts(
         "| Truth | Noise | Counted | Target | aba | Void | Cover | Method 2 | Welch | Mann-Whitney "
         "| Round-robin |\n|---|---|---|---|---|---|---|---|---|---|---|");
     for (const Situation *situation = situations; situation->title; situation++) {
         if (!is_chosen(situation, options))
             continue;
-        GArray *noise = g_hash_table_lookup(series, situation->noise);
-        if (!noise) {
-            noise = noise_new(situation->noise, options->traces, options->seed, error);
-            if (!noise)
-                return FALSE;
-            g_hash_table_insert(series, (void *)situation->noise, noise);
-        }
-        *all_met &= print_row(situation, noise, options);
+        g_autoptr(GArray) common =
+            noise_new(situation->noise, options->traces, options->seed, error);
+        g_autoptr(GArray) own =
+            common && situation->arm_noise
+                ? noise_new(situation->arm_noise, options->traces, options->seed + 1, error)
+                : NULL;
+        if (!common || (situation->arm_noise && !own))
+            return FALSE;
+        double mean = own || situation->lone ? normalise(common) : NAN;
+        Noise noise = {common, own, own ? normalise(own) / mean - 1 : NAN};
+        *all_met &= print_row(situation, &noise, options);
     }
     return TRUE;
 }
@@ -181,7 +201,7 @@ static gboolean parse_options(Options *options, int argc, char **argv, GError **
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return FALSE;
-    if (argc > 1 || options->replays < 1 || options->method < 2 || options->method > METHOD_VERSION)
+    if (argc > 1 || options->replays < 1 || options->method < 2 || options->method > 3)
         return error_input(error, "give only options, and at least one replay; see --help");
     return TRUE;
 }

@@ -32,34 +32,51 @@ static void count_verdict(Showing *showing, const Situation *situation, Verdict 
 // The method's own policy, but for a block that would go past a number of trials.
 typedef struct {
     Policy policy, *inner;
-    guint most_trials;
+    guint most_trials, blocks_left;
 } CappedPolicy;
 
 static gboolean next_within_cap(Policy *policy, const Study *study, Block *block)
 {
-    const CappedPolicy *self = (CappedPolicy *)policy;
-    return self->inner->next(self->inner, study, block) &&
+    CappedPolicy *self = (CappedPolicy *)policy;
+    return self->blocks_left-- && self->inner->next(self->inner, study, block) &&
            study->trials->len + block->slots->len <= self->most_trials;
 }
 
 static void replay(Study *study, Stage *stage)
 {
-    g_autoptr(Policy) policy = aba_policy_new(stage->seed);
-    CappedPolicy capped = {
-        {.next = next_within_cap}, policy, situation_most_trials(stage->situation, study->design)};
+    g_autoptr(Policy) policy = aba_policy_make(stage->seed, !stage->situation->stop_blocks);
+    CappedPolicy capped = {{.next = next_within_cap},
+                           policy,
+                           situation_most_trials(stage->situation, study->design),
+                           stage->situation->stop_blocks ?: G_MAXUINT};
     if (!loop_run(
             &(Loop){.study = study, .policy = &capped.policy, .executor = &stage->replay.executor},
             NULL))
         g_error("a replay failed");
 }
 
-Showing method_aba(guint method, const Situation *situation, const GArray *noise, guint64 seed)
+// Of the t interval of each trial of the arm against its two neighbours, at the last look's level.
+static double paired_width(const Results *results)
+{
+    const Study *study = results->study;
+    g_autofree double *pairs = g_new(double, study->trials->len);
+    guint count = 0;
+    for (guint i = 0; i < study->trials->len; i++)
+        if (study_trial(study, i)->arm)
+            pairs[count++] = log(study_value(study, i, 0)) -
+                             log(study_value(study, i - 1, 0) * study_value(study, i + 1, 0)) / 2;
+    double alpha = g_array_index(results->looks, Look, results->looks->len - 1).alpha;
+    return 2 * stats_half_width(stats_mean(pairs, count), alpha);
+}
+
+Showing method_aba(guint method, const Situation *situation, const Noise *noise, guint64 seed)
 {
     g_autoptr(Study) study = study_new(situation_design(situation, method));
     Stage stage;
-    stage_init(&stage, situation, study->design, noise, seed);
+    stage_init(&stage, situation, study->design, noise->common, seed);
+    stage.arm_noise = noise->arms;
     replay(study, &stage);
-    study->design->planned_blocks = study->design->max_blocks;
+    study->design->planned_blocks = study->design->planned_blocks ?: study->design->max_blocks;
     for (guint i = 0; i < situation->extensions; i++) {
         study->design->max_blocks *= 2;
         study_add_event(study, (Event){EVENT_GAP, .trial = study->trials->len + 1});
@@ -72,8 +89,13 @@ Showing method_aba(guint method, const Situation *situation, const GArray *noise
     for (guint i = 0; i < results->comparisons->len; i++) {
         const Finding *finding = &g_array_index(results->comparisons, Comparison, i).finding;
         count_verdict(&showing, situation, finding->verdict);
-        showing.counts[COUNT_MISSED] |= finding->change.low > situation->change + 1e-9 ||
-                                        finding->change.high < situation->change - 1e-9;
+        double truth = finding->statistic == STATISTIC_MEAN && noise->arms ? noise->mean_change
+                                                                           : situation->change;
+        showing.counts[COUNT_MISSED] |=
+            finding->change.low > truth + 1e-9 || finding->change.high < truth - 1e-9;
+        if (situation->count == COUNT_WIDTH)
+            showing.width =
+                (log1p(finding->change.high) - log1p(finding->change.low)) / paired_width(results);
     }
     for (guint i = 0; i < results->effects->len && situation->change == 0; i++)
         count_verdict(&showing, situation,
@@ -174,13 +196,14 @@ static void run_round_robin(Sheet *sheet)
     }
 }
 
-Showing method_peer(Peer peer, const Situation *situation, const GArray *noise, guint64 seed)
+Showing method_peer(Peer peer, const Situation *situation, const Noise *noise, guint64 seed)
 {
     if (peer == PEER_METHOD_2)
         return method_aba(2, situation, noise, seed);
     g_autoptr(Design) design = situation_design(situation, METHOD_VERSION);
     Stage stage;
-    stage_init(&stage, situation, design, noise, seed);
+    stage_init(&stage, situation, design, noise->common, seed);
+    stage.arm_noise = noise->arms;
     Showing showing = showing_new();
     guint arms = design->arms->len, metrics = design->metrics->len;
     g_autofree void *values = g_new(double, (gsize)MOST_ROUNDS *arms *metrics);

@@ -5,11 +5,18 @@
 
 typedef struct {
     gboolean counts[COUNTS];
+    double width; // of the interval, as a multiple of the paired t interval's
     guint64 trials;
 } Showing;
 
+// The series of a situation. The second is NULL unless it has `arm_noise`.
+typedef struct {
+    const GArray *common, *arms;
+    double mean_change; // what the arms' own series does to the arithmetic mean
+} Noise;
+
 // The product's own loop, policy and judge.
-Showing method_aba(guint method, const Situation *situation, const GArray *noise, guint64 seed);
+Showing method_aba(guint method, const Situation *situation, const Noise *noise, guint64 seed);
 
 typedef enum {
     PEER_METHOD_2,     // aba's own earlier method
@@ -20,4 +27,4 @@ typedef enum {
 } Peer;
 
 // Each comparison is tested at 5%. The peers have no margin, so they never say `same`.
-Showing method_peer(Peer peer, const Situation *situation, const GArray *noise, guint64 seed);
+Showing method_peer(Peer peer, const Situation *situation, const Noise *noise, guint64 seed);

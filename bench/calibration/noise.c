@@ -33,6 +33,11 @@ static double gaussian(Source *source)
     return 1 + 0.1 * normal(source);
 }
 
+static double spread(Source *source)
+{
+    return exp(0.01 * source->period * normal(source));
+}
+
 static double log_normal(Source *source)
 {
     return exp(0.5 * normal(source));
@@ -105,7 +110,7 @@ static double pattern(Source *source)
     return source->pattern[source->t % source->period] * quiet(source);
 }
 
-// Method 1 finds a difference in this one a third of the time.
+// A model of the noise with four lags finds a difference in this one a third of the time.
 static double rhythm_of_six(Source *source)
 {
     return (const double[]){3.95, 4.06, 6.10, 3.87, 6.43, 7.10}[source->t % 6] * quiet(source);
@@ -120,6 +125,7 @@ static const struct {
     {"random walk", walk},  {"spikes", spikes},       {"two humps", two_humps},
     {"period 2", period_2}, {"period 3", period_3},   {"period 4", period_4},
     {"period 5", period_5}, {"pattern of ", pattern}, {"rhythm of six", rhythm_of_six},
+    {"spread of ", spread},
 };
 
 static int find_synthetic(const char *name)

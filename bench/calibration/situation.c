@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include <gsl/gsl_cdf.h>
+
 #include "base/rng.h"
 
 // A chain has 2.8 trials to a block on average.
@@ -17,7 +19,8 @@ static void add_factor(Design *design, const char *name, guint levels)
 Design *situation_design(const Situation *situation, guint method)
 {
     Design *design = design_new(situation->title);
-    guint arms = MAX(situation->arms, 2), first = situation->factorial ? 2 : arms;
+    guint arms = situation->lone ? 1 : MAX(situation->arms, 2),
+          first = situation->factorial ? 2 : arms;
     add_factor(design, "a", first);
     if (situation->factorial)
         add_factor(design, "b", arms / first);
@@ -35,7 +38,10 @@ Design *situation_design(const Situation *situation, guint method)
     design->compare = situation->compare ? 0 : NONE;
     design->batch_size = MAX(situation->suite, 1);
     design->method = method;
-    if (method > 1 && arms == 2)
+    design->turns = situation->sliced ? TURNS_SLICED : TURNS_NONE;
+    design->open_ended = situation->trial_s > 0;
+    design->planned_blocks = design->open_ended ? OPEN_PLAN_BLOCKS : 0;
+    if (arms == 2 && !design->open_ended)
         design->max_blocks = CHAIN_BLOCKS;
     design->max_blocks = situation->max_blocks ? situation->max_blocks : design->max_blocks;
     return design;
@@ -44,7 +50,7 @@ Design *situation_design(const Situation *situation, guint method)
 guint situation_most_trials(const Situation *situation, const Design *design)
 {
     gboolean alone = design->arms->len == 2 && design->cases->len == 1;
-    return design->method > 1 && alone && !situation->extensions ? MOST_TRIALS : G_MAXUINT;
+    return alone && !design->open_ended && !situation->extensions ? MOST_TRIALS : G_MAXUINT;
 }
 
 static gboolean is_baseline(const Stage *stage, guint arm)
@@ -68,11 +74,23 @@ static double plant(Replay *replay, const Trial *trial, guint metric, double noi
     guint last = stage->design->arms->len - 1;
     gboolean touched = !is_baseline(stage, trial->arm) &&
                        design_metric(stage->design, metric)->role == ROLE_PRIMARY;
-    double factor = touched ? 1 + stage->situation->change : 1, value = noise * factor;
+    const Situation *situation = stage->situation;
     Rng rng = rng_keyed(stage->seed, replay->trials, 1);
-    switch (stage->situation->quirk) {
+    if (touched && stage->arm_noise)
+        noise =
+            g_array_index(stage->arm_noise, double, stage->arm_trials++ % stage->arm_noise->len);
+    if (situation->sliced) {
+        stage->block_noise = stage->previous.block == trial->block ? stage->block_noise : noise;
+        noise = stage->block_noise * (1 + 0.01 * gsl_cdf_ugaussian_Pinv(rng_uniform(&rng)));
+    }
+    double factor = touched ? 1 + situation->change : 1, value = noise * factor;
+    double slow = (situation->slow ?: 3) * value;
+    guint one_in = situation->one_in ?: 10;
+    switch (situation->quirk) {
     case QUIRK_RARE:
-        return trial->arm == last && rng_below(&rng, 10) == 0 ? 3 * value : value;
+        return trial->arm == last && rng_below(&rng, one_in) == 0 ? slow : value;
+    case QUIRK_REGULAR:
+        return trial->arm == last && stage->arm_trials++ % one_in == 0 ? slow : value;
     case QUIRK_CARRY:
         return stage->previous.arm == last ? 1.2 * value : value;
     case QUIRK_NOISY_ARM:
@@ -100,6 +118,8 @@ void stage_init(Stage *stage, const Situation *situation, const Design *design, 
                      .design = design,
                      .seed = seed,
                      .tick_phase = rng_uniform(&rng)};
+    stage->arm_trials = rng_below(&rng, G_MAXINT);
+    stage->replay.trial_s = situation->trial_s ?: 1;
     stage->replay.metrics = design->metrics->len;
     stage->replay.plant = plant;
     stage->replay.data = stage;

@@ -14,12 +14,14 @@ typedef enum {
     COUNT_HOLDS,  // every claim
     COUNT_BROKEN, // any claim
     COUNT_MISSED, // any interval without the true change
+    COUNT_WIDTH,  // not a share: the interval's width, as a percentage of the paired t interval's
     COUNTS,
 } Count;
 
 typedef enum {
     QUIRK_NONE,
-    QUIRK_RARE,      // the last arm is three times slower in one trial of ten
+    QUIRK_RARE,      // the last arm is `slow` times slower in one trial of `one_in`
+    QUIRK_REGULAR,   // the same, in exactly every so many of its trials
     QUIRK_CARRY,     // it slows the next trial by 20%
     QUIRK_NOISY_ARM, // the noise falls on it alone
     QUIRK_TICKS,     // values are rounded to a tick of about a tenth of them
@@ -35,11 +37,19 @@ typedef struct {
     double most_trials; // on average; 0 when there is no target
     double change;      // planted in every arm but the baselines
     Quirk quirk;
+    double slow;           // 0 for 3
+    guint one_in;          // 0 for 10
+    const char *arm_noise; // a series of the other arms' own, scaled to the baseline's median
+    double trial_s;        // 0 for a second
+    guint stop_blocks;     // the run is cut off after these, whatever it shows
+    gboolean sliced;       // a block's trials share one value of the noise, and 1% is their own
+    gboolean lone;         // there is one arm, and the noise is scaled to a median of 1
     guint arms, cases, metrics, controls, max_blocks, suite; // 0 for the default
     gboolean factorial, compare; // two factors, the first of two levels; compared within the second
     gboolean higher_is_better;
     guint extensions; // how often an undecided run is extended, each time to twice its length
-    gboolean beside_method_1; // it must not be a tenth worse than that method
+    // It must be as good as method 2, in at most this share of its trials; 0 for no such target.
+    double beside_method_2;
     const char *claim;
 } Situation;
 
@@ -47,8 +57,7 @@ extern const Situation situations[]; // up to one with no title
 
 Design *situation_design(const Situation *situation, guint method);
 
-// Under method 2, one comparison gets 240 trials at most. Method 1 keeps its 60 blocks, which are
-// 240 trials on average.
+// One comparison gets 240 trials at most, unless they are cheap.
 guint situation_most_trials(const Situation *situation, const Design *design);
 
 // A replay with the situation's truth planted in it. It must not be moved once it is set up.
@@ -57,7 +66,9 @@ typedef struct {
     const Situation *situation;
     const Design *design;
     guint64 seed;
-    double tick_phase;
+    double tick_phase, block_noise;
+    const GArray *arm_noise; // or NULL
+    guint arm_trials;
     Trial latest, previous;
 } Stage;
 

@@ -11,7 +11,7 @@
 #define PUBLIC(name, ...)                                                                          \
     NO_CHANGE("public/" name),                                                                     \
     {                                                                                              \
-        "+10%", "public/" name, COUNT_FOUND, .change = 0.1, .beside_method_1 = TRUE, __VA_ARGS__   \
+        "+10%", "public/" name, COUNT_FOUND, .change = 0.1, .beside_method_2 = 1, __VA_ARGS__      \
     }
 #define PATTERN(period) NO_CHANGE("pattern of " #period)
 #define MUST_NOT_PASS(name)                                                                        \
@@ -19,6 +19,44 @@
         {"Slows the next trial by 20%", name, COUNT_NOT_WORSE, .most = 5, .quirk = QUIRK_CARRY},   \
     {                                                                                              \
         "+4.5%", name, COUNT_NOT_WORSE, .most = 5, .change = 0.045                                 \
+    }
+#define GATE(name, ...)                                                                            \
+    {                                                                                              \
+        "No change, `not worse`", name, COUNT_HOLDS, .claim = "not worse", __VA_ARGS__             \
+    }
+#define FAST_PATH .change = -0.1, .quirk = QUIRK_RARE, .one_in = 5
+#define SLOW_TAIL(name)                                                                            \
+    {"-10%, but 3x slower one time in five", name, COUNT_NOT_WORSE, .most = 5, FAST_PATH},         \
+        {"-10%, but 3x slower one time in five, `not worse`",                                      \
+         name,                                                                                     \
+         COUNT_HOLDS,                                                                              \
+         .most = 5,                                                                                \
+         FAST_PATH,                                                                                \
+         .claim = "not worse"},                                                                    \
+        {"3x slower one time in ten, `not worse`",                                                 \
+         name,                                                                                     \
+         COUNT_HOLDS,                                                                              \
+         .most = 5,                                                                                \
+         .quirk = QUIRK_RARE,                                                                      \
+         .claim = "not worse"},                                                                    \
+    {                                                                                              \
+        "10x slower one time in thirty, 5 ms, `not worse`", name, COUNT_HOLDS,                     \
+            .most = 5, .quirk = QUIRK_RARE, .slow = 10, .one_in = 30, .trial_s = 0.005,            \
+            .claim = "not worse"                                                                   \
+    }
+#define UNLIKE(name, other)                                                                        \
+    {                                                                                              \
+        "One median, against " other, name, COUNT_MISSED, .most = 7, .arm_noise = (other)          \
+    }
+#define LONE(name)                                                                                 \
+    {                                                                                              \
+        "One arm, `<=` false by 10%", name, COUNT_HOLDS, .most = 5, .lone = TRUE,                  \
+                                                         .claim = "<= 0.909"                       \
+    }
+#define WIDTH(blocks)                                                                              \
+    {                                                                                              \
+        "No change, cut off at " #blocks " blocks", "Gaussian", COUNT_WIDTH,                       \
+            .most = 150, .stop_blocks = (blocks)                                                   \
     }
 #define MANY .arms = 5, .cases = 4, .metrics = 2
 
@@ -75,7 +113,7 @@ const Situation situations[] = {
     PATTERN(23), PATTERN(24), PATTERN(25), PATTERN(26), PATTERN(27), PATTERN(28), PATTERN(29),
     PATTERN(30), PATTERN(31), PATTERN(32),
 
-    // Beyond the targets: other noise, other designs, small budgets, gates and claims.
+    // Beyond the targets: other noise, other designs, small budgets, checks and claims.
     NO_CHANGE("unpinned reversed"), NO_CHANGE("bursty reversed"), NO_CHANGE("pinned x3"),
     NO_CHANGE("random walk"), NO_CHANGE("spikes"), NO_CHANGE("two humps"), NO_CHANGE("period 5"),
     NULL_WITH("ticks of half the value", "Gaussian", .quirk = QUIRK_COARSE),
@@ -117,14 +155,43 @@ const Situation situations[] = {
     {"No change, `not worse` in a suite of 40", "quiet", COUNT_HOLDS, .least = 99.5, .claim = "not worse", .suite = 40},
     {"No change, `not worse` in a suite of 40", "bursty", COUNT_BROKEN, .most = 0.2, .claim = "not worse", .suite = 40},
     {"-30%, `better by 10%` in a suite of 40", "bursty", COUNT_HOLDS, .least = 99.5, .change = -0.3, .claim = "better by 10%", .suite = 40},
-    {"No change, `not worse`", "unpinned", COUNT_HOLDS, .claim = "not worse"},
     {"No change, `not worse` in 20 cases", "pinned", COUNT_HOLDS, .claim = "not worse", .cases = 20},
     {"+3%, `not worse`", "pinned", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
     {"+3%, `not worse`", "Gaussian", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
-    {"3x slower one time in ten, `not worse`", "quiet", COUNT_HOLDS, .most = 5, .quirk = QUIRK_RARE, .claim = "not worse"},
     {"3x slower one time in ten, `not worse`", "rhythm of six", COUNT_HOLDS, .most = 5, .quirk = QUIRK_RARE, .claim = "not worse"},
     {"Slows the next trial by 20%, `not worse`", "bursty", COUNT_HOLDS, .most = 5, .quirk = QUIRK_CARRY, .claim = "not worse"},
     {"+10%, `not worse`", "pinned", COUNT_BROKEN, .least = 95, .change = 0.1, .claim = "not worse"},
+
+    // Gates, arms of other shapes, lone arms and few blocks.
+    GATE("quiet", .least = 95, .most_trials = 55, .beside_method_2 = 0.75),
+    GATE("pinned", .beside_method_2 = 0.75), GATE("unpinned", .beside_method_2 = 0.75),
+    GATE("bursty", .beside_method_2 = 0.75),
+    GATE("public/azure-launch-burstable", .beside_method_2 = 1), GATE("public/azure-redis-get", .beside_method_2 = 1),
+    GATE("public/azure-memcpy", .beside_method_2 = 1), GATE("public/jetson-free", .beside_method_2 = 1),
+    GATE("public/jetson-mixed-load", .beside_method_2 = 1), GATE("public/jetson-gpu-pinned", .beside_method_2 = 1),
+    GATE("public/rebench-cd", .beside_method_2 = 1), GATE("heavy-tailed", .beside_method_2 = 1),
+    GATE("spikes", .beside_method_2 = 1), GATE("pattern of 7", .beside_method_2 = 1),
+    {"+3%, `not worse`", "quiet", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
+    {"+3%, `not worse`", "bursty", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
+    {"+3%, `not worse`", "public/jetson-free", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
+    SLOW_TAIL("quiet"), SLOW_TAIL("Gaussian"), SLOW_TAIL("pinned"), SLOW_TAIL("unpinned"), SLOW_TAIL("bursty"),
+    {"3x slower every tenth time, `not worse`", "quiet", COUNT_HOLDS, .most = 5, .quirk = QUIRK_REGULAR, .claim = "not worse"},
+    {"1.5x slower one time in five, `not worse`", "pinned", COUNT_HOLDS, .most = 5, .quirk = QUIRK_RARE, .slow = 1.5, .one_in = 5, .claim = "not worse"},
+    {"Against a spread of 15%", "spread of 1%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 15%"},
+    {"Against a spread of 1%", "spread of 15%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 1%"},
+    {"Against a spread of 10%, ten cases", "spread of 2%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 10%", .cases = 10},
+    UNLIKE("quiet", "heavy-tailed"), UNLIKE("quiet", "two humps"), UNLIKE("Gaussian", "log-normal"),
+    UNLIKE("Gaussian", "heavy-tailed"), UNLIKE("heavy-tailed", "Gaussian"), UNLIKE("Gaussian", "spikes"),
+    UNLIKE("public/azure-memcpy", "public/azure-cpu-cache"), UNLIKE("public/jetson-free", "public/azure-memcpy"),
+    UNLIKE("public/rebench-havlak", "public/rebench-radixsort"), UNLIKE("public/jetson-pinned", "public/jetson-gpu-pinned"),
+    {"+10%, ticks of half the value", "quiet", COUNT_SAME, .most = 5, .change = 0.1, .quirk = QUIRK_COARSE},
+    LONE("Gaussian"), LONE("pinned"), LONE("unpinned"), LONE("bursty"), LONE("public/rebench-cd"),
+    WIDTH(8), WIDTH(9), WIDTH(10), WIDTH(12),
+    {"No change, sliced", "bursty", COUNT_DIFFERS, .most = 5, .sliced = TRUE},
+    {"+10%, sliced", "bursty", COUNT_FOUND, .change = 0.1, .sliced = TRUE, .beside_method_2 = 1},
+    {"No change, sliced, `not worse`", "bursty", COUNT_HOLDS, .sliced = TRUE, .claim = "not worse", .beside_method_2 = 1},
+    {"+3%, sliced, `not worse`", "pinned", COUNT_HOLDS, .most = 5, .change = 0.03, .sliced = TRUE, .claim = "not worse"},
+    {"3x slower one time in ten, sliced, `not worse`", "bursty", COUNT_HOLDS, .most = 5, .quirk = QUIRK_RARE, .sliced = TRUE, .claim = "not worse"},
     {0},
 };
 // clang-format on

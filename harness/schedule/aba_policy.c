@@ -81,15 +81,15 @@ static gboolean has_time(const AbaPolicy *self, guint index, double allowed_s, d
     const CaseRounds *set = &self->sets[index];
     if (aba_policy_must_go_on(self, set))
         return TRUE;
-    double round_s = self->spent_s[index] / set->round;
+    double round_s = set->screened != NONE ? 0 : self->spent_s[index] / set->round;
     return self->spent_s[index] + round_s <= allowed_s && self->elapsed_s + round_s <= budget_s;
 }
 
 // With no number of trials given, questions that are still open go on for a while.
 static gboolean may_go_on(const AbaPolicy *self, const Design *design, const CaseRounds *set)
 {
-    return set->next > 0 || set->round < design->max_blocks || !design->open_ended ||
-           self->elapsed_s < design_open_time_s(design);
+    return set->next > 0 || set->screened != NONE || set->round < design->max_blocks ||
+           !design->open_ended || self->elapsed_s < design_open_time_s(design);
 }
 
 static CaseRounds *choose(AbaPolicy *self, const Design *design)

@@ -40,6 +40,8 @@ typedef struct {
     guint round;         // how many are complete
     gboolean planned;    // whether the rest is worked out for the next one
     guint8 *wanted;      // by case and arm
+    guint *screen_to;    // the same: the trials that it must reach alone before the round, or 0
+    int screened;        // the index, among those, of the arm that runs alone next; or NONE
     guint *lanes;        // its blocks in order, each as case x groups + group
     guint lane_count;    // 0 when the set is finished
     guint next;          // the first lane that has not had its block
@@ -60,7 +62,15 @@ void block_lay_out(Block *block, const BlockPlace *place, const BaselineGroups *
 
 static inline gboolean rounds_is_finished(const CaseRounds *set)
 {
-    return set->planned && set->lane_count == 0;
+    return set->planned && set->lane_count == 0 && set->screened == NONE;
+}
+
+// Where cases share processes, the set with the lowest rank goes first. Screens wait a while for
+// other sets to join them.
+static inline guint rounds_rank(const CaseRounds *set)
+{
+    enum { SCREEN_EVERY = 16 }; // rounds
+    return set->screened == NONE ? 2 * set->round : 2 * (set->round | (SCREEN_EVERY - 1)) + 1;
 }
 
 typedef struct {

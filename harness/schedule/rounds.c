@@ -42,6 +42,8 @@ CaseRounds rounds_new(const BaselineGroups *groups, guint first_case, guint case
         .first_case = first_case,
         .cases = cases,
         .wanted = g_new(guint8, (gsize)cases * counted->arms),
+        .screen_to = g_new(guint, (gsize)cases * counted->arms),
+        .screened = NONE,
         .lanes = g_new(guint, (gsize)cases * groups->all->len),
         .round_trials = cases * (counted->arms + (baseline_trials(groups) - 1) * groups->all->len)};
     // The latest round may be only partly run, so it is planned again.
@@ -53,6 +55,7 @@ CaseRounds rounds_new(const BaselineGroups *groups, guint first_case, guint case
 void rounds_clear(CaseRounds *set)
 {
     g_free(set->wanted);
+    g_free(set->screen_to);
     g_free(set->lanes);
 }
 
@@ -87,11 +90,24 @@ static gboolean has_spoiled_arm(const BaselineGroups *groups, const BlockPlace *
     return trial_index_is_spoiled(counted, lane->case_index, lane->baseline);
 }
 
+static int next_screened(const CaseRounds *set, const BaselineGroups *groups)
+{
+    const TrialIndex *counted = groups->tests->counted;
+    for (guint i = 0; i < set->cases * counted->arms; i++) {
+        guint c = set->first_case + i / counted->arms, arm = i % counted->arms;
+        if (set->screen_to[i] && !trial_index_is_spoiled(counted, c, arm) &&
+            arm_trials_seen(trial_index_arm(counted, c, arm), set->round) < set->screen_to[i])
+            return (int)i;
+    }
+    return NONE;
+}
+
 static void plan_round(CaseRounds *self, const BaselineGroups *groups)
 {
     arms_needed(groups->tests,
                 (ArmsNeeded){self->first_case, self->cases, self->round, groups->may_look},
-                self->wanted);
+                self->wanted, self->screen_to);
+    self->screened = next_screened(self, groups);
     guint count = self->cases * groups->all->len;
     for (guint i = 0; i < count; i++)
         self->lanes[i] = i;
@@ -119,6 +135,11 @@ gboolean rounds_advance(CaseRounds *set, const BaselineGroups *groups, guint lim
     while (set->round < limit && !rounds_is_finished(set)) {
         if (!set->planned) {
             plan_round(set, groups);
+        } else if (set->screened != NONE) {
+            set->screened = next_screened(set, groups);
+            if (set->screened != NONE)
+                return TRUE;
+            set->planned = FALSE; // the same look is taken again, with what the screens saw
         } else if (set->next == set->lane_count) {
             set->round++;
             set->planned = FALSE;
@@ -137,8 +158,19 @@ gboolean rounds_advance(CaseRounds *set, const BaselineGroups *groups, guint lim
 
 BlockPlace rounds_next_place(const CaseRounds *set, const BaselineGroups *groups)
 {
-    BlockPlace lane = lane_at(set, groups, set->lanes[set->next]);
     const TrialIndex *counted = groups->tests->counted;
+    if (set->screened != NONE) {
+        const Design *design = counted->study->design;
+        guint case_index = set->first_case + set->screened / counted->arms;
+        // It has no round, so that cases which share processes can share it at any stage.
+        return (BlockPlace){.design = design,
+                            .case_index = case_index,
+                            .baseline = set->screened % counted->arms,
+                            .round = G_MAXUINT,
+                            .screens = TRUE,
+                            .simultaneous = design_takes_turns(design, case_index)};
+    }
+    BlockPlace lane = lane_at(set, groups, set->lanes[set->next]);
     if (counted->latest_anchor != NONE) {
         const Trial *latest = study_trial(counted->study, counted->latest_anchor);
         gboolean own = latest->case_index == lane.case_index && latest->arm == lane.baseline;
@@ -154,6 +186,8 @@ void block_lay_out(Block *block, const BlockPlace *place, const BaselineGroups *
     block->simultaneous = place->simultaneous;
     block->case_index = place->case_index;
     // A stored search of method 1 is read by asking its policy, which then has no trials to give.
-    if (groups->tests->method->schedule)
+    if (place->screens)
+        slots_add(block->slots, place->baseline, KIND_SCREEN);
+    else if (groups->tests->method->schedule)
         groups->tests->method->schedule(place, block->slots);
 }

@@ -155,6 +155,8 @@ void v1_refine(Estimate *estimate, EstimateCache *cache)
 {
     const Selection *selection = &estimate->of;
     guint count = estimate->count;
+    if (selection->contrast->kind == CONTRAST_OWN)
+        return;
     // What a block's variance would be if each trial were only as noisy as the baseline's are.
     double implied = 0;
     for (guint t = 0; t < selection->contrast->count; t++)
@@ -168,5 +170,6 @@ void v1_refine(Estimate *estimate, EstimateCache *cache)
         if (modelled.error < SPOILED_MODEL * estimate->student.error)
             estimate->student = modelled;
     }
-    estimate_doubt_rounding(estimate);
+    if (estimate->constant)
+        estimate->interval = estimate_rounded_interval;
 }

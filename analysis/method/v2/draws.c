@@ -181,16 +181,17 @@ Draws draws_new(const Selection *selection)
         last = MAX(last,
                    arm_trials_entry(selection_arm(selection, t), selection->blocks - 1)->closing);
     g_autofree ArmFacts *arms = survey_arms(selection, last);
-    if (!fill_series(&self, selection, arms, last) || !add_blocks(&self, study, arms))
+    if (!fill_series(&self, selection, arms, last) || design_is_exact(study->design) ||
+        !add_blocks(&self, study, arms))
         g_array_set_size(self.all, 0);
     return self;
 }
 
 void draws_clear(Draws *draws)
 {
-    g_array_unref(draws->series);
-    g_array_unref(draws->places);
-    g_array_unref(draws->all);
+    g_clear_pointer(&draws->series, g_array_unref);
+    g_clear_pointer(&draws->places, g_array_unref);
+    g_clear_pointer(&draws->all, g_array_unref);
 }
 
 // The last draw of a chain may have places where no trial was run. They count as zero.

@@ -22,12 +22,6 @@ static void refined_free(void *data)
     g_free(data);
 }
 
-static double scaled_margin(const Estimate *estimate)
-{
-    double margin = estimate->of.counted->study->design->margin;
-    return estimate->of.logs ? log1p(margin) : margin * fabs(estimate->base);
-}
-
 // Half the mean square of the steps from each trial of a baseline to its next. An arm is set
 // against its very neighbours, so where those differ more, as in a rhythm of two, they count alone.
 static double baseline_variance(const Draws *draws, guint baseline)
@@ -91,7 +85,7 @@ static Interval allow_for_tail(const Estimate *estimate, Interval typical, doubl
     gboolean flip =
         design_metric(estimate->of.counted->study->design, estimate->of.metric)->higher_is_better;
     Interval loss = flip ? interval_negated(typical) : typical;
-    double mean_loss = flip ? -mean.value : mean.value, margin = scaled_margin(estimate);
+    double mean_loss = flip ? -mean.value : mean.value, margin = estimate_margin(estimate);
     if (loss.low > 0 && loss.high > margin)
         return typical;
     loss.high = MAX(loss.high, mean_loss);
@@ -101,22 +95,40 @@ static Interval allow_for_tail(const Estimate *estimate, Interval typical, doubl
     return flip ? interval_negated(loss) : loss;
 }
 
-static Interval tested_interval(const Estimate *estimate, double alpha)
+// FALSE where the test cannot reach that level, and the paired t test stands in.
+static gboolean find_interval(const Estimate *estimate, double alpha, Interval *found)
 {
     const RefinedEstimate *refined = estimate->state;
+    *found = student_interval(refined->paired, alpha);
     // With n draws, Z cannot exceed about √n, so the normal curve fails beyond that.
     double bar = gsl_cdf_ugaussian_Qinv(alpha / 2);
     if (bar * bar > estimate->count)
-        return student_interval(refined->paired, alpha);
+        return FALSE;
     Interval interval = shift_test_interval(&refined->draws, refined->chosen,
                                             refined->found.shifts[refined->chosen], alpha);
     if (isnan(interval.low) || isnan(interval.high))
-        return student_interval(refined->paired, alpha);
+        return FALSE;
     double rounding =
         bar * sqrt(pairing_rounding_variance(&estimate->of, estimate->tick) / estimate->count);
     interval.low = MIN(interval.low, interval.value - rounding);
     interval.high = MAX(interval.high, interval.value + rounding);
-    return refined->chosen == SCORES_MEAN ? interval : allow_for_tail(estimate, interval, alpha);
+    *found = interval;
+    return TRUE;
+}
+
+Interval v2_tested_interval(const Estimate *estimate, double alpha)
+{
+    Interval interval;
+    find_interval(estimate, alpha, &interval);
+    return interval;
+}
+
+static Interval interval_with_tail(const Estimate *estimate, double alpha)
+{
+    const RefinedEstimate *refined = estimate->state;
+    Interval interval;
+    gboolean clipped = find_interval(estimate, alpha, &interval) && refined->chosen != SCORES_MEAN;
+    return clipped ? allow_for_tail(estimate, interval, alpha) : interval;
 }
 
 // A starting point for the search that outliers cannot move: the median contrast and its error.
@@ -142,17 +154,17 @@ static void run_test(Estimate *estimate, RefinedEstimate *refined)
     Student typical = refined->found.shifts[SCORES_TYPICAL],
             mean = refined->found.shifts[SCORES_MEAN];
     refined->tail_decides = fabs(mean.value - typical.value) >
-                            MAX(TAIL_ERRORS * mean.error, scaled_margin(estimate) / 2);
+                            MAX(TAIL_ERRORS * mean.error, estimate_margin(estimate) / 2);
     // With coarse ticks the typical change is a whole number of them, and only the mean is exact.
     gboolean coarse = estimate->tick > typical.error * sqrt(estimate->count) / 2;
     refined->chosen = refined->tail_decides || coarse ? SCORES_MEAN : SCORES_TYPICAL;
     refined->tail_decides &= !coarse;
     estimate->student = refined->found.shifts[refined->chosen];
-    estimate->interval = tested_interval;
+    estimate->interval = interval_with_tail;
     estimate->costly = estimate->count >= FEWEST_COSTLY;
 }
 
-void v2_refine(Estimate *estimate, EstimateCache *cache)
+RefinedEstimate *v2_new_state(Estimate *estimate, EstimateCache *cache)
 {
     if (!cache->data)
         *cache = (EstimateCache){g_ptr_array_new_with_free_func(refined_free),
@@ -160,13 +172,26 @@ void v2_refine(Estimate *estimate, EstimateCache *cache)
     RefinedEstimate *refined = g_new0(RefinedEstimate, 1);
     g_ptr_array_add(cache->data, refined);
     estimate->state = refined;
+    return refined;
+}
+
+RefinedEstimate *v2_refine_contrast(Estimate *estimate, EstimateCache *cache)
+{
+    RefinedEstimate *refined = v2_new_state(estimate, cache);
     refined->draws = draws_new(&estimate->of);
     estimate->student = refined->paired = paired_test(estimate, &refined->draws);
     if (estimate->constant)
-        estimate_doubt_rounding(estimate);
+        estimate->interval = estimate_rounded_interval;
     else if (refined->draws.all->len >= FEWEST_TESTED && estimate->count >= FEWEST_TESTED &&
              estimate->count <= MOST_TESTED && estimate->of.counted->arms <= MOST_ARMS)
         run_test(estimate, refined);
+    return refined;
+}
+
+void v2_refine(Estimate *estimate, EstimateCache *cache)
+{
+    if (estimate->of.contrast->kind != CONTRAST_OWN)
+        v2_refine_contrast(estimate, cache);
 }
 
 void v2_note_tail(Answer *answer)
@@ -181,7 +206,7 @@ void v2_note_tail(Answer *answer)
                  .figures = {estimate_change(estimate, typical.value),
                              estimate_change(estimate, mean.value)}};
     gboolean apart = fabs(mean.value - typical.value) >
-                     MAX(MAX(scaled_margin(estimate), mean.error), 3 * typical.error);
+                     MAX(MAX(estimate_margin(estimate), mean.error), 3 * typical.error);
     if (refined->tail_decides || (apart && refined->chosen == SCORES_TYPICAL))
         notes_add(answer->notes, note);
 }

@@ -76,9 +76,6 @@ Alphas v2_alphas(Budget budget)
                     .check = look_level(budget, CHECK_BUDGET / budget.asked / batch)};
 }
 
-// With no precision given, a run goes on after its verdict for this long for each arm.
-static const double CHEAP_S = 3;
-
 static void check(Answer *answer)
 {
     if (!answer->estimate.state)
@@ -96,8 +93,7 @@ static gboolean passes_for_same(const Answer *answer)
             (gain.low >= 0 || !reaches_margin(answer_design(answer), gain.low)));
 }
 
-// The run's clock at the answer's last trial, so that a stored run takes the same steps.
-static double elapsed_s(const Selection *of)
+double v2_elapsed_s(const Selection *of)
 {
     const BlockEntry *last = arm_trials_entry(selection_arm(of, 0), of->blocks - 1);
     const Study *study = of->counted->study;
@@ -110,21 +106,26 @@ static gboolean is_precise(const Answer *answer)
     if (!isnan(design->precision))
         return answer_is_within(answer, design->precision);
     return answer_is_within(answer, design->margin / 2) ||
-           !(elapsed_s(&answer->estimate.of) < CHEAP_S * design->arms->len);
+           !(v2_elapsed_s(&answer->estimate.of) < V2_CHEAP_S * design->arms->len);
 }
 
-static gboolean settles(const Answer *answer)
+gboolean v2_is_answered(const Answer *answer)
 {
     if (answer_contrast(answer)->kind == CONTRAST_OWN)
         return is_precise(answer);
-    if (passes_for_same(answer) && answer->estimate.of.blocks < V2_BLOCKS_FOR_SAME &&
-        !answer_metric(answer)->exact)
-        return FALSE;
     // A gate asks only whether its claims hold, which one end of an interval can show.
     gboolean answered =
         answer->verdict != VERDICT_INCONCLUSIVE ||
         (answer->claimed && !answer->held && !isnan(answer_design(answer)->precision));
     return answered && is_precise(answer);
+}
+
+static gboolean settles(const Answer *answer)
+{
+    gboolean too_soon = answer_contrast(answer)->kind != CONTRAST_OWN && passes_for_same(answer) &&
+                        answer->estimate.of.blocks < V2_BLOCKS_FOR_SAME &&
+                        !answer_metric(answer)->exact;
+    return !too_soon && v2_is_answered(answer);
 }
 
 const Method method_v2 = {

@@ -15,6 +15,15 @@ enum { V2_BLOCKS_FOR_SAME = 48 };
 LookPlan v2_looks(const Design *design);
 Alphas v2_alphas(Budget budget);
 
+// With no precision given, a run goes on after its verdict for this long for each arm.
+#define V2_CHEAP_S 3.0
+
+// The run's clock at the selection's last trial, so that a stored run takes the same steps.
+double v2_elapsed_s(const Selection *of);
+
+// Whether it has a verdict, or all that its claims need, and is as precise as was asked.
+gboolean v2_is_answered(const Answer *answer);
+
 // schedule.c: where an arm's trials go. The test must know the exact chances of each draw.
 
 // Between two trials of the arm in a chain, there are this many of the baseline at most.
@@ -112,6 +121,16 @@ Interval shift_test_interval(const Draws *draws, ScoreKind kind, Student estimat
 // With fewer blocks, the draws are too few for the normal curve, and a t test stands in.
 enum { FEWEST_TESTED = 8 };
 
+// Method 3's estimates of the contrast, from how far each trial lies from its neighbours.
+typedef struct {
+    Student median, mean; // in the blocks
+    // The mean with the screens: of all trials, and with each arm's worst one forgiven.
+    Student screened[2];
+    Student arm_only[2];              // the same, if the baseline had no slow trials
+    double least_spread, most_spread; // among the arms
+    gboolean known;
+} Shapes;
+
 // The `state` of an estimate that v2_refine has seen.
 typedef struct {
     Draws draws;
@@ -120,9 +139,21 @@ typedef struct {
     ShiftEstimates found; // once `tested`
     ScoreKind chosen;
     gboolean tail_decides;
+    // The rest is method 3's.
+    Student typical; // the estimate, unless the tail decides
+    Shapes shapes;
+    double hidden;  // a tick that is too coarse for the margin, or 0
+    double lowest;  // that a difference can be
+    Interval range; // of an arm's own value
 } RefinedEstimate;
 
 Refine v2_refine;
+// Its parts: an empty `state` that the cache owns, and the same with the test's findings.
+RefinedEstimate *v2_new_state(Estimate *estimate, EstimateCache *cache);
+RefinedEstimate *v2_refine_contrast(Estimate *estimate, EstimateCache *cache);
+
+// The interval of a `tested` estimate, with no allowance for slow trials.
+Interval v2_tested_interval(const Estimate *estimate, double alpha);
 
 // Says so when a few unusual trials pull the mean away from the typical one.
 void v2_note_tail(Answer *answer);

@@ -43,6 +43,9 @@ static const char *const sentences[] = {
     [NOTE_DETECTABLE_DIFFERENCE] = "These trials could have shown a difference of {v0}",
     [NOTE_RARE_SLOWDOWN] =
         "With {i0} trials, a slowdown that strikes under {p1} of the time could have been missed.",
+    [NOTE_COARSE] =
+        "Most trials gave one value, so rounding could hide a change of {p0}. Time more "
+        "work, print more digits, or declare the metric `exact` if it is a count.",
     [NOTE_IMPRECISE] =
         "The run ended before it reached a precision of {p0}; allow more with --time "
         "or --max-trials.",
@@ -66,6 +69,7 @@ static const char *const sentences[] = {
         "An interval of one arm covers only the noise seen during this run. Heat, other "
         "work or another day can move the value further, so compare within one run.",
     [NOTE_NOTHING_MEASURED] = "nothing was measured that it could be about",
+    [NOTE_UNSCREENED] = "{i0} trials cannot rule out a slowdown that strikes {p1} of the time",
     [NOTE_NO_RESULT] = "a result is missing from {n0} ({n1})",
     [NOTE_CASE_GONE] = "it is not in {n0}; if it was removed on purpose, pass --allow-missing",
     [NOTE_METRIC_GONE] = "{n0} has no {n1}; if it was removed on purpose, pass --allow-missing",

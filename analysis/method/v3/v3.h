@@ -1,0 +1,19 @@
+// Method 3: method 2's schedule, looks and test, with an estimate that is the median's, and one
+// rule by which the arithmetic mean must agree. docs/method.md gives the reasons.
+#pragma once
+
+#include "method/v2/v2.h"
+
+extern const Method method_v3;
+
+// Compares the shapes of the arms' values, once v2_refine has estimated the typical change.
+void v3_compare_shapes(const Estimate *estimate, RefinedEstimate *refined);
+
+// The arithmetic mean of values on the selection's scale, given on that scale. For a rate it is the
+// harmonic mean, since time is what adds up. It overwrites `values`.
+Student v3_mean(const Selection *of, double *values, guint count);
+
+// The values (double) of the screen trials of one of the contrast's arms, up to this look.
+GArray *v3_screen_values(const Selection *of, guint term);
+
+void v3_screen(Answer *answer);
