@@ -19,6 +19,7 @@ const BuiltinMetric builtin_metrics[] = {
     {"cpu_wait_s", "s", STORED_DOUBLE, AT(cpu_wait_s), .when = WHEN_ALWAYS},
     {"exit_code", "", STORED_DOUBLE, AT(exit_code), .when = WHEN_FAILURE_IS_IGNORED},
     {"asleep_s", "s", STORED_DOUBLE, AT(asleep_s), .when = WHEN_SLICED},
+    {"call_s", "s", STORED_DOUBLE, AT(call_s), .when = WHEN_LOOPED},
     {"instructions", "", COUNTED(COUNTER_INSTRUCTIONS)},
     {"cycles", "", COUNTED(COUNTER_CYCLES)},
     {"cache_misses", "", COUNTED(COUNTER_CACHE_MISSES)},

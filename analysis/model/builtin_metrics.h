@@ -25,11 +25,18 @@ typedef struct {
     double load_rate, load_solo, load_share;
     double page_faults, context_switches, read_bytes, written_bytes, cpu_wait_s, exit_code,
         asleep_s;
+    double call_s; // of one call in the program's own timed loop
     double counts[COUNTER_COUNT];
 } Measurement;
 
 typedef enum { STORED_DOUBLE, STORED_LONG, STORED_TIMEVAL } StoredAs;
-typedef enum { WHEN_ALWAYS, WHEN_FAILURE_IS_IGNORED, WHEN_SLICED, WHEN_COUNTED } RecordedWhen;
+typedef enum {
+    WHEN_ALWAYS,
+    WHEN_FAILURE_IS_IGNORED,
+    WHEN_SLICED,
+    WHEN_LOOPED,
+    WHEN_COUNTED
+} RecordedWhen;
 
 typedef struct {
     const char *name, *unit;

@@ -4,7 +4,7 @@ loop_dep = declare_dependency(
   dependencies: schedule_dep,
 )
 
-engine_needs = [loop_dep, build_dep, turns_dep, suite_dep, profile_dep, folder_dep]
+engine_needs = [loop_dep, build_dep, turns_dep, calls_dep, suite_dep, profile_dep, folder_dep]
 engine_dep = declare_dependency(
   link_with: static_library('engine',
     'modes.c',

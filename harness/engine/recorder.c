@@ -38,7 +38,7 @@ gboolean recorder_catch_up(Recorder *recorder, GError **error)
         if (event->kind == EVENT_SET_ASIDE && event->block)
             progress_say(&recorder->progress, "block %u is set aside: %s", event->block,
                          event->reason);
-        else if (event->kind == EVENT_UNSLICE && !recorder->progress.quiet)
+        else if (event->kind == EVENT_FALL_BACK && !recorder->progress.quiet)
             progress_say(&recorder->progress, "going on with plain blocks: %s", event->reason);
     }
     gboolean learned = recorder->learned_saved != learned_length(study);

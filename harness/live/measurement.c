@@ -117,6 +117,7 @@ Measurement measurement_of(const Finished *finished)
         .load_rate = NAN,
         .load_solo = NAN,
         .load_share = NAN,
+        .call_s = NAN,
         .asleep_s = asleep_s(finished),
         .page_faults = (double)(usage->ru_minflt + usage->ru_majflt),
         .context_switches = (double)(usage->ru_nvcsw + usage->ru_nivcsw),

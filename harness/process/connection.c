@@ -167,21 +167,22 @@ gboolean connection_receive(Supervisor *supervisor, Reply *reply, GError **error
            recover(supervisor, error);
 }
 
-// Drains the pipes until the reply has come.
-static gboolean drain(Supervisor *supervisor, Streams **streams, guint count, GError **error)
+gboolean connection_drain(int awaited, Streams **streams, guint count, double timeout_s,
+                          GError **error)
 {
     struct pollfd *fds = g_newa(struct pollfd, 1 + 2 * count);
-    fds[0] = (struct pollfd){.fd = supervisor->channel, .events = POLLIN};
+    fds[0] = (struct pollfd){.fd = awaited, .events = POLLIN};
+    double until_s = now_s() + timeout_s;
     for (guint i = 0; i < 2 * count; i++)
         fds[1 + i] = (struct pollfd){.fd = streams[i / 2]->fds[i % 2 ? RUN_ERR_READ : RUN_OUT_READ],
                                      .events = POLLIN};
     do {
-        if (interrupt_poll(fds, 1 + 2 * count, INFINITY, error) == WAIT_INTERRUPTED)
+        if (interrupt_poll(fds, 1 + 2 * count, until_s - now_s(), error) == WAIT_INTERRUPTED)
             return FALSE;
         for (guint i = 0; i < 2 * count; i++)
             if (fds[1 + i].revents)
                 capture_drain(i % 2 ? &streams[i / 2]->err : &streams[i / 2]->out, fds[1 + i].fd);
-    } while (!fds[0].revents);
+    } while (!fds[0].revents && now_s() < until_s);
     return TRUE;
 }
 
@@ -191,7 +192,7 @@ void connection_stop_early(Supervisor *supervisor, Streams **streams, guint coun
     SupervisorRequest stop = {.kind = REQUEST_STOP};
     Reply reply;
     channel_send(supervisor->channel, &stop, sizeof stop, NULL, 0, NULL);
-    if (!drain(supervisor, streams, count, NULL))
+    if (!connection_drain(supervisor->channel, streams, count, INFINITY, NULL))
         connection_abandon(supervisor);
     else if (connection_receive(supervisor, &reply, NULL))
         supervisor->reaped_cpu_s += reply.all_cpu_s;
@@ -200,7 +201,7 @@ void connection_stop_early(Supervisor *supervisor, Streams **streams, guint coun
 gboolean connection_await(Supervisor *supervisor, Streams **streams, guint count, Reply *reply,
                           GError **error)
 {
-    if (drain(supervisor, streams, count, error))
+    if (connection_drain(supervisor->channel, streams, count, INFINITY, error))
         return connection_receive(supervisor, reply, error);
     connection_stop_early(supervisor, streams, count);
     return FALSE;

@@ -41,6 +41,11 @@ gboolean connection_send(Supervisor *supervisor, SupervisorRequest *request,
 gboolean connection_receive(Supervisor *supervisor, Reply *reply, GError **error) MUST_CHECK;
 gboolean connection_read_reply(int channel, Reply *reply, GString *text) MUST_CHECK;
 
+// Reads the processes' pipes until `awaited` can be read, or the time is up. It fails if aba is
+// interrupted.
+gboolean connection_drain(int awaited, Streams **streams, guint count, double timeout_s,
+                          GError **error) MUST_CHECK;
+
 // Reads the processes' pipes until the reply to their request comes. If aba is interrupted, it ends
 // them with connection_stop_early, and fails.
 gboolean connection_await(Supervisor *supervisor, Streams **streams, guint count, Reply *reply,

@@ -125,6 +125,7 @@ gboolean streams_open(Streams *streams, const Launch *launch, GError **error)
     streams->out.head_bytes = launch->read_whole ? MOST_WHOLE_BYTES - 2 * END_BYTES : END_BYTES;
     int *fds = streams->fds;
     gboolean piped = launch->shown || !launch->unread;
+    fds[RUN_TALK] = launch->talk[1] ?: -1;
     if (!open_file(launch->input, O_RDONLY, &fds[RUN_IN], error) ||
         !open_file(launch->output, O_WRONLY | O_CREAT | O_TRUNC,
                    piped ? &streams->output_file : &fds[RUN_OUT_WRITE], error))

@@ -264,10 +264,17 @@ gboolean supervisor_enlist(Supervisor *supervisor, const Launch *launch, GError 
     SupervisorRequest request = connection_describe(supervisor, REQUEST_ENLIST, launch);
     Descriptors descriptors = streams_describe(streams, NULL, &request);
     Reply reply;
-    return connection_send(supervisor, &request, &descriptors, error) &&
-           connection_receive(supervisor, &reply, error) &&
-           (!reply.error ||
-            error_run(error, "cannot start %s: %s", launch->program, g_strerror(reply.error)));
+    if (!connection_send(supervisor, &request, &descriptors, error) ||
+        !connection_receive(supervisor, &reply, error))
+        return FALSE;
+    if (reply.error)
+        return error_run(error, "cannot start %s: %s", launch->program, g_strerror(reply.error));
+    if (!launch->talk[1])
+        return TRUE;
+    // With this copy closed, the socket also tells of a process that ends without a word.
+    close(streams->fds[RUN_TALK]);
+    streams->fds[RUN_TALK] = -1;
+    return connection_drain(launch->talk[0], &streams, 1, launch->timeout_s, error);
 }
 
 static gboolean take_turns(Supervisor *supervisor, gboolean dismissed, GError **error)

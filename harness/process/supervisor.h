@@ -53,6 +53,7 @@ typedef struct {
     gboolean unread;        // its stdout needs no pipe, and goes straight to that file or /dev/null
     gboolean read_whole;    // its stdout is not cut before MOST_WHOLE_BYTES
     gboolean shown;         // aba passes its stdout and stderr on to its own
+    int talk[2]; // if set, a socket pair; the launch takes the second, and gives it to the process
     gboolean awaits_leftovers; // what it leaves running gets a moment to finish, as part of it
     gboolean traced;           // see trace.h; with `keep_children`, its keeper has the trace
     const char *lookups_in;    // for the trace; or NULL
@@ -86,8 +87,9 @@ GPtrArray *supervisor_repair(GError **error) MUST_CHECK;
 
 // Processes can also take turns (see supervisor/turns.h).
 
-// Launches a process, which is stopped after its first turn. Until they have run or been dismissed,
-// supervisor_run still works, for hooks, but keeps only the end of what they print.
+// Launches a process, which is stopped after its first turn. One with `talk` is not stopped, and
+// runs until it first speaks. Until they have run or been dismissed, supervisor_run still works,
+// for hooks, but keeps only the end of what they print.
 gboolean supervisor_enlist(Supervisor *supervisor, const Launch *launch, GError **error) MUST_CHECK;
 
 // Runs all that were enlisted to their ends, and fills `finished` in that order. The texts are

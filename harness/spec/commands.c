@@ -103,6 +103,8 @@ static gboolean check_rules(const Draft *draft, const Overrides *overrides, GErr
     const CommandSet *set = draft->set;
     if (set->no_shell && (draft->has_sh || draft->shell))
         return error_input(error, "--shell and -N contradict each other");
+    if (set->python_setup && !set->python)
+        return error_input(error, "--python-setup goes with --python");
     if (set->runs.given && (overrides->min_trials.given || overrides->max_trials.given))
         return error_input(
             error, "--runs sets both --min-trials and --max-trials; give one or the others");
@@ -147,6 +149,20 @@ static void put_command(const Draft *draft, Node *map, const char *name, char **
         put_template(draft, words, NULL, *word);
 }
 
+// What an arm runs. A snippet goes to calls/client/aba.py.
+static void put_work(const Draft *draft, Node *map, const char *text)
+{
+    if (!draft->set->python) {
+        put_command(draft, map, "command", draft->shell, text);
+        return;
+    }
+    Node *words = node_put(draft->pool, map, "command", NODE_LIST, NULL);
+    for (char **word = STRV("python3", "-c", "import aba, sys; aba.run_snippet(*sys.argv[1:])",
+                            text, draft->set->python_setup);
+         *word; word++)
+        put_template(draft, words, NULL, *word);
+}
+
 // Hooks are not timed, so they can always have a shell. One with a variable follows --shell, which
 // is what keeps the variable's value one word.
 static void put_hook(const Draft *draft, Node *map, const char *name, const char *text)
@@ -176,7 +192,7 @@ static void put_levels(const Draft *draft, Node *factor, char **words)
         if (set->revisions)
             put_template(draft, level, "git", words[i]);
         else
-            put_command(draft, level, "command", draft->shell, words[i]);
+            put_work(draft, level, words[i]);
         put_hook(draft, level, "prepare", count(set->prepares) > 1 ? set->prepares[i] : NULL);
         put_hook(draft, level, "conclude", count(set->concludes) > 1 ? set->concludes[i] : NULL);
     }
@@ -212,7 +228,7 @@ static void put_arms(const Draft *draft, Node *root)
 {
     char **revisions = draft->set->revisions;
     if (revisions || draft->varies_by_parameter)
-        put_command(draft, root, "command", draft->shell, draft->commands[0]);
+        put_work(draft, root, draft->commands[0]);
     Node *factors = node_put(draft->pool, root, "factors", NODE_MAP, NULL);
     if (draft->varies_by_parameter) {
         put_parameters_as_factors(draft, factors);
@@ -236,6 +252,8 @@ static void put_rules(const Draft *draft, Node *root)
     g_autofree char *runs = g_strdup_printf("%.0f", set->runs.value);
     if (draft->has_sh)
         node_put(draft->pool, root, "shell", NODE_TEXT, "true")->plain = TRUE;
+    if (set->python)
+        node_put(draft->pool, root, "loop", NODE_TEXT, "true")->plain = TRUE;
     if (set->runs.given)
         node_put(draft->pool, root, "trials", NODE_TEXT, runs);
     if (set->cpus)

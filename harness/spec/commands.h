@@ -16,6 +16,8 @@ typedef struct {
     OptionalNumber runs;
     const char *shell; // a command; or "default", which is sh, or "none"
     gboolean no_shell;
+    gboolean python; // the commands are snippets of Python
+    const char *python_setup;
 } CommandSet;
 
 // `name` is aba's command: under "time", the parameters of one command give it cases, not arms.

@@ -6,6 +6,16 @@
 // Each has a process of its own alive at once, and two pipes.
 enum { MOST_ARMS_IN_TURNS = 32 };
 
+static gboolean is_sliced(const Spec *spec)
+{
+    return spec->design->turns == TURNS_SLICED;
+}
+
+static gboolean is_suite(const Spec *spec)
+{
+    return spec->design->suite;
+}
+
 static gboolean is_search(const Spec *spec)
 {
     return spec->tuning != NULL;
@@ -18,17 +28,17 @@ static gboolean has_one_arm(const Spec *spec)
 
 static gboolean has_too_many_arms(const Spec *spec)
 {
-    return spec->design->arms->len > MOST_ARMS_IN_TURNS;
+    return spec->design->turns && spec->design->arms->len > MOST_ARMS_IN_TURNS;
 }
 
 static gboolean has_load(const Spec *spec)
 {
-    return design_find(spec->design->metrics, "load_rate") != NONE;
+    return spec->design->turns && design_find(spec->design->metrics, "load_rate") != NONE;
 }
 
 static gboolean keeps_output(const Spec *spec)
 {
-    return spec->output == OUTPUT_FILE || spec->output == OUTPUT_INHERIT;
+    return spec->design->turns && (spec->output == OUTPUT_FILE || spec->output == OUTPUT_INHERIT);
 }
 
 static const struct {
@@ -46,9 +56,12 @@ static const struct {
      "a trial has many results; let the benchmark itself report an error"},
     {" sliced ", NULL, is_search, "the candidates of a search cannot take turns"},
     {" sliced ", NULL, has_one_arm, "a single arm has nothing to take turns with"},
-    {" sliced ", NULL, has_too_many_arms, "more than 32 arms cannot take turns"},
-    {" sliced ", NULL, has_load, "a load would run beside every arm that takes turns"},
-    {" sliced ", NULL, keeps_output, "trials that take turns would mix their output"},
+    {" sliced loop ", NULL, has_too_many_arms, "more than 32 arms cannot take turns"},
+    {" sliced loop ", NULL, has_load, "a load would run beside every arm that takes turns"},
+    {" sliced loop ", NULL, keeps_output, "trials that take turns would mix their output"},
+    {" loop ", NULL, is_sliced, "a timed loop takes turns by itself, and cannot be sliced as well"},
+    {" loop ", NULL, is_suite,
+     "a suite times its own benchmarks; named loops are cases without it"},
 };
 
 static gboolean refuse(const Spec *spec, const char *mode, const char *why, GError **error)
@@ -93,13 +106,14 @@ static gboolean check_suite_metrics(const Spec *spec, GError **error)
     return TRUE;
 }
 
-static gboolean check_sliced_metrics(const Spec *spec, GError **error)
+static gboolean check_clocks(const Spec *spec, GError **error)
 {
     for (guint m = 0; m < spec->design->metrics->len; m++) {
         const char *name = design_metric(spec->design, m)->name;
         const Node *keys = node_get(node_get(spec->detail->root, "metrics"), name);
         if (spec->sources[m] == SOURCE_BUILTIN || spec->sources[m] == SOURCE_FORMULA ||
             (spec->design->suite && g_str_equal(name, "cpu_time")) ||
+            (spec->loop && design_metric(spec->design, m)->role == ROLE_INFO) ||
             node_get_number(keys, "wall_clock", TRUE) == 0)
             continue;
         g_autofree char *why = g_strdup_printf("the program may read '%s' off a wall clock, which "
@@ -107,16 +121,37 @@ static gboolean check_sliced_metrics(const Spec *spec, GError **error)
                                                "CPU time or a count, give the metric `wall_clock: "
                                                "false`. If not, it cannot take turns",
                                                name);
-        return refuse(spec, "sliced", why, error);
+        return refuse(spec, turns_words[spec->design->turns].key, why, error);
     }
     return TRUE;
 }
 
-gboolean check_conflicts(const Spec *spec, GError **error)
+// aba chooses how many calls a process makes, so whatever grows with them says nothing.
+static gboolean check_loop_metrics(const Spec *spec, GError **error)
 {
-    const Design *design = spec->design;
+    for (guint m = 0; m < spec->design->metrics->len; m++) {
+        const Metric *metric = design_metric(spec->design, m);
+        if (metric->role == ROLE_INFO || spec->sources[m] != SOURCE_BUILTIN ||
+            g_str_equal(metric->name, "call_s") || g_str_equal(metric->name, "max_rss_kb"))
+            continue;
+        g_autofree char *why = g_strdup_printf(
+            "%s is of the whole process, whose length aba chooses; a loop is judged by call_s",
+            metric->name);
+        return refuse(spec, "loop", why, error);
+    }
+    return TRUE;
+}
+
+gboolean check_conflicts(Spec *spec, GError **error)
+{
+    Design *design = spec->design;
+    // A timed loop needs no rival, so these run it in plain blocks.
+    if (design->turns == TURNS_LOOP && (is_search(spec) || has_one_arm(spec)))
+        design->turns = TURNS_NONE;
+    if (spec->loop && !(check_mode(spec, "loop", error) && check_loop_metrics(spec, error)))
+        return FALSE;
     if (design->suite && !(check_mode(spec, "suite", error) && check_suite_metrics(spec, error)))
         return FALSE;
-    return !design->sliced ||
-           (check_mode(spec, "sliced", error) && check_sliced_metrics(spec, error));
+    return (!is_sliced(spec) || check_mode(spec, "sliced", error)) &&
+           (!design->turns || check_clocks(spec, error));
 }

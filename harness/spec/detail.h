@@ -20,7 +20,6 @@ struct SpecDetail {
     Node *root;
     const Node *input; // the flag's or the file's, or NULL
     gboolean factors_replaced;
-    gboolean cases_unknown; // the command lists them when it first runs
     Node *sets, *built_ins; // variables: those of --set, and {dir}
     GHashTable *variables;  // the name of every variable
     GHashTable *used;       // those that something reads
@@ -51,7 +50,7 @@ gboolean read_hooks(Spec *spec, GError **error) MUST_CHECK;
 gboolean read_contrasts(Spec *spec, GError **error) MUST_CHECK;
 gboolean read_claims(Spec *spec, GError **error) MUST_CHECK;
 
-gboolean check_conflicts(const Spec *spec, GError **error) MUST_CHECK;
+gboolean check_conflicts(Spec *spec, GError **error) MUST_CHECK;
 
 // Builds the recipes of every case and arm, and then refuses whatever none of them used.
 gboolean check_recipes(const Spec *spec, GError **error) MUST_CHECK;

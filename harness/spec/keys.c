@@ -238,6 +238,8 @@ static const Key file_keys[] = {
      .help = "the command prints many results, and each is a case; see [suites](suites.md)"},
     {"sliced", &boolean, "`false`", .help = "a block's processes take turns of about 2 ms",
      EXPERIMENT_FILE},
+    {"loop", &boolean, "`false`",
+     .help = "the program has a [timed loop](loops.md), and `call_s` is judged"},
     {"margin", ONE(&scalar_margin), "`3%`", .help = "the smallest change that matters"},
     {"precision", ONE(&scalar_precision), "half the margin, while that is cheap",
      .help = "go on until each interval is this near its estimate; `none` stops at the verdict"},

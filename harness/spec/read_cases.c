@@ -82,7 +82,7 @@ gboolean read_cases(Spec *spec, const Overrides *flags, GError **error)
     if (cases && node_count(cases) == 0)
         return node_error(cases, error, "`cases` is empty; add a case, or remove the key");
     char **only = flags->cases && *flags->cases ? flags->cases : NULL;
-    if (detail->cases_unknown)
+    if (spec->cases_unknown)
         spec->benchmarks = g_strdupv(g_steal_pointer(&only));
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) offered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -128,17 +128,18 @@ static gboolean read_metric(Spec *spec, const Node *name, const Node *keys, gboo
                         &g_array_index(spec->detail->locators, Locator, index), error);
 }
 
-static gboolean ensure_primary(Design *design, const Node *metrics, GError **error)
+static gboolean ensure_primary(Design *design, const Node *metrics, const char *usual,
+                               GError **error)
 {
     for (guint m = 0; m < design->metrics->len; m++)
         if (design_metric(design, m)->role == ROLE_PRIMARY)
             return TRUE;
-    const Node *role = node_get(node_get(metrics, "wall_s"), "role");
+    const Node *role = node_get(node_get(metrics, usual), "role");
     if (role)
         return node_error(
             role, error,
             "no metric is primary, so there could be no verdict; make one `role: primary`");
-    design_metric(design, design_find(design->metrics, "wall_s"))->role = ROLE_PRIMARY;
+    design_metric(design, design_find(design->metrics, usual))->role = ROLE_PRIMARY;
     return TRUE;
 }
 
@@ -187,10 +188,11 @@ static gboolean is_recorded(const Spec *spec, const BuiltinMetric *built_in, gbo
 {
     if (built_in->reserved)
         return loaded || !built_in->of_load;
+    // How much a process with a timed loop does in all is aba's choice, and says nothing.
     return !g_hash_table_contains(spec->detail->variables, built_in->name) &&
-           (built_in->when == WHEN_ALWAYS ||
+           ((built_in->when == WHEN_ALWAYS && !spec->loop) ||
             (built_in->when == WHEN_FAILURE_IS_IGNORED && spec->ignores_failure) ||
-            (built_in->when == WHEN_SLICED && spec->design->sliced));
+            (built_in->when == WHEN_SLICED && spec->design->turns == TURNS_SLICED));
 }
 
 static gboolean add_unnamed(Spec *spec, gboolean loaded, GHashTable *counters, GError **error)
@@ -213,6 +215,8 @@ gboolean read_metrics(Spec *spec, const Overrides *flags, GError **error)
     g_autoptr(GHashTable) counters = g_hash_table_new(g_str_hash, g_str_equal);
     if (!read_counters(spec, flags->counters, counters, error))
         return FALSE;
+    if (spec->loop)
+        g_hash_table_add(counters, "call_s");
     const Node *metrics = node_get(spec->detail->root, "metrics");
     if (node_count(metrics) > MOST_METRICS)
         return node_error(metrics, error,
@@ -232,5 +236,5 @@ gboolean read_metrics(Spec *spec, const Overrides *flags, GError **error)
         if (design_find(spec->design->metrics, *name) == NONE)
             add_metric(spec, *name, NULL, ROLE_PRIMARY)->better_guessed = TRUE;
     return add_unnamed(spec, loaded, counters, error) &&
-           ensure_primary(spec->design, metrics, error);
+           ensure_primary(spec->design, metrics, spec->loop ? "call_s" : "wall_s", error);
 }

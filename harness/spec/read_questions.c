@@ -227,7 +227,7 @@ static gboolean read_claim(Spec *spec, const guint *baselines, const Node *entry
         claim->soc = g_ascii_strdown(node_get_text(entry, "soc"), -1);
     claim->runtime = g_strdup(node_get_text(entry, "runtime"));
     const Node *case_name = node_get(entry, "case");
-    if (case_name && spec->detail->cases_unknown)
+    if (case_name && spec->cases_unknown)
         claim->case_name = g_intern_string(((const Node *)g_steal_pointer(&case_name))->text);
     void *found = NULL;
     if (case_name &&

@@ -73,13 +73,15 @@ gboolean read_rules(Spec *spec, const Overrides *flags, GError **error)
     design->question = question ? g_strstrip(g_strdup(question)) : NULL;
     design->soc = soc ? g_ascii_strdown(soc, -1) : NULL;
     design->margin = choose(flags->margin, root, "margin", design->margin);
-    design->sliced = flags->sliced || node_get_number(root, "sliced", 0) != 0;
+    gboolean sliced = flags->sliced || node_get_number(root, "sliced", 0) != 0;
+    spec->loop = flags->loop || node_get_number(root, "loop", 0) != 0;
+    design->turns = sliced ? TURNS_SLICED : spec->loop ? TURNS_LOOP : TURNS_NONE;
     design->suite = flags->suite || node_get_number(root, "suite", 0) != 0;
     if (flags->suite_metrics && !design->suite)
         return error_input(error, "--metric chooses among a suite's metrics; add --suite");
     design->confidence = node_get_number(root, "confidence", design->confidence);
-    spec->detail->cases_unknown = design->suite;
     gboolean tuning = node_get(root, "space") != NULL;
+    spec->cases_unknown = design->suite || (spec->loop && !tuning && !node_get(root, "cases"));
     design->method = METHOD_VERSION;
     design->precision =
         choose(flags->precision, root, "precision", flags->gate || tuning ? INFINITY : NAN);

@@ -27,7 +27,7 @@ typedef struct {
     const char *factors; // YAML that replaces the file's `factors`, and drops what names its arms
     const char *input, *output, *ignore_failure;
     char **counters; // added to the file's; each may be several, with commas between
-    gboolean relink, show_output, sliced, suite;
+    gboolean relink, show_output, sliced, loop, suite;
     char **suite_metrics; // those of a suite's to judge
 } Overrides;
 
@@ -112,7 +112,9 @@ typedef struct {
     gboolean ignores_failure;
     guint8 ignored_exits[256]; // by exit status: whether it counts as success
     char **differ;             // tokens, of which one must differ from the baseline's; or NULL
-    char **benchmarks;         // of a suite: the only ones to judge; or NULL
+    gboolean loop;             // the program times the calls in a loop of its own
+    gboolean cases_unknown;    // the command lists them when it first runs
+    char **benchmarks;         // of such cases: the only ones to judge; or NULL
     Tuning *tuning;            // or NULL
     SpecDetail *detail;
 } Spec;

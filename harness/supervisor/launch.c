@@ -1,6 +1,7 @@
 #include "supervisor/job.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,6 +76,9 @@ static Step become(const ChildCommand *command, struct timespec *started)
         return STEP_FORK;
     if (fds[RUN_TRACER] >= 0)
         await_tracer(fds[RUN_TRACER]);
+    if (fds[RUN_TALK] >= 0 &&
+        (dup2(fds[RUN_TALK], TALK_DESCRIPTOR) < 0 || fcntl(TALK_DESCRIPTOR, F_SETFD, 0) < 0))
+        return STEP_FORK;
     if (request->change_user && !change_user(command))
         return STEP_USER;
     if (*command->folder && chdir(command->folder) < 0)

@@ -17,6 +17,8 @@ enum { FD_CHANNEL = 3, FD_LOCK, FD_STATE_DIR };
 // Every process of a run has this variable, with the run's ID as its value.
 #define RUN_MARKER "ABA_RUN"
 
+#define TALK_DESCRIPTOR 7 // a shell can name none above 9
+
 typedef enum {
     REQUEST_SET,    // text: path, value
     REQUEST_RUN,    // text: groups, program, folder, argv, envp; descriptors: RUN_*
@@ -35,6 +37,7 @@ enum {
     RUN_ERR_WRITE,
     RUN_IN,
     RUN_TRACER, // a socket: the child writes its pid, and waits until the other end is shut
+    RUN_TALK,   // a socket, which the child gets as TALK_DESCRIPTOR
     RUN_KEEPER, // the channel of a keeper, which makes the first four itself
     RUN_FD_COUNT
 };

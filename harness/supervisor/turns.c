@@ -177,6 +177,7 @@ typedef struct {
 static Runner *runners;
 static size_t runner_count;
 static double longest_grace_s;
+static bool self_paced; // they get their turns from aba, and are never stopped
 
 // The length is random. A fixed one could keep step with the timer tick, or always miss a short
 // sleep.
@@ -274,7 +275,8 @@ void turns_enlist(const SupervisorRequest *request, char *text, const int *fds)
         .awaits_leftovers = child.pid && request->awaits_leftovers,
         .reply = {.pid = child.pid, .error = child.error, .failed_step = child.failed_step}};
     longest_grace_s = request->grace_s > longest_grace_s ? request->grace_s : longest_grace_s;
-    if (!child.pid)
+    self_paced = fds[RUN_TALK] >= 0;
+    if (!child.pid || self_paced)
         return;
     runner->tree = tree_new(child.pid);
     double began_s = (double)child.started.tv_sec + (double)child.started.tv_nsec * 1e-9;
@@ -305,9 +307,22 @@ static void go_round(int channel)
     }
 }
 
+// Each has the time of all, since it spends the others' turns waiting.
+static void await_all(int channel)
+{
+    double began_s = now_s(), until_s = began_s + runners->timeout_s * (double)runner_count;
+    bool called = false;
+    for (Runner *runner = runners; runner < runners + runner_count; runner++) {
+        for (reap(runner); runner->pid && !called && now_s() < until_s; reap(runner))
+            called = job_sleep(channel, until_s);
+        runner->reply.timed_out = runner->pid;
+        runner->reply.wall_s = now_s() - began_s;
+    }
+}
+
 Reply *turns_take(int channel, size_t *count)
 {
-    go_round(channel);
+    (self_paced && runner_count ? await_all : go_round)(channel);
     if (runner_count > 0)
         meter_close();
     job_end_strays(longest_grace_s);

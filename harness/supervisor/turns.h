@@ -4,7 +4,8 @@
 
 #include "supervisor/protocol.h"
 
-// Launches one more, with descriptors by RUN_*, and gives it its first turn.
+// Launches one more, with descriptors by RUN_*, and gives it its first turn. Processes with
+// RUN_TALK take turns by themselves, and are only waited for.
 void turns_enlist(const SupervisorRequest *request, char *text, const int *fds);
 
 // Gives turns until all have ended or timed out, or `channel` has anything to read. Then ends what

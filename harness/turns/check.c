@@ -51,8 +51,8 @@ static void gather(Evidence *self, const GArray *trials)
                              (!trial->set_aside ||
                               status_classify(study_status(self->study, index)) == STATUS_ASSERT);
         }
-        if (arms && baselines && !unsound && (first->sliced || first->kind == KIND_CHECK))
-            g_array_append_val(first->sliced ? self->sliced : self->plain, block);
+        if (arms && baselines && !unsound && (first->took_turns || first->kind == KIND_CHECK))
+            g_array_append_val(first->took_turns ? self->sliced : self->plain, block);
     }
 }
 
@@ -157,7 +157,7 @@ static char *find_inflation(const Evidence *self, int metric)
                            judged->name, design_arm(design, self->arm)->name, ratio);
 }
 
-static void compare_changes(const Evidence *self, int metric, gboolean final, SliceReview *review)
+static void compare_changes(const Evidence *self, int metric, gboolean final, TurnsReview *review)
 {
     const Design *design = self->study->design;
     Student sliced = trimmed_mean(self, self->sliced, metric, TRUE);
@@ -189,7 +189,7 @@ static guint checks_due(guint sliced, gboolean final)
     return MAX(early, (guint)sqrt(2.0 * sliced));
 }
 
-SliceReview slice_review(const Study *study, const GArray *trials, guint arm, guint baseline,
+TurnsReview turns_review(const Study *study, const GArray *trials, guint arm, guint baseline,
                          gboolean final)
 {
     const Design *design = study->design;
@@ -207,8 +207,8 @@ SliceReview slice_review(const Study *study, const GArray *trials, guint arm, gu
                          design_find(design->metrics, "asleep_s")};
     gather(&evidence, trials);
     if (evidence.spoiled || (final && !sliced->len))
-        return (SliceReview){0};
-    SliceReview review = {plain->len < checks_due(sliced->len, final), find_waiting(&evidence)};
+        return (TurnsReview){0};
+    TurnsReview review = {plain->len < checks_due(sliced->len, final), find_waiting(&evidence)};
     for (int m = 0; m < (int)design->metrics->len && !review.fault; m++)
         if (design_metric(design, m)->role == ROLE_PRIMARY &&
             !(review.fault = find_inflation(&evidence, m)))

@@ -12,37 +12,37 @@ typedef struct {
     guint next_review; // when there are this many; each review reads them all
     char *failure;     // of a sliced trial, or NULL
     int unchecked;     // the first arm that the last review wanted a check of, or NONE
-} SlicedCase;
+} CaseInTurns;
 
 typedef struct {
     Policy policy;
     guint64 seed;
     PolicyMaker make;
     Policy *blocks;
-    guint plain_cases; // when `blocks` began to read the study
-    SlicedCase *cases; // NULL until the study is known
+    guint plain_cases;  // when `blocks` began to read the study
+    CaseInTurns *cases; // NULL until the study is known
     guint case_count, trials_read;
     guint *baselines;
     Event event; // the last one asked for
     char *reason;
     guint8 *wanted; // for a check that serves many cases
-} SlicedPolicy;
+} TurnsPolicy;
 
-static void catch_up(SlicedPolicy *self, const Study *study)
+static void catch_up(TurnsPolicy *self, const Study *study)
 {
     const Design *design = study->design;
     if (!self->cases) {
         self->case_count = design->cases->len;
-        self->cases = g_new0(SlicedCase, self->case_count);
+        self->cases = g_new0(CaseInTurns, self->case_count);
         for (guint c = 0; c < self->case_count; c++)
             self->cases[c].trials = g_array_new(FALSE, FALSE, sizeof(guint));
         self->baselines = design_baselines(design);
     }
     for (; self->trials_read < study->trials->len; self->trials_read++) {
         const Trial *trial = study_trial(study, self->trials_read);
-        SlicedCase *its_case = &self->cases[trial->case_index];
+        CaseInTurns *its_case = &self->cases[trial->case_index];
         g_array_append_val(its_case->trials, self->trials_read);
-        if (trial->sliced && trial->status && !its_case->failure)
+        if (trial->took_turns && trial->status && !its_case->failure)
             its_case->failure = g_strdup_printf(
                 "'%s' failed when it took turns (%s); its copies may share a file or a port",
                 design_arm(design, trial->arm)->name, study_status(study, self->trials_read));
@@ -50,7 +50,7 @@ static void catch_up(SlicedPolicy *self, const Study *study)
     // A policy's study may only grow, and trials that it had counted are now set aside.
     guint plain_cases = 0;
     for (guint c = 0; c < self->case_count; c++)
-        plain_cases += !design_is_sliced(design, c);
+        plain_cases += !design_takes_turns(design, c);
     if (plain_cases != self->plain_cases) {
         policy_free(self->blocks);
         self->blocks = self->make(self->seed, TRUE);
@@ -59,14 +59,14 @@ static void catch_up(SlicedPolicy *self, const Study *study)
 }
 
 // Cases that stop together must start again together.
-static gboolean fall_back(SlicedPolicy *self, const Design *design, guint case_index,
+static gboolean fall_back(TurnsPolicy *self, const Design *design, guint case_index,
                           char *stolen_reason, Block *block)
 {
     g_free(self->reason);
     self->reason = stolen_reason;
     gboolean all = design->fit.metric != NONE;
-    self->event =
-        (Event){EVENT_UNSLICE, .case_index = all ? NONE : (int)case_index, .reason = self->reason};
+    self->event = (Event){EVENT_FALL_BACK, .case_index = all ? NONE : (int)case_index,
+                          .reason = self->reason};
     g_array_set_size(block->slots, 0);
     block->event = &self->event;
     return TRUE;
@@ -74,7 +74,7 @@ static gboolean fall_back(SlicedPolicy *self, const Design *design, guint case_i
 
 // Where a process serves many cases, one block checks every case that waits for a check of this
 // arm.
-static gboolean check(SlicedPolicy *self, const Design *design, guint case_index, Block *block)
+static gboolean check(TurnsPolicy *self, const Design *design, guint case_index, Block *block)
 {
     int arm = self->cases[case_index].unchecked;
     guint order[] = {self->baselines[arm], arm}, arms = design->arms->len;
@@ -94,7 +94,7 @@ static gboolean check(SlicedPolicy *self, const Design *design, guint case_index
 }
 
 // Returns the case's fault, or NULL.
-static char *review_case(SlicedPolicy *self, const Study *study, SlicedCase *its_case,
+static char *review_case(TurnsPolicy *self, const Study *study, CaseInTurns *its_case,
                          gboolean final)
 {
     guint count = its_case->trials->len;
@@ -103,7 +103,7 @@ static char *review_case(SlicedPolicy *self, const Study *study, SlicedCase *its
     for (guint arm = 0; arm < study->design->arms->len; arm++) {
         if (self->baselines[arm] == arm)
             continue;
-        SliceReview found = slice_review(study, its_case->trials, arm, self->baselines[arm], final);
+        TurnsReview found = turns_review(study, its_case->trials, arm, self->baselines[arm], final);
         if (found.fault)
             return found.fault;
         if (found.wants_check && its_case->unchecked == NONE)
@@ -122,14 +122,14 @@ static gboolean is_in_block(const Block *block, guint case_index, guint arms)
 
 // Reviews the block's cases, or when `final` all of them. Returns whether it has put a check or a
 // fall-back in the block's place.
-static gboolean review(SlicedPolicy *self, const Study *study, gboolean final, Block *block)
+static gboolean review(TurnsPolicy *self, const Study *study, gboolean final, Block *block)
 {
     const Design *design = study->design;
     int due = NONE;
     for (guint c = 0; c < self->case_count; c++) {
-        SlicedCase *its_case = &self->cases[c];
+        CaseInTurns *its_case = &self->cases[c];
         its_case->unchecked = NONE;
-        if (!design_is_sliced(design, c) || (due != NONE && !self->policy.serves_many_cases) ||
+        if (!design_takes_turns(design, c) || (due != NONE && !self->policy.serves_many_cases) ||
             (!final && !is_in_block(block, c, design->arms->len)))
             continue;
         char *fault = review_case(self, study, its_case, final);
@@ -141,7 +141,7 @@ static gboolean review(SlicedPolicy *self, const Study *study, gboolean final, B
     return due != NONE && check(self, design, due, block);
 }
 
-static gboolean confirm_claims(SlicedPolicy *self, const Study *study, Block *block)
+static gboolean confirm_claims(TurnsPolicy *self, const Study *study, Block *block)
 {
     g_autoptr(Results) results = study->design->claims->len ? judge_study(study) : NULL;
     for (guint i = 0; results && i < results->claims->len; i++) {
@@ -158,15 +158,15 @@ static gboolean confirm_claims(SlicedPolicy *self, const Study *study, Block *bl
 
 static gboolean next(Policy *policy, const Study *study, Block *block)
 {
-    SlicedPolicy *self = (SlicedPolicy *)policy;
+    TurnsPolicy *self = (TurnsPolicy *)policy;
     const Design *design = study->design;
     catch_up(self, study);
     for (guint c = 0; c < self->case_count; c++)
-        if (self->cases[c].failure && design_is_sliced(design, c))
+        if (self->cases[c].failure && design_takes_turns(design, c))
             return fall_back(self, design, c, g_strdup(self->cases[c].failure), block);
     const char *obstacle = ork_backend_turn_obstacle(study->info.backend);
     for (guint c = 0; obstacle && c < self->case_count; c++)
-        if (design_is_sliced(design, c))
+        if (design_takes_turns(design, c))
             return fall_back(self, design, c, g_strdup(obstacle), block);
     if (self->blocks->next(self->blocks, study, block)) {
         review(self, study, FALSE, block);
@@ -178,21 +178,21 @@ static gboolean next(Policy *policy, const Study *study, Block *block)
 
 static guint64 trials_left(Policy *policy, const Study *study)
 {
-    Policy *blocks = ((SlicedPolicy *)policy)->blocks;
+    Policy *blocks = ((TurnsPolicy *)policy)->blocks;
     return blocks->trials_left(blocks, study);
 }
 
 // Half a check is passed over, and needs no setting aside.
 static gboolean ends_whole(Policy *policy, const Study *study, guint first)
 {
-    Policy *blocks = ((SlicedPolicy *)policy)->blocks;
+    Policy *blocks = ((TurnsPolicy *)policy)->blocks;
     return study_trial(study, first)->kind == KIND_CHECK ||
            blocks->ends_whole(blocks, study, first);
 }
 
 static void release(Policy *policy)
 {
-    SlicedPolicy *self = (SlicedPolicy *)policy;
+    TurnsPolicy *self = (TurnsPolicy *)policy;
     for (guint c = 0; c < self->case_count; c++) {
         g_array_unref(self->cases[c].trials);
         g_free(self->cases[c].failure);
@@ -208,14 +208,14 @@ static void release(Policy *policy)
 Policy *turns_policy_new(PolicyMaker make, guint64 seed)
 {
     Policy *blocks = make(seed, TRUE);
-    SlicedPolicy self = {{.next = next,
-                          .trials_left = trials_left,
-                          .ends_whole = ends_whole,
-                          .free = release,
-                          .serves_many_cases = blocks->serves_many_cases,
-                          .must_finish = TRUE},
-                         .seed = seed,
-                         .make = make,
-                         .blocks = blocks};
+    TurnsPolicy self = {{.next = next,
+                         .trials_left = trials_left,
+                         .ends_whole = ends_whole,
+                         .free = release,
+                         .serves_many_cases = blocks->serves_many_cases,
+                         .must_finish = TRUE},
+                        .seed = seed,
+                        .make = make,
+                        .blocks = blocks};
     return g_memdup2(&self, sizeof self);
 }

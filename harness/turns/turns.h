@@ -4,9 +4,9 @@
 
 #include "live/live.h"
 
-// Runs simultaneous blocks in turns that the supervisor forces, and gives the others to `inner`.
+// Runs simultaneous blocks, and gives the others to `inner`.
 // Arms that cannot be alive together are an input error.
-Executor *sliced_executor_new(Executor *inner, Live *live, Study *study, GError **error);
+Executor *turns_executor_new(Executor *inner, Live *live, Study *study, GError **error);
 
 // The blocks of a policy from `make`, with plain ones mixed in as a check. A case that fails the
 // check, or has a broken claim, starts again with plain blocks.
@@ -17,9 +17,9 @@ Policy *turns_policy_new(PolicyMaker make, guint64 seed);
 typedef struct {
     gboolean wants_check; // the arm should have another plain block before the run goes on
     char *fault;          // why its sliced trials cannot be trusted, or NULL; the caller frees it
-} SliceReview;
+} TurnsReview;
 
 // `trials` (guint) are the indices of one case's trials. With `final`, no more sliced blocks are
 // coming, so all the checks that a result needs are due.
-SliceReview slice_review(const Study *study, const GArray *trials, guint arm, guint baseline,
+TurnsReview turns_review(const Study *study, const GArray *trials, guint arm, guint baseline,
                          gboolean final);

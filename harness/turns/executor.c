@@ -1,4 +1,5 @@
-// The executor for sliced blocks, whose processes the supervisor stops and continues in turn.
+// The executor for simultaneous blocks. The supervisor stops and continues their processes, unless
+// those take turns by themselves.
 #include "turns/turns.h"
 
 #include <math.h>
@@ -20,7 +21,7 @@ typedef struct {
     Executor *inner;
     Live *live;
     Participant *next; // whose outcome is handed over next
-} Sliced;
+} TurnsExecutor;
 
 static const char *find_obstacle(const Live *live)
 {
@@ -116,7 +117,7 @@ static gboolean take_turns(Live *live, const Block *block, Participant *all, GEr
 static gboolean hand_over(Executor *executor, G_GNUC_UNUSED const Trial *trial, Outcome *outcome,
                           G_GNUC_UNUSED GError **error)
 {
-    Sliced *self = (Sliced *)executor;
+    TurnsExecutor *self = (TurnsExecutor *)executor;
     Outcome *kept = &self->next++->outcome;
     kept->values = memcpy(outcome->values, kept->values, self->live->metrics->len * sizeof(double));
     *outcome = *kept;
@@ -128,7 +129,7 @@ static gboolean hand_over(Executor *executor, G_GNUC_UNUSED const Trial *trial, 
 
 static gboolean run_block(Executor *executor, const Block *block, RowSink *sink, GError **error)
 {
-    Sliced *self = (Sliced *)executor;
+    TurnsExecutor *self = (TurnsExecutor *)executor;
     if (!block->simultaneous)
         return self->inner->run(self->inner, block, sink, error);
     gsize count = block->slots->len, width = self->live->metrics->len;
@@ -150,14 +151,15 @@ static void release(Executor *self)
     g_free(self);
 }
 
-Executor *sliced_executor_new(Executor *inner, Live *live, G_GNUC_UNUSED Study *study,
-                              GError **error)
+Executor *turns_executor_new(Executor *inner, Live *live, Study *study, GError **error)
 {
     const char *obstacle = find_obstacle(live);
     if (obstacle) {
-        error_input(error, "these trials cannot take turns: %s; remove --sliced or `sliced`",
-                    obstacle);
+        const char *key = turns_words[study->design->turns].key;
+        error_input(error, "these trials cannot take turns: %s; remove --%s or `%s`", obstacle, key,
+                    key);
         return NULL;
     }
-    return g_memdup2(&(Sliced){{run_block, release}, inner, live, NULL}, sizeof(Sliced));
+    return g_memdup2(&(TurnsExecutor){{run_block, release}, inner, live, NULL},
+                     sizeof(TurnsExecutor));
 }
