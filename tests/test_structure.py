@@ -6,8 +6,6 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-import pytest
-
 from support import BUILD, ROOT
 
 # A folder may include its own layer and those before it.
@@ -59,8 +57,7 @@ def test_no_files_call_each_other_in_a_circle():
             circles.append("".join(f"{caller} -{calls[caller][called]}-> "
                                    for caller, called in zip(circle, circle[1:])))
             del calls[circle[0]][circle[1]]
-    if circles:
-        pytest.fail("\n".join(circles), pytrace=False)
+    assert not circles, "\n".join(circles)
 
 
 def test_no_type_name_is_defined_twice():
@@ -70,8 +67,7 @@ def test_no_type_name_is_defined_twice():
             homes["".join(groups)].add(source)
     assert homes["Study"] == {"analysis/model/study.h"}
     twice = [f"{name}: {sorted(files)}" for name, files in homes.items() if len(files) > 1]
-    if twice:
-        pytest.fail("\n".join(twice), pytrace=False)
+    assert not twice, "\n".join(twice)
 
 
 def test_includes_follow_the_layers():
@@ -79,5 +75,4 @@ def test_includes_follow_the_layers():
               for source, text in SOURCES.items() if not source.startswith("ork/")
               for folder, header in re.findall(r'^#include "(\w+)/(.*)"', text, re.MULTILINE)
               if DEPTH.get(folder, len(LAYERS)) > DEPTH.get(source.split("/")[1], 0)]
-    if upward:
-        pytest.fail("\n".join(upward), pytrace=False)
+    assert not upward, "\n".join(upward)

@@ -13,7 +13,7 @@
 typedef struct {
     char *loop;    // NULL until then
     guint64 calls; // in a turn
-} Target;
+} LoopTarget;
 
 typedef struct {
     Executor executor;
@@ -23,7 +23,7 @@ typedef struct {
     Live *live;
     Study *study;
     gboolean loops_are_cases; // so that the experiment, and the inner executor, have only case 0
-    Target *targets;          // by case and arm; NULL while the cases are not known
+    LoopTarget *targets;      // by case and arm; NULL while the cases are not known
     Pace *paces;              // by case
     guint8 *waits;            // by case: some process has waited for something in its loop
 
@@ -31,7 +31,7 @@ typedef struct {
     const Block *block;
     RowSink *outer;
     TurnPlan plan;
-    GPtrArray *callers, *environments; // of the processes that are alive together
+    GPtrArray *loopers, *environments; // of the processes that are alive together
     guint finished;                    // how many of those have been read
     GThread *conductor;
     int home_cpu;
@@ -42,7 +42,7 @@ typedef struct {
 
 #define CALLS_OF(pointer, member) ((Calls *)((char *)(pointer)-offsetof(Calls, member)))
 
-static Target *target_of(const Calls *self, guint case_index, guint arm)
+static LoopTarget *target_of(const Calls *self, guint case_index, guint arm)
 {
     return self->targets ? &self->targets[(gsize)case_index * self->live->variants->arms + arm]
                          : NULL;
@@ -56,29 +56,29 @@ static void *conduct(void *data)
     CPU_ZERO(&home);
     CPU_SET(self->home_cpu, &home);
     sched_setaffinity(0, sizeof home, &home);
-    callers_conduct(self->callers, self->plan);
+    loopers_conduct(self->loopers, self->plan);
     return NULL;
 }
 
 static void start_conducting(Attendant *attendant)
 {
     Calls *self = CALLS_OF(attendant, attendant);
-    if (self->callers->len > self->finished)
+    if (self->loopers->len > self->finished)
         self->conductor = g_thread_new("conductor", conduct, self);
 }
 
 // The processes have ended, but something that they left behind may still hold a socket.
 static void stop_conducting(Calls *self)
 {
-    for (guint i = 0; self->conductor && i < self->callers->len; i++)
-        shutdown(((Caller *)self->callers->pdata[i])->socket, SHUT_RDWR);
+    for (guint i = 0; self->conductor && i < self->loopers->len; i++)
+        shutdown(((Looper *)self->loopers->pdata[i])->socket, SHUT_RDWR);
     g_clear_pointer(&self->conductor, g_thread_join);
 }
 
-static void forget_callers(Calls *self)
+static void forget_loopers(Calls *self)
 {
     stop_conducting(self);
-    g_ptr_array_set_size(self->callers, 0);
+    g_ptr_array_set_size(self->loopers, 0);
     g_ptr_array_set_size(self->environments, 0);
     self->finished = 0;
 }
@@ -98,12 +98,12 @@ static gboolean launching(Attendant *attendant, const LiveTrial *trial, Launch *
 {
     Calls *self = CALLS_OF(attendant, attendant);
     if (self->finished)
-        forget_callers(self);
+        forget_loopers(self);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, launch->talk) < 0)
         return error_run(error, "cannot make a socket for the loop: %s", g_strerror(errno));
-    const Target *target =
-        target_of(self, self->block->case_index, trial->trial.arm) ?: &(Target){0};
-    g_ptr_array_add(self->callers, caller_new(launch->talk[0], target->loop, target->calls));
+    const LoopTarget *target =
+        target_of(self, self->block->case_index, trial->trial.arm) ?: &(LoopTarget){0};
+    g_ptr_array_add(self->loopers, looper_new(launch->talk[0], target->loop, target->calls));
     g_ptr_array_add(self->environments, launch->envp = loop_environment(launch->envp));
     self->home_cpu = launch->home_cpu;
     return TRUE;
@@ -113,16 +113,16 @@ static gboolean launching(Attendant *attendant, const LiveTrial *trial, Launch *
 static char *adopt_loop(Calls *self, guint case_index, guint arm, const LoopRecord *loop,
                         double *call_s)
 {
-    LoopSummary seen = loop_summarise(loop, FALSE);
-    Target *target = target_of(self, case_index, arm);
-    *target = (Target){g_strdup(loop->name), pace_calls(seen.fastest_s)};
+    LoopSummary seen = loop_summarise(loop, !loop_summarise(loop, FALSE).waits);
+    LoopTarget *target = target_of(self, case_index, arm);
+    *target = (LoopTarget){g_strdup(loop->name), pace_calls(seen.fastest_s)};
     // Arms of like speed make the very same calls, in case a call's cost depends on its number.
     guint64 baseline = target_of(self, case_index, self->live->variants->baselines[arm])->calls;
     if (baseline <= 4 * target->calls && target->calls <= 4 * baseline)
         target->calls = baseline;
     Pace *pace = &self->paces[case_index];
     pace->turn_s = fmax(pace->turn_s, seen.call_s * (double)target->calls);
-    pace->within += loop_summarise(loop, !seen.waits).variance;
+    pace->within += seen.variance;
     pace->within_count++;
     self->waits[case_index] |= seen.waits;
     *call_s = seen.call_s;
@@ -137,15 +137,14 @@ static char *adopt_loop(Calls *self, guint case_index, guint arm, const LoopReco
 static char *time_loop(Calls *self, const LiveTrial *trial, const LoopRecord *loop, double *call_s)
 {
     guint case_index = self->block->case_index;
-    self->waits[case_index] |= loop_summarise(loop, FALSE).waits;
-    // What interrupts a program that waits or has helpers may be its own doing. Plain trials keep
-    // every turn as it was, so that they check this too.
-    LoopSummary seen = loop_summarise(loop, self->block->simultaneous && trial->variant->serial &&
-                                                !self->waits[case_index]);
+    LoopSummary whole = loop_summarise(loop, FALSE);
+    self->waits[case_index] |= whole.waits;
+    // What interrupts a program that waits or has helpers may be its own doing.
+    LoopSummary seen = loop_summarise(loop, trial->variant->serial && !self->waits[case_index]);
     Pace *pace = &self->paces[case_index];
     pace->within += seen.variance;
     pace->within_count++;
-    self->turns_s += seen.call_s * g_array_index(loop->turns, TurnTime, 0).calls *
+    self->turns_s += whole.call_s * g_array_index(loop->turns, TurnTime, 0).calls *
                      (self->plan.warmups + self->plan.timed);
     if (self->live->variants->baselines[trial->trial.arm] == trial->trial.arm) {
         if (self->baseline_call_s > 0 && seen.call_s > 0) {
@@ -155,22 +154,23 @@ static char *time_loop(Calls *self, const LiveTrial *trial, const LoopRecord *lo
         }
         self->baseline_call_s = seen.call_s;
     }
-    *call_s = seen.call_s;
+    // Plain trials keep every turn as it was, so that they check that too.
+    *call_s = self->block->simultaneous ? seen.call_s : whole.call_s;
     return NULL;
 }
 
-static char *find_fault(const Caller *caller)
+static char *find_fault(const Looper *looper)
 {
-    if (caller->fault)
-        return g_strdup(caller->fault);
-    if (caller->inside)
+    if (looper->fault)
+        return g_strdup(looper->fault);
+    if (looper->inside)
         return g_strdup("it left its loop early; a loop must run until aba ends it");
-    if (!caller->loops->len)
+    if (!looper->loops->len)
         return g_strdup("it never reached a loop; --loop needs `while (aba_loop())` from aba.h, "
                         "or `for _ in aba.loop()`");
-    if (caller->wanted && !caller_find(caller, caller->wanted))
+    if (looper->wanted && !looper_find(looper, looper->wanted))
         return g_strdup_printf("require: it has a loop called '%s', but it has none",
-                               caller->wanted);
+                               looper->wanted);
     return NULL;
 }
 
@@ -180,20 +180,20 @@ static char *finished(Attendant *attendant, const LiveTrial *trial,
     Calls *self = CALLS_OF(attendant, attendant);
     stop_conducting(self);
     // Processes are read in the order of their launch.
-    const Caller *caller = self->callers->pdata[self->finished++];
-    if (!self->whereabouts && caller->inside)
+    const Looper *looper = self->loopers->pdata[self->finished++];
+    if (!self->whereabouts && looper->inside)
         self->whereabouts = g_strdup("inside its timed loop");
-    else if (!self->whereabouts && !caller->loops->len)
+    else if (!self->whereabouts && !looper->loops->len)
         self->whereabouts = g_strdup("before it had reached a timed loop");
-    char *fault = find_fault(caller);
+    char *fault = find_fault(looper);
     if (fault || !self->targets)
         return fault;
-    if (caller->wanted)
-        return time_loop(self, trial, caller_find(caller, caller->wanted), &measured->call_s);
-    if (caller->loops->len > 1)
+    if (looper->wanted)
+        return time_loop(self, trial, looper_find(looper, looper->wanted), &measured->call_s);
+    if (looper->loops->len > 1)
         return g_strdup("it has several loops, which would be cases, and the experiment has cases "
                         "or a search of its own; have the command enter only one");
-    return adopt_loop(self, self->block->case_index, trial->trial.arm, caller->loops->pdata[0],
+    return adopt_loop(self, self->block->case_index, trial->trial.arm, looper->loops->pdata[0],
                       &measured->call_s);
 }
 
@@ -223,7 +223,7 @@ static gboolean pass_row(RowSink *sink, Outcome *outcome, const Row *rows, guint
 
 static gboolean run_processes(Calls *self, const Block *block, GError **error)
 {
-    forget_callers(self);
+    forget_loopers(self);
     g_clear_pointer(&self->whereabouts, g_free);
     self->block = block;
     self->turns_s = self->baseline_call_s = 0;
@@ -270,7 +270,7 @@ static gboolean run_block(Executor *executor, const Block *block, RowSink *outer
 static void make_tables(Calls *self)
 {
     gsize cases = self->study->design->cases->len;
-    self->targets = g_new0(Target, cases * self->live->variants->arms);
+    self->targets = g_new0(LoopTarget, cases * self->live->variants->arms);
     self->paces = g_new0(Pace, cases);
     self->waits = g_new0(guint8, cases);
 }
@@ -282,7 +282,7 @@ static gboolean refuse_name(const char *name, const Names *loops, GError **error
 }
 
 // The baseline's loops become the cases, or those of them that were asked for.
-static gboolean list_cases(Design *design, const Spec *spec, const Caller *baseline, GError **error)
+static gboolean list_cases(Design *design, const Spec *spec, const Looper *baseline, GError **error)
 {
     g_autoptr(Names) loops = names_new();
     for (guint i = 0; i < baseline->loops->len; i++)
@@ -310,16 +310,16 @@ static gboolean survey(Calls *self, GError **error)
     Study *study = self->study;
     Design *design = study->design;
     const Spec *spec = self->live->control.spec;
-    g_autoptr(GPtrArray) by_arm = g_ptr_array_new_with_free_func((GDestroyNotify)caller_free);
+    g_autoptr(GPtrArray) by_arm = g_ptr_array_new_with_free_func((GDestroyNotify)looper_free);
     gboolean named = spec->benchmarks != NULL, fresh = study->trials->len == 0;
     for (guint i = 0; i < spec->design->claims->len; i++)
         named |= ((const Claim *)spec->design->claims->pdata[i])->case_name != NULL;
     for (guint arm = 0; arm < design->arms->len; arm++) {
         if (!try_out(self, 0, arm, error))
             return FALSE;
-        Caller *caller = g_ptr_array_steal_index(self->callers, 0);
-        g_ptr_array_add(by_arm, caller);
-        named |= caller->loops->len > 1;
+        Looper *looper = g_ptr_array_steal_index(self->loopers, 0);
+        g_ptr_array_add(by_arm, looper);
+        named |= looper->loops->len > 1;
     }
     // A study that has a folder is being resumed, and keeps its cases.
     if (named && !study->source && !list_cases(design, spec, by_arm->pdata[0], error))
@@ -331,9 +331,9 @@ static gboolean survey(Calls *self, GError **error)
     double *call_s = &values[design_find(design->metrics, "call_s")];
     for (guint i = 0; i < design->cases->len * by_arm->len; i++) {
         Trial trial = {.case_index = i / by_arm->len, .arm = i % by_arm->len, .kind = KIND_WARMUP};
-        const Caller *caller = by_arm->pdata[trial.arm];
+        const Looper *looper = by_arm->pdata[trial.arm];
         const char *name = design_case(design, trial.case_index)->name;
-        const LoopRecord *loop = named ? caller_find(caller, name) : caller->loops->pdata[0];
+        const LoopRecord *loop = named ? looper_find(looper, name) : looper->loops->pdata[0];
         *call_s = NAN;
         g_autofree char *status =
             loop ? adopt_loop(self, trial.case_index, trial.arm, loop, call_s)
@@ -347,7 +347,7 @@ static gboolean survey(Calls *self, GError **error)
 static void release(Executor *executor)
 {
     Calls *self = (Calls *)executor;
-    forget_callers(self);
+    forget_loopers(self);
     self->live->attendants = self->attendant.next;
     for (gsize i = 0;
          self->targets && i < self->study->design->cases->len * self->live->variants->arms; i++)
@@ -356,7 +356,7 @@ static void release(Executor *executor)
     g_free(self->paces);
     g_free(self->waits);
     g_free(self->whereabouts);
-    g_ptr_array_unref(self->callers);
+    g_ptr_array_unref(self->loopers);
     g_ptr_array_unref(self->environments);
     g_free(self);
 }
@@ -371,7 +371,7 @@ Executor *calls_executor_new(Executor *inner, Live *live, Study *study, GError *
                     live,
                     study,
                     .loops_are_cases = live->control.spec->cases_unknown,
-                    .callers = g_ptr_array_new_with_free_func((GDestroyNotify)caller_free),
+                    .loopers = g_ptr_array_new_with_free_func((GDestroyNotify)looper_free),
                     .environments = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     live->attendants = &self->attendant;
     if (!self->loops_are_cases) {

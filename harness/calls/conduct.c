@@ -26,41 +26,41 @@ static void record_free(void *data)
     g_free(loop);
 }
 
-Caller *caller_new(int socket, const char *wanted, guint64 calls)
+Looper *looper_new(int socket, const char *wanted, guint64 calls)
 {
-    Caller caller = {socket, wanted, calls, .loops = g_ptr_array_new_with_free_func(record_free)};
-    return g_memdup2(&caller, sizeof caller);
+    Looper looper = {socket, wanted, calls, .loops = g_ptr_array_new_with_free_func(record_free)};
+    return g_memdup2(&looper, sizeof looper);
 }
 
-void caller_free(Caller *caller)
+void looper_free(Looper *looper)
 {
-    close(caller->socket);
-    g_ptr_array_unref(caller->loops);
-    g_free(caller->fault);
-    g_free(caller);
+    close(looper->socket);
+    g_ptr_array_unref(looper->loops);
+    g_free(looper->fault);
+    g_free(looper);
 }
 
-const LoopRecord *caller_find(const Caller *caller, const char *name)
+const LoopRecord *looper_find(const Looper *looper, const char *name)
 {
-    for (guint i = 0; i < caller->loops->len; i++)
-        if (g_str_equal(((const LoopRecord *)caller->loops->pdata[i])->name, name))
-            return caller->loops->pdata[i];
+    for (guint i = 0; i < looper->loops->len; i++)
+        if (g_str_equal(((const LoopRecord *)looper->loops->pdata[i])->name, name))
+            return looper->loops->pdata[i];
     return NULL;
 }
 
 // From now on its loops end at once, so that it can exit.
-static gboolean give_up(Caller *caller, char *stolen_fault)
+static gboolean give_up(Looper *looper, char *stolen_fault)
 {
-    caller->fault = stolen_fault;
-    shutdown(caller->socket, SHUT_RDWR);
+    looper->fault = stolen_fault;
+    shutdown(looper->socket, SHUT_RDWR);
     return FALSE;
 }
 
 // The program waits for an answer to each line, so nothing can follow the newline.
-static gboolean read_line(Caller *caller, char line[LONGEST_LINE])
+static gboolean read_line(Looper *looper, char line[LONGEST_LINE])
 {
     for (gsize length = 0; length < LONGEST_LINE;) {
-        gssize got = recv(caller->socket, line + length, LONGEST_LINE - length, 0);
+        gssize got = recv(looper->socket, line + length, LONGEST_LINE - length, 0);
         if (got < 0 && errno == EINTR)
             continue;
         if (got <= 0)
@@ -71,14 +71,14 @@ static gboolean read_line(Caller *caller, char line[LONGEST_LINE])
             return TRUE;
         }
     }
-    return give_up(caller, g_strdup("it sent a line that is too long"));
+    return give_up(looper, g_strdup("it sent a line that is too long"));
 }
 
-static void answer(const Caller *caller, guint64 calls)
+static void answer(const Looper *looper, guint64 calls)
 {
     char line[32];
     int length = g_snprintf(line, sizeof line, "%" G_GUINT64_FORMAT "\n", calls);
-    send(caller->socket, line, length, MSG_NOSIGNAL);
+    send(looper->socket, line, length, MSG_NOSIGNAL);
 }
 
 // Reads " NUMBER" at `*at`, and moves past it. NaN if it is not there.
@@ -87,77 +87,77 @@ static double next_number(char **at)
     return **at == ' ' && g_ascii_isdigit((*at)[1]) ? (double)g_ascii_strtoull(*at, at, 10) : NAN;
 }
 
-static gboolean refuse_line(Caller *caller, const char *line)
+static gboolean refuse_line(Looper *looper, const char *line)
 {
     g_autofree char *shown = text_printable(line, -1, FALSE);
-    return give_up(caller, g_strdup_printf("aba does not understand its line '%.60s'", shown));
+    return give_up(looper, g_strdup_printf("aba does not understand its line '%.60s'", shown));
 }
 
 // Waits for the process to reach its next loop. Returns FALSE when there is none.
-static gboolean enter_loop(Caller *caller)
+static gboolean enter_loop(Looper *looper)
 {
     char line[LONGEST_LINE];
-    if (caller->fault || caller->inside || !read_line(caller, line))
+    if (looper->fault || looper->inside || !read_line(looper, line))
         return FALSE;
     char *at = line + strlen("loop");
     double empty_ps = g_str_has_prefix(line, "loop") ? next_number(&at) : NAN;
     if (isnan(empty_ps) || *at++ != ' ' || !*at)
-        return refuse_line(caller, line);
-    if (strlen(at) > LONGEST_NAME || caller->loops->len == MOST_LOOPS)
-        return give_up(caller,
+        return refuse_line(looper, line);
+    if (strlen(at) > LONGEST_NAME || looper->loops->len == MOST_LOOPS)
+        return give_up(looper,
                        g_strdup_printf("a program may have %d loops, with names of %d bytes",
                                        MOST_LOOPS, LONGEST_NAME));
     g_autofree char *name = text_printable(at, -1, FALSE);
-    if (caller_find(caller, name))
-        return give_up(caller, g_strdup_printf("two of its loops are called '%s'; give each a name "
+    if (looper_find(looper, name))
+        return give_up(looper, g_strdup_printf("two of its loops are called '%s'; give each a name "
                                                "of its own, and enter it once",
                                                name));
     LoopRecord loop = {g_steal_pointer(&name), empty_ps / 1e12,
                        g_array_new(FALSE, FALSE, sizeof(TurnTime))};
-    g_ptr_array_add(caller->loops, g_memdup2(&loop, sizeof loop));
-    return caller->inside = TRUE;
+    g_ptr_array_add(looper->loops, g_memdup2(&loop, sizeof loop));
+    return looper->inside = TRUE;
 }
 
-static LoopRecord *current_loop(const Caller *caller)
+static LoopRecord *current_loop(const Looper *looper)
 {
-    return caller->loops->pdata[caller->loops->len - 1];
+    return looper->loops->pdata[looper->loops->len - 1];
 }
 
-static void leave_loop(Caller *caller)
+static void leave_loop(Looper *looper)
 {
-    answer(caller, 0);
-    caller->inside = FALSE;
+    answer(looper, 0);
+    looper->inside = FALSE;
 }
 
-static gboolean give_turn(Caller *caller, guint64 calls, TurnTime *turn)
+static gboolean give_turn(Looper *looper, guint64 calls, TurnTime *turn)
 {
     char line[LONGEST_LINE];
-    answer(caller, calls);
-    if (!read_line(caller, line))
+    answer(looper, calls);
+    if (!read_line(looper, line))
         return FALSE;
     if (g_str_has_prefix(line, "loop "))
-        return give_up(caller, g_strdup_printf("another loop began inside '%s'; do not nest loops, "
+        return give_up(looper, g_strdup_printf("another loop began inside '%s'; do not nest loops, "
                                                "or break out of one",
-                                               current_loop(caller)->name));
+                                               current_loop(looper)->name));
     char *at = line + strlen("turn");
     double wall_ns = g_str_has_prefix(line, "turn") ? next_number(&at) : NAN;
     if (isnan(wall_ns))
-        return refuse_line(caller, line);
+        return refuse_line(looper, line);
     *turn = (TurnTime){(double)calls, wall_ns / 1e9, next_number(&at) / 1e9};
-    return !*at || refuse_line(caller, line);
+    return !*at || refuse_line(looper, line);
 }
 
 // Lets the turns grow to their full length, and keeps only those that have it.
-static gboolean try_out(Caller *caller)
+static gboolean try_out(Looper *looper)
 {
-    GArray *turns = current_loop(caller)->turns;
+    GArray *turns = current_loop(looper)->turns;
     TurnTime turn;
     // The first call is cold, and may do work that is never done again.
-    if (!give_turn(caller, 1, &turn))
+    if (!give_turn(looper, 1, &turn))
         return FALSE;
     double fastest_s = INFINITY, spent_s = 0;
     for (guint64 calls = 1; turns->len < TRYOUT_TURNS || turns->len * calls < TRYOUT_CALLS;) {
-        if (!give_turn(caller, calls, &turn))
+        if (!give_turn(looper, calls, &turn))
             return FALSE;
         fastest_s = fmin(fastest_s, turn.wall_s / turn.calls);
         if (pace_calls(fastest_s) >= 2 * calls) {
@@ -174,43 +174,43 @@ static gboolean try_out(Caller *caller)
 
 // Passes over the loops that are not wanted. Returns whether the process has reached the one that
 // is.
-static gboolean reach_wanted(Caller *caller)
+static gboolean reach_wanted(Looper *looper)
 {
-    while (enter_loop(caller)) {
-        if (g_strcmp0(current_loop(caller)->name, caller->wanted) == 0)
+    while (enter_loop(looper)) {
+        if (g_strcmp0(current_loop(looper)->name, looper->wanted) == 0)
             return TRUE;
-        if (!caller->wanted && !try_out(caller))
+        if (!looper->wanted && !try_out(looper))
             return FALSE;
-        leave_loop(caller);
+        leave_loop(looper);
     }
     return FALSE;
 }
 
-void callers_conduct(GPtrArray *callers, TurnPlan plan)
+void loopers_conduct(GPtrArray *loopers, TurnPlan plan)
 {
-    g_autofree guint *order = g_new(guint, callers->len);
+    g_autofree guint *order = g_new(guint, loopers->len);
     guint count = 0;
-    for (guint i = 0; i < callers->len; i++)
-        if (reach_wanted(callers->pdata[i]))
+    for (guint i = 0; i < loopers->len; i++)
+        if (reach_wanted(loopers->pdata[i]))
             order[count++] = i;
     for (guint round = 0; round < plan.warmups + plan.timed; round++) {
         rng_shuffle(&plan.order, order, count);
         for (guint i = 0; i < count;) {
-            Caller *caller = callers->pdata[order[i]];
+            Looper *looper = loopers->pdata[order[i]];
             TurnTime turn;
-            if (!give_turn(caller, caller->calls, &turn)) {
+            if (!give_turn(looper, looper->calls, &turn)) {
                 order[i] = order[--count];
                 continue;
             }
             if (round >= plan.warmups)
-                g_array_append_val(current_loop(caller)->turns, turn);
+                g_array_append_val(current_loop(looper)->turns, turn);
             i++;
         }
     }
     // No process tidies up while another is being timed. A closed socket ends its later loops.
     for (guint i = 0; i < count; i++) {
-        Caller *caller = callers->pdata[order[i]];
-        leave_loop(caller);
-        shutdown(caller->socket, SHUT_RDWR);
+        Looper *looper = loopers->pdata[order[i]];
+        leave_loop(looper);
+        shutdown(looper->socket, SHUT_RDWR);
     }
 }

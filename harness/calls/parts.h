@@ -25,21 +25,21 @@ typedef struct {
     GPtrArray *loops;   // LoopRecord: all that it has entered, in order
     gboolean inside;    // it is in the last of those
     char *fault;        // how it broke the protocol, or NULL
-} Caller;
+} Looper;
 
 // Takes the socket.
-Caller *caller_new(int socket, const char *wanted, guint64 calls);
-void caller_free(Caller *caller);
-const LoopRecord *caller_find(const Caller *caller, const char *name); // or NULL
+Looper *looper_new(int socket, const char *wanted, guint64 calls);
+void looper_free(Looper *looper);
+const LoopRecord *looper_find(const Looper *looper, const char *name); // or NULL
 
 typedef struct {
     guint warmups, timed; // turns of each process
     Rng order;            // of the processes in each round
 } TurnPlan;
 
-// Gives the callers their turns, and returns when each has had them all, has ended, or has broken
+// Gives the loopers their turns, and returns when each has had them all, has ended, or has broken
 // the protocol.
-void callers_conduct(GPtrArray *callers, TurnPlan plan);
+void loopers_conduct(GPtrArray *loopers, TurnPlan plan);
 
 // The mean time of a call, and how its turns scatter, as a variance relative to that mean.
 typedef struct {
