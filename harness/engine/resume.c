@@ -36,8 +36,7 @@ static gboolean check_experiment(const Study *study, const Spec *spec, GError **
     const ExperimentInfo *experiment = &study->info.experiment;
     const Design *now = spec->design, *then = study->design;
     if (!has_checksum(spec->text, experiment) || !same_names(now->arms, then->arms) ||
-        now->suite != then->suite ||
-        (!now->suite &&
+        (!spec->cases_unknown &&
          (!same_names(now->cases, then->cases) || !same_metrics(spec, then->metrics))))
         return error_input(error,
                            "the experiment has changed since %s began, so its trials would not be "

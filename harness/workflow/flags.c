@@ -127,6 +127,8 @@ const Flag flag_table[] = {
     {"loop", 0, WITH_TRIALS, NULL,
      "Time the calls in the program's own aba_loop(), by turns",
      SWITCH(overrides.loop), .traits = FLAG_LIVE | FLAG_PER_COMMAND},
+    {"case", 0, COMMANDS, "NAME", "Only this loop or benchmark; may be repeated",
+     LIST(overrides.cases, 1), .traits = FLAG_LIVE},
     {"python", 0, " compare time ", NULL,
      "The commands are Python snippets, to time as with --loop",
      SWITCH(commands.python), .traits = FLAG_PER_COMMAND},
