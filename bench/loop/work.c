@@ -19,10 +19,12 @@ static inline void repeat(void (*work)(long), long amount)
 
 int main(int argc, char **argv)
 {
+    if (argc == 3 && strcmp(argv[1], "nothing") == 0)
+        while (aba_loop())
+            aba_keep(argc);
     for (const Work *work = works; argc == 3 && work->name; work++)
         if (strcmp(work->name, argv[1]) == 0) {
             repeat(work->call, strtol(argv[2], NULL, 10));
-            return 0;
         }
-    return 2;
+    return argc != 3;
 }

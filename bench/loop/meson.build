@@ -1,0 +1,1 @@
+executable('loop-work', 'work.c', include_directories: '../../harness/calls/client')
