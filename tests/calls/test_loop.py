@@ -29,8 +29,9 @@ int main(int argc, char **argv)
         char *value = strchr(argv[i], '=');
         *value++ = 0;
         dprintf(fileno(in), "loop 300 %s\n", argv[i]);
-        for (long calls, made = 0, turn = 0; fscanf(in, "%ld", &calls) == 1 && calls; made += calls) {
+        for (long calls, made = 0, turn = 0; fscanf(in, "%ld", &calls) == 1 && calls;) {
             long slow = getenv("RARE") ? (made + calls) / 50 - made / 50 : 0;
+            made += calls;
             double ns = (calls + 19 * slow) * atof(value) * (1 + getpid() % 7 / 2000.0);
             long held = getenv("HELD") && ++turn % 5 == 0 ? 1000000 : 0;
             if (log)
