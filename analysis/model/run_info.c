@@ -53,6 +53,7 @@ static const InfoField fields[] = {
     {"started", "directory", FIELD_TEXT, AT(started.directory)},
     {"", "programs", FIELD_JSON, AT(programs)},
     {"", "builds", FIELD_JSON, AT(builds)},
+    {"", "observed", FIELD_JSON, AT(observed)},
 };
 
 // A new run has these keys, in this order, even where it has no value for one.

@@ -62,6 +62,7 @@ typedef struct {
     TreeInfo tree;
     guint history_place; // not stored: see history_place_runs
     json_t *programs;    // an object: each program's SHA-256
+    json_t *observed;    // what the trials were seen to use; see harness/live/record.h
     json_t *builds;      // an object: arms with different numbers ran different machine code
     Invocation started;
     char *workflow;         // NULL for a plain run, or such as "tune"

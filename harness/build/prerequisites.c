@@ -5,6 +5,8 @@
 
 #include "build/outputs.h"
 #include "live/program.h"
+#include "live/record.h"
+#include "live/revision.h"
 #include "process/interrupt.h"
 #include "process/keeper.h"
 
@@ -202,9 +204,14 @@ static gboolean run_build(Prerequisites *self, Prerequisite *item, GError **erro
     g_autofree char *what =
         g_strdup_printf(recipe->git ? "the build of %s" : "the build of '%s'", item->name);
     Launch launch = prerequisite_launch(self, item, recipe->build);
-    return self->spec->relink ? relink_run(self->supervisor, what, launch, item->outputs.linked,
-                                           item->outputs.programs, error)
-                              : program_run(self->supervisor, what, launch, error);
+    gint64 began_ns = recipe->git ? record_moment_ns() : 0;
+    gboolean built = self->spec->relink
+                         ? relink_run(self->supervisor, what, launch, item->outputs.linked,
+                                      item->outputs.programs, error)
+                         : program_run(self->supervisor, what, launch, error);
+    if (recipe->git)
+        revision_note_work(launch.directory, began_ns);
+    return built;
 }
 
 static gboolean take_down(Prerequisites *self, Prerequisite *item, GError **error)
@@ -304,9 +311,12 @@ static gboolean put_setup(Prerequisites *self, Prerequisite *item, GError **erro
     g_autofree char *what = g_strdup_printf("the setup hook of '%s'", item->name);
     Launch launch = prerequisite_launch(self, item, item->hooks->setup);
     launch.keep_children = TRUE;
+    gint64 began_ns = record_moment_ns();
     if (!program_run(self->supervisor, what, launch, error))
         return FALSE;
     item->keeper = keeper_latest(self->supervisor);
+    if (launch.directory)
+        revision_note_work(launch.directory, began_ns);
     return TRUE;
 }
 
@@ -385,6 +395,12 @@ static gboolean make_ready(void *data, const Variant *variant, char **status, GE
     gboolean rebuild = self->spec->relink || (needed->build && needed->build->displaced);
     if (!put_in_place(self, needed, rebuild, error))
         return FALSE;
+    Variant *own = &self->variants->items[variant - self->variants->items];
+    own->keepers = own->keepers ?: g_ptr_array_new();
+    g_ptr_array_set_size(own->keepers, 0);
+    for (guint i = 0; i < needed->setups->len; i++)
+        if (((Prerequisite *)needed->setups->pdata[i])->keeper)
+            g_ptr_array_add(own->keepers, ((Prerequisite *)needed->setups->pdata[i])->keeper);
     *status = needed->build ? g_strdup(needed->build->status) : NULL;
     return TRUE;
 }

@@ -18,10 +18,11 @@ typedef struct {
     char **inert; // the settings that its last trial said it ignores; NULL before its first
     gboolean failure_noted; // in the first case's: an exit status of this arm has been ignored
     gboolean examined;      // see Live.examine
-    char **marks;    // what that trial printed for each of the file's `differ`; "" for nothing
-    gboolean noted;  // see ork_trial_note
-    char **guard;    // see ork_guard_command; or NULL
-    gboolean serial; // its last trial that ran alone did all its work in one thread
+    char **marks;       // what that trial printed for each of the file's `differ`; "" for nothing
+    gboolean noted;     // see ork_trial_note
+    char **guard;       // see ork_guard_command; or NULL
+    gboolean serial;    // its last trial that ran alone did all its work in one thread
+    GPtrArray *keepers; // Keeper, borrowed: of the level setups in place for its trial; or NULL
 } Variant;
 
 typedef struct {

@@ -38,7 +38,6 @@ typedef struct {
 typedef struct {
     Trace trace;
     pthread_t thread;
-    gboolean running;
     gint stopping;
     int own_socket, cpu;
     char *lookups_in;
@@ -81,6 +80,11 @@ const char *path_inside(const char *folder, const char *path)
 {
     const char *rest = folder && g_str_has_prefix(path, folder) ? path + strlen(folder) : "x";
     return *rest == '/' ? rest + 1 : *rest ? NULL : rest;
+}
+
+GHashTable *trace_files_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
 void trace_add_file(GHashTable *files, const char *path, const char *name, FileUse use)
@@ -456,7 +460,7 @@ Trace *trace_start(const char *lookups_in, int cpu)
     int ends[2] = {-1, -1};
     gboolean paired = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
     Tracer *self = g_new(Tracer, 1);
-    *self = (Tracer){{.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    *self = (Tracer){{.files = trace_files_new(),
                       .ends = g_array_new(FALSE, FALSE, sizeof(TracedEnd)),
                       .addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       .socket = ends[0]},
@@ -465,8 +469,8 @@ Trace *trace_start(const char *lookups_in, int cpu)
                      .lookups_in = g_strdup(lookups_in),
                      .tasks = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, task_free)};
     sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = wake}, NULL);
-    self->running = paired && pthread_create(&self->thread, NULL, follow, self) == 0;
-    if (!self->running) {
+    self->trace.running = paired && pthread_create(&self->thread, NULL, follow, self) == 0;
+    if (!self->trace.running) {
         keep_first(&self->trace.let_go, "anything, as aba could not start a thread");
         shutdown(self->own_socket, SHUT_RDWR);
     }
@@ -477,14 +481,14 @@ Trace *trace_start(const char *lookups_in, int cpu)
 void trace_stop(Trace *trace)
 {
     Tracer *self = (Tracer *)trace;
-    if (!self || !self->running)
+    if (!self || !self->trace.running)
         return;
     g_atomic_int_set(&self->stopping, TRUE);
     while (pthread_tryjoin_np(self->thread, NULL) == EBUSY) {
         pthread_kill(self->thread, SIGRTMIN);
         g_usleep(100);
     }
-    self->running = FALSE;
+    self->trace.running = FALSE;
 }
 
 void trace_free(Trace *trace)

@@ -15,6 +15,7 @@ typedef enum {
     USE_OUTPUT = 8, // it was created or emptied before anything read it
     USE_LOOKUP = 16,
     USE_LISTING = 32,
+    USE_CONTENTS = USE_READ | USE_LIBRARY | USE_PROGRAM,
 } FileUse;
 
 typedef struct {
@@ -41,6 +42,7 @@ typedef struct {
     char *server;          // an address or named pipe through which work may have left; or NULL
     guint64 calls;         // system calls that were held up
     int socket;            // for the process that is to be traced (see RUN_TRACER)
+    gboolean running;
 } Trace;
 
 // Waits in the background for a process to announce itself on `socket`. Paths that are only looked
@@ -48,11 +50,13 @@ typedef struct {
 // unless that is negative.
 Trace *trace_start(const char *lookups_in, int cpu);
 
-// Lets go of the processes that are still alive. Until then, only `socket` may be read.
+// Lets go of the processes that are still alive. Until then, only `socket` and `running` may be
+// read.
 void trace_stop(Trace *trace);
 void trace_free(Trace *trace);
 
-// Adds a use to a table like `files`.
+// A table like `files`, and how a use is added to one.
+GHashTable *trace_files_new(void);
 void trace_add_file(GHashTable *files, const char *path, const char *name, FileUse use);
 
 // The rest of `path` after `folder` and a slash; NULL when it is not inside, or `folder` is NULL.

@@ -77,6 +77,9 @@ static void add_origin(Page *page, const Study *study)
     g_autofree char *commits = origin_commits(study);
     if (commits)
         page_paragraph(page, TONE_PLAIN, commits);
+    const char *observed = json_get_text(study->info.observed, "summary", NULL);
+    if (observed)
+        page_paragraph(page, TONE_MUTED, observed);
 }
 
 static void add_footer(Page *page, const View *view)

@@ -10,6 +10,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "folder/folder.h"
+#include "live/record.h"
 #include "process/user.h"
 
 enum { CACHE_FORMAT = 1, NAME_DIGITS = 32 };
@@ -87,7 +88,10 @@ static json_t *read_entry(const char *path, const json_t *key, CacheCheck check,
     json_t *result = json_object_get(entry, "result");
     if (json_get_number(entry, "format", 0) == CACHE_FORMAT &&
         json_equal(json_object_get(entry, "key"), key) && check(result, design))
-        return confidence_of(entry) == design->confidence ? json_incref(result) : NULL;
+        return confidence_of(entry) == design->confidence &&
+                       !record_find_changed(json_object_get(entry, "files"))
+                   ? json_incref(result)
+                   : NULL;
     put_aside(path);
     return NULL;
 }
@@ -108,8 +112,12 @@ gboolean cache_put(const char *cache, const json_t *key, const json_t *result, c
     double confidence = study->design->confidence;
     g_autofree char *path = entry_path(cache, key, confidence, FALSE);
     g_autofree char *origin = g_canonicalize_filename(study->source, NULL);
-    g_autoptr(json_t) entry =
-        json_pack("{si ss so sf sO sO}", "format", CACHE_FORMAT, "aba", ABA_VERSION, "folder",
-                  json_from_text(origin), "confidence", confidence, "key", key, "result", result);
+    // What has changed already was the cleanup hook's to remove, and would make every lookup miss.
+    g_autoptr(json_t) files = record_lasting_files(study);
+    for (const char *gone; (gone = record_find_changed(files));)
+        json_object_del(files, gone);
+    g_autoptr(json_t) entry = json_pack("{si ss so sf sO sO sO}", "format", CACHE_FORMAT, "aba",
+                                        ABA_VERSION, "folder", json_from_text(origin), "confidence",
+                                        confidence, "key", key, "result", result, "files", files);
     return cache_prepare(cache, error) && json_write_file(path, entry, error);
 }

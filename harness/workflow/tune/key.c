@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "live/environment.h"
-#include "live/fingerprint.h"
 #include "live/ork.h"
 #include "live/program.h"
+#include "live/record.h"
 #include "machine/machine.h"
 
 static json_t *words_to_json(char **words)
@@ -71,7 +71,6 @@ typedef struct {
     MachineSession *session;
     Supervisor *supervisor; // once a command has had to run
     Environments *environments;
-    Fingerprints *fingerprints;
     GHashTable *outputs; // by command and environment
 } KeyMaker;
 
@@ -104,7 +103,7 @@ static char *run_command(KeyMaker *self, char **argv, char **envp, GError **erro
     // A runtime that is being worked on keeps its version number from build to build.
     g_autofree char *library = spec_read_token(out->str, out->len, "library");
     g_autofree char *text = text_printable(out->str, (gssize)out->len, TRUE);
-    return g_strconcat(text, fingerprints_of_file(self->fingerprints, library), NULL);
+    return g_strconcat(text, record_sha256(library), NULL);
 }
 
 // What the file's `identity` command prints, or else the worker's own, or else "". Borrowed.
@@ -128,6 +127,26 @@ static const char *identify_runtime(KeyMaker *self, const Recipe *recipe, GError
     else
         g_prefix_error(error, "cannot tell the runtime's identity, which the cache needs: ");
     return output;
+}
+
+// An entry is filed under its first program, and an interpreter's script, so that two builds each
+// keep their own. Whether it still holds is decided by the files that it lists.
+static void add_program(char **command, char **envp, json_t *checksums)
+{
+    g_auto(GStrv) argv = program_inner_command(command);
+    g_autofree char *program = program_find(argv[0], envp, NULL, NULL);
+    g_autofree char *name = g_utf8_make_valid(argv[0], -1);
+    json_object_set_new(checksums, name, json_from_text(record_sha256(program)));
+    if (!program_is_called(argv[0], "^((ba|da|z)?sh|python[0-9.]*|perl|ruby|node|lua[0-9.]*)$"))
+        return;
+    char **script = argv + 1;
+    while (*script && **script == '-')
+        script++;
+    const char *checksum = record_sha256(*script);
+    if (checksum) {
+        g_autofree char *script_name = g_utf8_make_valid(*script, -1);
+        json_object_set_new(checksums, script_name, json_string(checksum));
+    }
 }
 
 static json_t *describe_metrics(const Spec *spec)
@@ -166,9 +185,9 @@ static json_t *key_of_case(KeyMaker *self, guint case_index, const char *machine
         g_autoptr(Recipe) recipe = spec_recipe(spec, case_index, arm);
         char **envp = environments_add(self->environments, recipe->env);
         // A program that is yet to be built has no checksum, so its build command stands for it.
-        fingerprints_add_command(self->fingerprints, recipe->build ?: recipe->argv, envp, programs);
+        add_program(recipe->build ?: recipe->argv, envp, programs);
         if (recipe->prepare)
-            fingerprints_add_command(self->fingerprints, recipe->prepare, envp, programs);
+            add_program(recipe->prepare, envp, programs);
         json_array_append_new(space, json_pack("[so]", design_arm(spec->design, arm)->name,
                                                recipe_describe(spec, case_index, arm)));
     }
@@ -199,9 +218,8 @@ json_t *keys_of_cases(const Spec *spec, MachineSession *session, GError **error)
     g_autoptr(json_t) description = machine_describe(machine);
     const char *model = json_get_text(description, "soc", json_get_text(description, "cpu", ""));
     g_autoptr(Environments) environments = environments_new(spec->as_root);
-    g_autoptr(Fingerprints) fingerprints = fingerprints_new();
     g_autoptr(GHashTable) outputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    KeyMaker self = {spec, session, NULL, environments, fingerprints, outputs};
+    KeyMaker self = {spec, session, NULL, environments, outputs};
     json_t *keys = json_array();
     for (guint c = 0; keys && c < spec->design->cases->len; c++) {
         json_t *key = key_of_case(&self, c, model, error);

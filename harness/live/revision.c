@@ -1,0 +1,362 @@
+#include "live/revision.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "live/program.h"
+#include "live/record.h"
+
+enum { LONGEST_COMPARED_TEXT = 4 << 20 };
+
+typedef struct {
+    const char *tree; // interned
+    gint64 began_ns, ended_ns;
+} Work;
+
+// It lasts as long as the process, since a bisection's worktrees outlast its runs.
+static GArray *works;
+
+char *revision_tree(const char *directory)
+{
+    g_autofree char *start = realpath(directory ?: ".", NULL);
+    g_autofree char *folder = g_strdup(start ?: "");
+    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+        g_autofree char *marker = g_build_filename(folder, ".git", NULL);
+        if (g_file_test(marker, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&folder);
+    }
+    return g_steal_pointer(&start);
+}
+
+void revision_note_work(const char *directory, gint64 began_ns)
+{
+    g_autofree char *tree = revision_tree(directory);
+    Work work = {g_intern_string(tree), began_ns, record_moment_ns()};
+    works = g_array_append_val(works ?: g_array_new(FALSE, FALSE, sizeof work), work);
+}
+
+// The tree whose build or hook last wrote the file, or NULL.
+static const char *maker_of(const char *path)
+{
+    gint64 changed_ns = record_ctime_ns(path);
+    for (guint i = works ? works->len : 0; i-- > 0;) {
+        const Work *work = &g_array_index(works, Work, i);
+        if (work->began_ns <= changed_ns && changed_ns < work->ended_ns)
+            return work->tree;
+    }
+    return NULL;
+}
+
+static FTS *walk_begin(const char *tree)
+{
+    return fts_open((char *[]){(char *)tree, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+}
+
+// The next file or folder outside .git. At the end it closes the walk.
+static FTSENT *walk_next(FTS *walk)
+{
+    FTSENT *entry;
+    while ((entry = fts_read(walk)) &&
+           (entry->fts_info == FTS_DP || g_str_equal(entry->fts_name, ".git")))
+        fts_set(walk, entry, FTS_SKIP);
+    if (!entry)
+        fts_close(walk);
+    return entry;
+}
+
+struct Openings {
+    int fd;
+    gboolean whole;
+    GPtrArray *folders; // char *, by watch descriptor
+};
+
+static gboolean watch_folder(Openings *self, const char *folder)
+{
+    int watch = inotify_add_watch(self->fd, folder, IN_OPEN);
+    if (watch >= (int)self->folders->len) {
+        g_ptr_array_set_size(self->folders, watch + 1);
+        self->folders->pdata[watch] = g_strdup(folder);
+    }
+    return watch >= 0;
+}
+
+Openings *openings_watch(const char *tree)
+{
+    Openings self = {inotify_init1(IN_NONBLOCK | IN_CLOEXEC), TRUE,
+                     g_ptr_array_new_with_free_func(g_free)};
+    g_autofree char *users = revision_tree(NULL);
+    FTS *walk = walk_begin(tree);
+    for (const FTSENT *entry; (entry = walk_next(walk));) {
+        if (entry->fts_info != FTS_D)
+            continue;
+        g_autofree char *twin = g_build_filename(users, path_inside(tree, entry->fts_path), NULL);
+        self.whole &= watch_folder(&self, entry->fts_path);
+        watch_folder(&self, twin);
+    }
+    return g_memdup2(&self, sizeof self);
+}
+
+gboolean openings_finish(Openings *self, GHashTable *files)
+{
+    gboolean whole = self->whole;
+    _Alignas(struct inotify_event) char bytes[4096];
+    for (ssize_t got; files && (got = read(self->fd, bytes, sizeof bytes)) > 0;)
+        for (const char *at = bytes; at < bytes + got;) {
+            const struct inotify_event *event = (const void *)at;
+            at += sizeof *event + event->len;
+            whole &= !(event->mask & IN_Q_OVERFLOW);
+            if (event->mask != IN_OPEN)
+                continue;
+            g_autofree char *path =
+                g_build_filename(self->folders->pdata[event->wd], event->name, NULL);
+            if (!g_hash_table_contains(files, path))
+                trace_add_file(files, path, path,
+                               program_is_compiled(path) ? USE_PROGRAM : USE_READ);
+        }
+    close(self->fd);
+    g_ptr_array_unref(self->folders);
+    g_free(self);
+    return whole;
+}
+
+static GBytes *read_bytes(const char *path)
+{
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+// A build with -g holds its worktree's path, in its debugging sections and so in its build ID. This
+// gives the rest of an ELF file's sections, or NULL for any other file, or one with data after
+// them.
+static GBytes *read_code(GBytes *file)
+{
+    gsize size;
+    const char *bytes = g_bytes_get_data(file, &size);
+    const Elf64_Ehdr *head = (const void *)bytes;
+    if (size < sizeof *head || memcmp(bytes, ELFMAG, SELFMAG) != 0 ||
+        head->e_ident[EI_CLASS] != ELFCLASS64 || head->e_shoff % 8 || head->e_shoff >= size ||
+        size - head->e_shoff != head->e_shnum * sizeof(Elf64_Shdr))
+        return NULL;
+    GByteArray *code = g_byte_array_new();
+    const Elf64_Shdr *sections = (const void *)(bytes + head->e_shoff);
+    for (const Elf64_Shdr *each = sections; each < sections + head->e_shnum; each++) {
+        if (!(each->sh_flags & SHF_ALLOC) || each->sh_type == SHT_NOTE)
+            continue;
+        g_byte_array_append(code, (const void *)each, sizeof *each);
+        if (each->sh_type != SHT_NOBITS && each->sh_offset < size)
+            g_byte_array_append(code, (const void *)(bytes + each->sh_offset),
+                                MIN(each->sh_size, size - each->sh_offset));
+    }
+    return g_byte_array_free_to_bytes(code);
+}
+
+// With `as_code`, they are compared by what would be loaded.
+static gboolean same_contents(const char *one, const char *other, gboolean as_code)
+{
+    g_autoptr(GBytes) a = read_bytes(one);
+    g_autoptr(GBytes) b = read_bytes(other);
+    if (!a || !b || g_bytes_equal(a, b))
+        return a && b;
+    g_autoptr(GBytes) a_code = as_code ? read_code(a) : NULL;
+    g_autoptr(GBytes) b_code = as_code ? read_code(b) : NULL;
+    return a_code && b_code && g_bytes_equal(a_code, b_code);
+}
+
+static gboolean has_all_names(const char *folder, const char *other)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    struct stat status;
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *twin = g_build_filename(other, name, NULL);
+        if (lstat(twin, &status) < 0)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean looks_alike(const char *path, FileUse uses, const char *twin)
+{
+    struct stat a = {0}, b = {0};
+    if (lstat(path, &a) != lstat(twin, &b) || a.st_mode != b.st_mode)
+        return FALSE;
+    if (S_ISDIR(a.st_mode))
+        return !(uses & USE_LISTING) || (has_all_names(path, twin) && has_all_names(twin, path));
+    g_autofree char *a_link = g_file_read_link(path, NULL), *b_link = g_file_read_link(twin, NULL);
+    // The loader reads a library in order to map it, but a program that is read is data.
+    gboolean as_code = uses & USE_LIBRARY || (uses & USE_CONTENTS) == USE_PROGRAM;
+    return uses & USE_CONTENTS ? same_contents(path, twin, as_code)
+                               : a.st_size == b.st_size && g_strcmp0(a_link, b_link) == 0;
+}
+
+gboolean revision_looks_alike(GHashTable *files, const char *tree, const char *other)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, files);
+    const char *path;
+    for (const TracedFile *file; g_hash_table_iter_next(&each, (void **)&path, (void **)&file);) {
+        const char *own = path_inside(tree, path);
+        g_autofree char *twin = own ? g_build_filename(other, own, NULL) : NULL;
+        if (own && !(file->uses & USE_OUTPUT) && !looks_alike(path, file->uses, twin))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static char **read_lines(const char *path)
+{
+    g_autoptr(GBytes) bytes = read_bytes(path);
+    gsize size = bytes ? g_bytes_get_size(bytes) : 0;
+    g_autofree char *text = size && size < LONGEST_COMPARED_TEXT
+                                ? g_strndup(g_bytes_get_data(bytes, NULL), size)
+                                : NULL;
+    return g_strsplit(text && strlen(text) == size ? text : "", "\n", -1);
+}
+
+// Two texts are versions of one file when at least half of their lines are the same.
+static gboolean are_versions(const char *one, const char *other)
+{
+    g_auto(GStrv) a = read_lines(one);
+    g_auto(GStrv) b = read_lines(other);
+    g_autoptr(GHashTable) lines = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char **line = a; *line; line++)
+        if (**line)
+            g_hash_table_add(lines, *line);
+    guint all = g_hash_table_size(lines), shared = 0;
+    for (char **line = b; *line; line++) {
+        all += **line != '\0';
+        shared += g_hash_table_remove(lines, *line);
+    }
+    return shared && 4 * shared >= all;
+}
+
+// A file's name without the version that may follow ".so".
+static char *plain_name(const char *path)
+{
+    char *name = g_path_get_basename(path), *version = strstr(name, ".so.");
+    if (version)
+        version[strlen(".so")] = '\0';
+    return name;
+}
+
+// A trial's files, sorted by whose they are.
+typedef struct {
+    GHashTable *files;
+    const char *tree, *other;
+    char *users;        // the user's own tree
+    GPtrArray *outside; // the paths that it read, and that are not its revision's
+    FileUse own_uses;   // of those that are
+} Usage;
+
+static FileUse uses_of(const Usage *usage, const char *path)
+{
+    const TracedFile *file = path ? g_hash_table_lookup(usage->files, path) : NULL;
+    return file && !(file->uses & USE_OUTPUT) ? file->uses : 0;
+}
+
+// Whether the outside file at `path` has taken the place of `own`, which has the same name.
+static gboolean stands_in(const Usage *usage, const char *path, const char *own)
+{
+    const char *relative = path_inside(usage->tree, own);
+    g_autofree char *twin = g_build_filename(usage->other, relative, NULL);
+    g_autofree char *real = realpath(own, NULL);
+    if (uses_of(usage, real) & USE_CONTENTS || !g_file_test(twin, G_FILE_TEST_IS_REGULAR) ||
+        same_contents(own, twin, TRUE) || same_contents(own, path, TRUE))
+        return FALSE;
+    return g_strcmp0(path_inside(usage->users, path), relative) == 0 ||
+           (program_is_compiled(path) && program_is_compiled(own)) ||
+           same_contents(path, twin, TRUE) || are_versions(path, own);
+}
+
+static char *find_stand_in(const Usage *usage)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < usage->outside->len; i++) {
+        g_ptr_array_add(names, plain_name(usage->outside->pdata[i]));
+        g_hash_table_add(known, names->pdata[i]);
+    }
+    char *reason = NULL;
+    FTS *walk = walk_begin(usage->tree);
+    for (const FTSENT *entry; (entry = walk_next(walk));) {
+        g_autofree char *name = plain_name(entry->fts_name);
+        for (guint i = 0; !reason && g_hash_table_contains(known, name) && i < names->len; i++)
+            if (g_str_equal(names->pdata[i], name) &&
+                stands_in(usage, usage->outside->pdata[i], entry->fts_path))
+                reason = g_strdup_printf(
+                    "used %s in place of its own %s, which differs between the revisions; reach it "
+                    "by a relative path, in the command or a variable such as PYTHONPATH, or give "
+                    "a file that both are to share another name",
+                    (char *)usage->outside->pdata[i], path_inside(usage->tree, entry->fts_path));
+    }
+    return reason;
+}
+
+// Code that another build wrote, or that was built in the user's tree, has no twin to be known by.
+// A driver or a dependency may be there too, but then the revision gives code of its own.
+static char *find_foreign_code(const Usage *usage)
+{
+    gboolean alike = revision_looks_alike(usage->files, usage->tree, usage->other);
+    gboolean has_own_code = usage->own_uses & (USE_PROGRAM | USE_LIBRARY);
+    for (guint i = 0; i < usage->outside->len; i++) {
+        const char *path = usage->outside->pdata[i], *maker = maker_of(path);
+        FileUse uses = uses_of(usage, path);
+        gboolean is_program = uses & USE_PROGRAM && program_is_compiled(path);
+        if ((maker || path_inside(usage->other, path)) &&
+            g_strcmp0(usage->other, usage->users) != 0 &&
+            ((is_program && !(usage->own_uses & USE_LIBRARY)) ||
+             (uses & (USE_PROGRAM | USE_LIBRARY) && alike)))
+            return g_strdup_printf(
+                "ran %s, which the build of another revision wrote; have each "
+                "build write inside its worktree, and run that by a relative path",
+                path);
+        if (is_program && path_inside(usage->users, path) && alike && !has_own_code)
+            return g_strdup_printf("ran %s, from your own tree; build it with --build, and run it "
+                                   "by a relative path such as ./%s",
+                                   path, path_inside(usage->users, path));
+    }
+    return NULL;
+}
+
+// The outside file that was most likely meant to be the revision's.
+static const char *find_suspect(const Usage *usage)
+{
+    const char *best = "no file";
+    for (guint i = 0, most = 0; i < usage->outside->len; i++) {
+        const char *path = usage->outside->pdata[i];
+        gboolean installed = path_inside("/usr", path) || path_inside("/etc", path);
+        guint score = 1 + 4 * (path_inside(usage->users, path) != NULL) + 2 * !installed +
+                      ((uses_of(usage, path) & USE_PROGRAM) != 0);
+        best = score > most ? path : best;
+        most = MAX(most, score);
+    }
+    return best;
+}
+
+char *revision_find_misuse(GHashTable *files, gboolean whole, const char *tree, const char *other)
+{
+    g_autofree char *users = revision_tree(NULL);
+    g_autoptr(GPtrArray) outside = g_ptr_array_new();
+    Usage usage = {files, tree, other, users, outside, 0};
+    g_autoptr(GList) paths = g_list_sort(g_hash_table_get_keys(files), (GCompareFunc)strcmp);
+    for (const GList *each = paths; each; each = each->next) {
+        FileUse uses = uses_of(&usage, each->data) & ~USE_LOOKUP;
+        if (path_inside(tree, each->data) ||
+            (!path_inside("/proc", each->data) && g_strcmp0(maker_of(each->data), tree) == 0))
+            usage.own_uses |= uses;
+        else if (uses)
+            g_ptr_array_add(outside, each->data);
+    }
+    char *reason = other ? find_stand_in(&usage) ?: find_foreign_code(&usage) : NULL;
+    if (reason || usage.own_uses || !whole || (other && !revision_looks_alike(files, tree, other)))
+        return reason;
+    return g_strdup_printf("used nothing of its own worktree or build, and ran %s; it starts in "
+                           "that worktree, so name what is to be measured by a relative path",
+                           find_suspect(&usage));
+}
