@@ -20,20 +20,22 @@ has been tested against doubles only, never on a board.
 # COMMANDS
 
 *matmul*
-	Time C[M,N] = A[M,K] x B[K,N] in int8, and check every output.
+	Time C[M,N] = A[M,K] x B[K,N], and check every output.
 
 *chain*
 	The same for several products, submitted in one call.
 
 *watch*
-	Run a program, and report on stderr what it gave the NPU. You can also
-	preload _libork_watch.so_, from _libexec/aba_, yourself.
+	Run a program, and report on stderr what it gave the NPU, its stalls, and
+	where its time went. A job that would write past its buffer is refused. You
+	can also preload _libork_watch.so_, from _libexec/aba_, yourself.
 
 *info*
 	Print the backend, the runtime's version, the cores and the knobs.
 
 *guard*
-	Fail if the NPU is in use or wedged.
+	Fail if the NPU is in use or wedged. With *--hold*, only take the lock, and
+	keep it until stdin closes; *aba* runs this.
 
 *sram-probe*
 	Print the size of the SRAM pool, and how much is free.
@@ -53,12 +55,17 @@ explanation.
 	*auto* uses the CPU when there is no runtime or device, but never after a
 	failure.
 
+*--type* i8|i4|f16
+	Both operands are random. In *f16* they are whole numbers from -8 to 7, so
+	that every sum is exact.
+
 *--m*, *--k*, *--n*
-	_K_ and _N_ are multiples of 32. In a chain, _K_ is a multiple of 512 up to
-	4096, and _N_ is at most 8192.
+	_K_ is a multiple of 32. _N_ is one of 32 in *i8*, 64 in *i4* and 16 in *f16*,
+	and in a chain at most 8192. A chain in *i8* takes a _K_ that is a multiple
+	of 512 up to 4096; in *i4*, up to 10752 with an _M_ of 1; in *f16*, up to 2048.
 
 *--cores* _count_|all
-	The most cores to use. A chain takes 1 or all.
+	The most cores to use. A chain in *i8* takes 1 or all, and in *i4* uses 1.
 
 *--weights* _count_
 	Take turns on several copies of the weight, since one alone stays warm.
@@ -72,12 +79,12 @@ explanation.
 	by Freivalds' test.
 
 *--task-bytes* 32|40
-	A runtime with the old symbol names runs no chain without this. Give 40 if
+	A runtime with the old symbol names runs no *i8* chain without this. Give 40 if
 	its *ork_mm_task_i8* has the field *cstride*.
 
 *--jobs* _count_
-	How many jobs *watch* decodes. Decoding takes time, so keep it within the
-	program's warm-up.
+	Have *watch* decode only the first jobs. The rest are not checked, and
+	stalls and times are left out.
 
 *--mapping* cacheable
 	In *cpu-bw* this measures the cache, and sets *cache_speed*.
@@ -94,7 +101,14 @@ explanation.
 	A folder to search for _dev_, _sys_ and _tmp_, in place of _/_.
 
 *ORK_NPU_LOCK_WAIT*
-	Seconds to wait for _/tmp/ork-npu.lock_ (default 0).
+	Seconds to wait for _/tmp/ork-npu.lock_ (default 0). A lock that was
+	inherited as a descriptor, as from _npu_guard.sh_, is accepted.
+
+*ABA_ORK_LOCK_HELD*
+	*aba* sets this while it holds that lock for its trials.
+
+*ORK_MM_TIMEOUT*
+	*matmul* and *chain* set it to 3000 ms unless it is set.
 
 *ORK_NPU_CARD*
 	The full path of the NPU's node, which is otherwise found by its driver.
@@ -117,7 +131,7 @@ boot.
 	Bad usage, or a request that is unsafe or would mislead.
 
 *3*
-	The runtime or the device is missing, is busy or failed.
+	The runtime or the device is missing, is busy or failed; or a job was refused.
 
 *watch* passes on its program's failure.
 
