@@ -3,10 +3,10 @@
 # submit their jobs from files with the same content, as after a stale copy or a shared rpath. Both
 # builds must be able to read the model's .orkpack, or each will overwrite the other's.
 #
-#   aba check builds --set MODEL=model.gguf --set TEXT=wiki.txt --set OLD=a/bin --set NEW=b/bin
+#   aba run builds --set MODEL=model.gguf --set TEXT=wiki.txt --set OLD=a/bin --set NEW=b/bin
 question: Is the new build faster, with no loss of quality?
-# ork_bench goes first, since it builds the .orkpack that ork_ppl needs. Its metrics are read from
-# stderr, so all that ork_ppl prints goes to stdout. A ubatch above 512 can wedge the NPU.
+# ork_bench goes first, since it builds the .orkpack that ork_ppl needs.
+# A ubatch above 512 can wedge the NPU.
 shell: true
 vars: {OLD: old, NEW: new, MODEL: model.gguf, TEXT: text.txt, WINDOWS: 1, STALLS: 0}
 env: {"ORK_*": null, ORK_MM_TIMEOUT: 3000, GGML_NO_REPACK: 1}
@@ -15,11 +15,11 @@ factors:
     old:
       command: >-
         aba-ork watch -- {OLD}/ork_bench {MODEL} {TEXT} 256 64 256 &&
-        aba-ork watch -- {OLD}/ork_ppl {MODEL} {TEXT} 512 512 {WINDOWS} 2>&1
+        aba-ork watch --quiet -- {OLD}/ork_ppl {MODEL} {TEXT} 512 512 {WINDOWS}
     new:
       command: >-
         aba-ork watch -- {NEW}/ork_bench {MODEL} {TEXT} 256 64 256 &&
-        aba-ork watch -- {NEW}/ork_ppl {MODEL} {TEXT} 512 512 {WINDOWS} 2>&1
+        aba-ork watch --quiet -- {NEW}/ork_ppl {MODEL} {TEXT} 512 512 {WINDOWS}
 differ: [runtime_sha256]
 require: [jobs > 0, stalls <= STALLS, prompt_tokens == 256]
 metrics:

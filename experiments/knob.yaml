@@ -3,14 +3,14 @@
 # a knob that spoils products only now and then is caught too. The result is void if the runtime
 # never reads an ORK_* knob. Any other variable is taken on trust.
 #
-#   aba check knob --set MODEL=model.gguf --set TEXT=wiki.txt --set KNOB=ORK_I4_DBNK --set VALUE=2
+#   aba run knob --set MODEL=model.gguf --set TEXT=wiki.txt --set KNOB=ORK_I4_DBNK --set VALUE=2
 question: Does the knob make the model faster, with no loss of quality?
-# ork_bench goes first, since it builds the .orkpack that ork_ppl needs. Its metrics are read from
-# stderr, so all that ork_ppl prints goes to stdout. A ubatch above 512 can wedge the NPU.
+# ork_bench goes first, since it builds the .orkpack that ork_ppl needs.
+# A ubatch above 512 can wedge the NPU.
 shell: true
 command: >-
   aba-ork watch -- {ORK_BENCH} {MODEL} {TEXT} 256 64 256 &&
-  aba-ork watch -- {ORK_PPL} {MODEL} {TEXT} 512 512 {WINDOWS} 2>&1
+  aba-ork watch --quiet -- {ORK_PPL} {MODEL} {TEXT} 512 512 {WINDOWS}
 vars: {ORK_BENCH: ork_bench, ORK_PPL: ork_ppl, MODEL: model.gguf, TEXT: text.txt, WINDOWS: 1,
        KNOB: ORK_NPU_MC, VALUE: 1, STALLS: 0}
 env: {"ORK_*": null, ORK_MM_TIMEOUT: 3000, GGML_NO_REPACK: 1}

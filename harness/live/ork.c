@@ -290,7 +290,7 @@ static gboolean check_type(const char *type, int bits, json_t *findings)
     return exact;
 }
 
-static void check_sram(gboolean on_board, json_t *findings)
+static void check_sram(gboolean on_board, gboolean is_free, json_t *findings)
 {
     static const char *const kernel_changes =
         "build the kernel with CONFIG_ROCKCHIP_RKNPU_SRAM=y, and in the device tree give the NPU a "
@@ -309,7 +309,7 @@ static void check_sram(gboolean on_board, json_t *findings)
                     total_kib, figure(&pool, "sram_free_bytes") / 1024);
     else
         checkup_add(findings, "sram", kernel_changes, "the NPU has 0 bytes of SRAM");
-    if (!on_board || !(total_kib > 0))
+    if (!on_board || !is_free || !(total_kib > 0))
         return;
     g_auto(OrkProbe) buffer = probe_run("sram-alloc", FALSE);
     gboolean landed = figure(&buffer, "correct") == 1;
@@ -321,7 +321,8 @@ static void check_sram(gboolean on_board, json_t *findings)
 const char *ork_checkup(const char *soc, json_t *findings)
 {
     gboolean on_board = is_board(soc), works = FALSE;
-    if (!on_board || check_lock(findings)) {
+    gboolean is_free = !on_board || check_lock(findings);
+    if (is_free) {
         g_auto(OrkProbe) info = probe_run("info", FALSE);
         works = info.worked;
         if (check_runtime(&info, on_board, findings)) {
@@ -338,6 +339,6 @@ const char *ork_checkup(const char *soc, json_t *findings)
             works &= check_type("f16", 16, findings);
         }
     }
-    check_sram(on_board, findings);
+    check_sram(on_board, is_free, findings);
     return works ? SMALL_PRODUCT : SMALL_PRODUCT " --backend host";
 }

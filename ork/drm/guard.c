@@ -80,13 +80,13 @@ static bool lock_authors_file(Guard *guard, GError **error)
 }
 
 /* These serve while there is no lock file. A lock on a node keeps other workers out, and the
- * authors' guard stands back from a render node that is open. */
-static bool lock_nodes(Guard *guard, const DrmDevice *device, guint first, guint end,
-                       GError **error)
+ * authors' guard stands back from a render node that is open. `kind` starts their names. */
+static bool lock_nodes(Guard *guard, const DrmDevice *device, const char *kind, GError **error)
 {
-    for (guint index = first; index < MIN(end, device->nodes->len); index++) {
+    for (guint index = 0; index < device->nodes->len; index++) {
         const char *path = device->nodes->pdata[index];
-        int fd = keep(guard, open(path, O_RDONLY | O_CLOEXEC));
+        g_autofree char *name = g_path_get_basename(path);
+        int fd = g_str_has_prefix(name, kind) ? keep(guard, open(path, O_RDONLY | O_CLOEXEC)) : -1;
         if (fd >= 0 && !take_lock(fd, path, error))
             return false;
     }
@@ -175,10 +175,10 @@ Guard *guard_acquire(const DrmDevice *device, GError **error)
     /* Under `aba-ork watch`, that command holds the locks and has made the checks. */
     if (g_getenv(WATCH_FILE_VARIABLE))
         return g_steal_pointer(&guard);
-    /* aba leaves the first node unlocked, so that two workers in one trial keep each other out. */
+    /* aba locks only the render node, so that two workers in one trial keep each other out. */
     bool held = g_getenv(GUARD_HELD_VARIABLE) != NULL;
     if ((!held && !lock_authors_file(guard, error)) ||
-        !lock_nodes(guard, device, 0, held ? 1 : G_MAXUINT, error) ||
+        !lock_nodes(guard, device, held ? "card" : "", error) ||
         !check_no_other_user(device, error) || !check_no_recent_fault(error))
         return NULL;
     return g_steal_pointer(&guard);
@@ -191,7 +191,7 @@ bool guard_hold(GError **error)
     /* A user who may not open the NPU can still time other things. */
     g_autoptr(DrmDevice) device = is_needed ? device_find(NULL) : NULL;
     if ((is_needed && !lock_authors_file(guard, error)) ||
-        (device && !lock_nodes(guard, device, 1, G_MAXUINT, error)))
+        (device && !lock_nodes(guard, device, "render", error)))
         return false;
     puts("locked=1");
     fflush(stdout);

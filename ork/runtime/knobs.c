@@ -98,12 +98,10 @@ bool knobs_refuse_for_model(char **command, GError **error)
                        depth, ORK_DEFAULT_SLICE);
 }
 
-/* Every shipped file sets the timeout as a precaution, so that one is not worth a warning. */
 void knobs_warn_of_inert(const WatchedVariables *variables, bool on_host)
 {
     for (int index = 0; index < variables->count; index++)
-        if (!variables->items[index].asked &&
-            !g_str_equal(variables->items[index].name, "ORK_MM_TIMEOUT"))
+        if (!variables->items[index].asked)
             failure_warn("%s does nothing: %s", variables->items[index].name,
                          on_host ? "it needs an RK3588, and this is the host library"
                                  : "the runtime never reads it for this call");

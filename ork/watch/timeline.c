@@ -223,7 +223,8 @@ static void print_share(double low_ns, double high_ns, double wall_ns, double sp
     else
         fprintf(out, WATCH_NOTE "The NPU was busy for %.1f%% to ", 100 * low);
     fprintf(out,
-            "%.1f%% of the program's %.3g s, so a faster kernel could save at most %.1f%% of that "
+            "%.1f%% of the program's %.3g s, loading included, so a faster kernel could save at "
+            "most %.1f%% of that "
             "time, or %.1f%% of the time from the first job to the last.\n",
             100 * high, wall_ns / 1e9, 100 * high, 100 * MIN(1, high_ns / span_ns));
 }

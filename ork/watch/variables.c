@@ -25,9 +25,11 @@ void variables_list(WatchedVariables *variables)
     for (char **entry = environ; entry && *entry && variables->count < VARIABLES_MAX; entry++) {
         WatchedVariable *variable = &variables->items[variables->count];
         size_t length = strcspn(*entry, "=");
-        /* The lock's variable is read by the guard, before the runtime starts. */
+        /* These two are precautions, which some calls have no need to read. */
+        bool is_precaution = strncmp(*entry, "ORK_NPU_LOCK_WAIT=", length + 1) == 0 ||
+                             strncmp(*entry, "ORK_MM_TIMEOUT=", length + 1) == 0;
         if (strncmp(*entry, "ORK_", 4) != 0 || length >= sizeof variable->name ||
-            !(*entry)[length] || strncmp(*entry, "ORK_NPU_LOCK_WAIT=", length + 1) == 0)
+            !(*entry)[length] || is_precaution)
             continue;
         memcpy(variable->name, *entry, length);
         snprintf(variable->value, sizeof variable->value, "%s", *entry + length + 1);

@@ -79,29 +79,42 @@ static bool pass_on_status(char **command, int status, GError **error)
                                       command[0], WEXITSTATUS(status));
 }
 
-static bool watch_command(char **command, int jobs, bool trace, bool on_board, GError **error)
+typedef struct {
+    int jobs; /* 0 for all */
+    gboolean trace, quiet;
+} WatchRequest;
+
+static void report(const Watch *watch, const char *program, bool on_board)
+{
+    /* The program may have left its last line open. */
+    fputc('\n', stderr);
+    if (watch->jobs == 0)
+        failure_warn("%s submitted nothing to the NPU", program);
+    watch_report(watch, stderr);
+    metrics_runtime_file(watch->runtime, stderr);
+    bool may_have_copied = on_board && watch->buffers > 0 && watch->imported_bytes == 0;
+    g_autofree char *trouble = may_have_copied ? device_heap_trouble() : NULL;
+    if (trouble)
+        fprintf(stderr, WATCH_NOTE "%s\n", trouble);
+}
+
+static bool watch_command(char **command, const WatchRequest *request, bool on_board,
+                          GError **error)
 {
     int fd = memfd_create("aba-ork-watch", MFD_CLOEXEC);
     Watch *watch = fd < 0 ? NULL : watch_new(fd);
     if (!watch)
         return failure_set(error, FAILURE_FAILED, "cannot share memory with the watcher: %s",
                            g_strerror(errno));
-    watch->jobs_to_decode = jobs ?: G_MAXLONG;
-    watch->trace = trace;
+    watch->jobs_to_decode = request->jobs ?: G_MAXLONG;
+    watch->trace = request->trace;
     g_auto(GStrv) environment = watched_environment(fd, error);
-    g_autofree char *heap_trouble = on_board ? device_heap_trouble() : NULL;
     timeline_start(&watch->timeline);
     int status = 0;
     if (!environment || !run_to_end(command, environment, &status, error))
         return false;
-    /* The program may have left its last line open. */
-    fputc('\n', stderr);
-    if (watch->jobs == 0)
-        failure_warn("%s submitted nothing to the NPU", command[0]);
-    watch_report(watch, stderr);
-    metrics_runtime_file(watch->runtime, stderr);
-    if (heap_trouble && watch->buffers > 0 && watch->imported_bytes == 0)
-        fprintf(stderr, WATCH_NOTE "%s\n", heap_trouble);
+    if (!request->quiet)
+        report(watch, command[0], on_board);
     /* The runtime ignores some failed submits, so the program may have ended well despite this. */
     if (watch->refusal[0])
         return failure_set(error, FAILURE_FAILED, "%s", watch->refusal);
@@ -110,11 +123,12 @@ static bool watch_command(char **command, int jobs, bool trace, bool on_board, G
 
 static bool run_watch(char **arguments, GError **error)
 {
-    int jobs = 0, trace = false;
+    WatchRequest request = {0};
     const Option options[] = {
-        {"jobs", "COUNT", "Decode and check only this many jobs", .number = &jobs, 1, G_MAXINT,
-         "all"},
-        OPTION_TRACE(trace),
+        {"jobs", "COUNT", "Decode and check only this many jobs", .number = &request.jobs, 1,
+         G_MAXINT, "all"},
+        OPTION_TRACE(request.trace),
+        {"quiet", NULL, "Check the jobs, but print no report", .flag = &request.quiet},
         {0},
     };
     size_t count = 0;
@@ -132,7 +146,7 @@ static bool run_watch(char **arguments, GError **error)
     return options_parse(&command_watch, own, (const Option *[]){options, NULL}, error) &&
            knobs_refuse_misleading(error) && knobs_refuse_unsafe(error) &&
            knobs_refuse_for_model(command, error) && guard_if_npu(&guard, error) &&
-           watch_command(command, jobs, trace, guard != NULL, error);
+           watch_command(command, &request, guard != NULL, error);
 }
 
 const WorkerCommand command_watch = {

@@ -38,6 +38,12 @@ def test_the_lock_is_held_for_any_command_and_between_trials(aba, rk3588):
     assert rk3588.journal("submit") and not is_locked(rk3588)
 
 
+def test_without_a_lock_file_the_render_node_keeps_other_workers_out(aba, rk3588):
+    rk3588.set_node("renderD129", "rknpu")
+    rival = f"sh -c '! flock -n {rk3588.root}/dev/dri/renderD129 true'"
+    aba("time", *BRIEF, "--prepare", rival, WORKER)
+
+
 def test_a_rival_is_waited_for_as_long_as_the_authors_variable_says(aba, rk3588, monkeypatch):
     with open(rk3588.lock, "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -138,5 +144,5 @@ def test_doctor_names_what_is_not_as_assumed(aba, rk3588, monkeypatch, fault, to
 def test_doctor_keeps_off_a_board_that_is_in_use(aba, rk3588):
     with open(rk3588.lock, "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        assert doctor(aba, status=3)[0]["ok"] is False
+        assert [finding["topic"] for finding in doctor(aba, 3) if not finding["ok"]] == ["lock"]
     assert rk3588.journal() == []

@@ -98,7 +98,7 @@ def test_a_stall_is_counted_on_every_path(ork, board, call, env, logged, correct
     assert ork(line, **env)["stalls"] == 0
     got = ork(line, DOUBLE_FAULT="stall", **env)
     assert (got["stalls"], got["recoveries"], got["correct"]) == (1, logged, correct)
-    assert board.journal("lost") == ["lost timeout_ms=3000"]
+    assert board.journal("lost") == [f"lost timeout_ms={1500 if 'i4' in call else 3000}"]
 
 
 def test_a_stall_that_fills_the_whole_trial_is_counted(ork, board):

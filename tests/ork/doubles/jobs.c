@@ -210,7 +210,10 @@ void jobs_reset(int fd)
 
 bool job_submit(CoreJob *job, uint32_t flags)
 {
-    uint64_t range = (uint64_t)job->count << 32, timeout = (uint64_t)jobs_timeout_ms() << 32;
+    /* int4 has a timeout of its own, and never reads ORK_MM_TIMEOUT (src/npu/i4/run.c). */
+    bool has_own_timeout = job->tiles->precision == INT4 && (flags & 0x2);
+    uint64_t timeout = (uint64_t)(has_own_timeout ? 1500 : jobs_timeout_ms()) << 32;
+    uint64_t range = (uint64_t)job->count << 32;
     uint64_t request[13] = {
         timeout | flags, range, 0, job->tasks.object, 0, 0, 0, job->core_mask, range, range, range};
     bool done = ioctl(job->tasks.fd, 0xC0686441, request) == 0;
