@@ -19,6 +19,9 @@ char *folder_file(const char *path, FolderFile file); // its path
 gboolean folder_has(const char *path, FolderFile file);
 gboolean folder_is_run(const char *path);
 
+// Whether `path` is one of those files in a run folder, or in `planned`, which may be NULL.
+gboolean folder_owns(const char *path, const char *planned);
+
 // The folder that `path` is, or whose trials, run information or verdicts it names. NULL for any
 // other file, and for a folder that holds trials without their run information.
 char *folder_find(const char *path);

@@ -1,4 +1,6 @@
 // Run folders: run.json gives the design, trials.csv the trials, and events.jsonl what befell them.
+#include <stdlib.h>
+
 #include "base/lines.h"
 #include "base/text.h"
 #include "folder/private.h"
@@ -18,6 +20,15 @@ gboolean folder_has(const char *path, FolderFile file)
 gboolean folder_is_run(const char *path)
 {
     return folder_has(path, FOLDER_INFO);
+}
+
+gboolean folder_owns(const char *path, const char *planned)
+{
+    g_autofree char *whole = realpath(path, NULL) ?: g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole), *name = g_path_get_basename(whole);
+    g_autofree char *own = planned ? g_canonicalize_filename(planned, NULL) : NULL;
+    return g_strv_contains(folder_file_names, name) &&
+           (folder_is_run(folder) || g_strcmp0(folder, own) == 0);
 }
 
 char *folder_find(const char *path)

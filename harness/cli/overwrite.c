@@ -1,6 +1,5 @@
 // The files that flags tell aba to write. Each may replace an earlier output of its own kind, and
 // nothing else: a slip such as `--junit *.yaml` must not cost the user a file.
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -26,20 +25,10 @@ static const char earlier_report[] =
     "|\\A(case,metric,unit,baseline|experiment,(scope,case|case,metric)),"
     "|\\A\\{\\n  \"(experiments?|searches|bisections)\":";
 
-static gboolean is_part_of_run(const Request *request, const char *path)
-{
-    g_autofree char *whole = realpath(path, NULL) ?: g_canonicalize_filename(path, NULL);
-    g_autofree char *folder = g_path_get_dirname(whole), *name = g_path_get_basename(whole);
-    g_autofree char *own =
-        request->run.folder ? g_canonicalize_filename(request->run.folder, NULL) : NULL;
-    return g_strv_contains(folder_file_names, name) &&
-           (folder_is_run(folder) || g_strcmp0(folder, own) == 0);
-}
-
 gboolean overwrite_check(const Request *request, const char *path, const char *earlier,
                          GError **error)
 {
-    if (is_part_of_run(request, path))
+    if (folder_owns(path, request->run.folder))
         return error_input(
             error,
             "%s belongs to a run folder, and aba would replace the data in it; name another path",

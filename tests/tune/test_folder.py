@@ -2,6 +2,7 @@
 import csv
 import io
 import json
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from pytest import approx
 
 import planted
-from support import rows
+from support import ROOT, rows
 from tune.tuning import SPEEDS, comparison, reasons, runs, winner, write, write_pair
 
 AWKWARD = ["a b", "it's", "$(touch made)", "two\nlines", "", "<b>|=1", "{x}"]
@@ -152,3 +153,14 @@ def test_a_resume_refuses_another_program(aba):
     killed(aba, "tune", write(SPEEDS + kill_at(9)), "--out", "run")
     write("t=1")
     assert "has changed" in aba("resume", "run", status=2).stderr
+
+
+def test_a_finished_search_opens_with_the_results_that_it_stored(aba):
+    shutil.copytree(ROOT / "tests/stored/format-1-method-2/runs/tuned", "out")
+    Path("out/verdicts.json").write_text("{")
+    result = aba.json("analyze", "out")
+    result["winners"][0]["change"] = -0.123
+    Path("out/verdicts.json").write_text(json.dumps(result))
+    assert aba.json("analyze", "out") == result and "-12.3%" in aba("analyze", "out").stdout
+    Path("out/verdicts.json").write_text(json.dumps(result | {"trials": 3}))
+    assert aba.json("analyze", "out")["winners"][0]["change"] != -0.123
