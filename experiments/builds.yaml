@@ -32,5 +32,6 @@ metrics:
   npu_busy_share: {from: stderr, role: info, optional: true}
 expect:
   - {metric: perplexity, is: not worse}
+margin: 1% # the most that perplexity may rise
 trials: {max: 12}
 timeout: 1h

@@ -119,7 +119,9 @@ def test_another_kernel_build_or_parameter_shows(aba, rk3588, file, first, secon
 
 
 def doctor(aba, status=0):
-    report = json.loads(aba("doctor", "--time", "0.05s", "--format", "json", status=status).stdout)
+    env = os.environ | {"DOUBLE_MOST_STEPS": "1e6", "DOUBLE_FIXED_US": "9000"}
+    report = json.loads(aba("doctor", "--time", "0.05s", "--format", "json", status=status,
+                            env=env).stdout)
     topics = {"lock", "runtime", "heap", "product", "decoding", "sram", "governors"}
     return [finding for finding in report["findings"] if finding["topic"] in topics]
 

@@ -94,6 +94,7 @@ def test_under_sudo_a_heap_that_is_roots_is_found(aba, open_board, monkeypatch):
     (open_board.root / "dev/dma_heap/system").chmod(0o600)
     monkeypatch.setenv("SUDO_UID", str(NOBODY))
     monkeypatch.setenv("SUDO_GID", str(NOBODY))
+    monkeypatch.setenv("DOUBLE_MOST_STEPS", "1e6")
     heap, = (finding for finding in aba.json("doctor", "--time", "0.05s")["findings"]
              if finding["topic"] == "heap")
     assert "user: root" in heap["fix"]
