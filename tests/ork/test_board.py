@@ -148,3 +148,14 @@ def test_doctor_keeps_off_a_board_that_is_in_use(aba, rk3588):
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert [finding["topic"] for finding in doctor(aba, 3) if not finding["ok"]] == ["lock"]
     assert rk3588.journal() == []
+
+
+def test_a_winner_is_not_reused_under_another_driver_parameter(aba, rk3588):
+    parameter = Path(os.environ["ABA_SYSFS"], "module/rknpu/parameters/dom_fix")
+    parameter.parent.mkdir(parents=True)
+    Path("t.yaml").write_text("command: echo t={C}\nspace: {vars: {C: [2, 1]}}\nmetrics: [t]\n")
+    cached = []
+    for value in "001":
+        parameter.write_text(value)
+        cached.append(aba.json("tune", "t.yaml", "--max-trials", 3)["winners"][0]["cached"])
+    assert cached == [False, True, False]

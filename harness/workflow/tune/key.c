@@ -223,6 +223,11 @@ json_t *keys_of_cases(const Spec *spec, MachineSession *session, GError **error)
     json_t *keys = json_array();
     for (guint c = 0; keys && c < spec->design->cases->len; c++) {
         json_t *key = key_of_case(&self, c, model, error);
+        // Whether an NPU's setting is safe can depend on a fix in the kernel.
+        if (json_object_get(description, "npu_driver"))
+            json_object_set_new(key, "kernel",
+                                json_pack("[OO]", json_object_get(description, "kernel_build"),
+                                          json_object_get(description, "npu_driver")));
         mark_repeat(key, keys);
         if (json_array_append_new(keys, key) != 0)
             g_clear_pointer(&keys, json_decref);
