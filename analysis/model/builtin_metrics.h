@@ -16,6 +16,12 @@ typedef enum {
     COUNTER_COUNT,
 } PerfCounter;
 
+// The timed turns of a program's own loop, on the monotonic clock.
+typedef struct {
+    gint64 from_us, until_us;
+    double calls; // 0 without a loop
+} TimedSpan;
+
 // All that is known of a trial from outside it.
 typedef struct {
     double wall_s;
@@ -26,6 +32,7 @@ typedef struct {
     double page_faults, context_switches, read_bytes, written_bytes, cpu_wait_s, exit_code,
         asleep_s;
     double call_s; // of one call in the program's own timed loop
+    TimedSpan span;
     double counts[COUNTER_COUNT];
 } Measurement;
 

@@ -185,6 +185,7 @@ static char *finished(Attendant *attendant, const LiveTrial *trial,
         self->whereabouts = g_strdup("inside its timed loop");
     else if (!self->whereabouts && !looper->loops->len)
         self->whereabouts = g_strdup("before it had reached a timed loop");
+    measured->span = looper->span;
     char *fault = find_fault(looper);
     if (fault || !self->targets)
         return fault;

@@ -198,12 +198,16 @@ void loopers_conduct(GPtrArray *loopers, TurnPlan plan)
         for (guint i = 0; i < count;) {
             Looper *looper = loopers->pdata[order[i]];
             TurnTime turn;
+            if (round == plan.warmups)
+                looper->span = (TimedSpan){.from_us = g_get_monotonic_time()};
             if (!give_turn(looper, looper->calls, &turn)) {
                 order[i] = order[--count];
                 continue;
             }
             if (round >= plan.warmups)
                 g_array_append_val(current_loop(looper)->turns, turn);
+            looper->span.until_us = g_get_monotonic_time();
+            looper->span.calls += turn.calls;
             i++;
         }
     }

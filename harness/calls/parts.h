@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/rng.h"
+#include "model/builtin_metrics.h"
 
 typedef struct {
     double calls;
@@ -25,6 +26,7 @@ typedef struct {
     GPtrArray *loops;   // LoopRecord: all that it has entered, in order
     gboolean inside;    // it is in the last of those
     char *fault;        // how it broke the protocol, or NULL
+    TimedSpan span;
 } Looper;
 
 // Takes the socket.

@@ -1,7 +1,8 @@
 // aba-sampler SUPERVISOR-PID PERIOD-NS: samples all that the supervisor launches from now on.
 //
-// Its first line is "ERRNO SEES-KERNEL PERIOD-NS". It answers each line "SIDE PID FOLDER" with that
-// trial's samples or with "lost", and a line "end" with JSON; see stacks_take and stacks_describe.
+// Its first line is "ERRNO SEES-KERNEL PERIOD-NS". It answers each line "SIDE PID FROM-US UNTIL-US
+// FOLDER" with that trial's samples or with "lost", "forget" with an empty line, and "describe"
+// with JSON.
 #include "profile/sampler.h"
 
 #include <errno.h>
@@ -120,6 +121,23 @@ static gboolean await_line(char *line, int size)
     return fgets(line, size, stdin) != NULL;
 }
 
+static char *answer(char *line)
+{
+    if (g_str_equal(line, "forget")) {
+        stacks_forget();
+        return g_strdup("");
+    }
+    if (g_str_equal(line, "describe")) {
+        g_autoptr(json_t) description = stacks_describe();
+        return json_dumps(description, JSON_COMPACT);
+    }
+    guint side = g_ascii_strtoull(line, &line, 10) != 0, root = g_ascii_strtoull(line, &line, 10);
+    guint64 from_ns = 1000 * g_ascii_strtoull(line, &line, 10);
+    guint64 until_ns = 1000 * g_ascii_strtoull(line, &line, 10);
+    g_autofree char *folder = g_strcompress(g_strchug(line));
+    return stacks_take(root, side, from_ns, until_ns, folder) ?: g_strdup("lost");
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3) {
@@ -136,14 +154,10 @@ int main(int argc, char **argv)
     if (user_invoker())
         user_child_setup(NULL);
     printf("%d %d %llu\n", cause, !attributes.exclude_kernel, attributes.sample_period);
-    char line[PATH_MAX + 32];
+    char line[4 * PATH_MAX + 80];
     while (!cause && await_line(line, sizeof line)) {
-        g_autoptr(json_t) description = g_str_equal(line, "end\n") ? stacks_describe() : NULL;
-        char *rest = g_strchomp(line) + 1;
-        guint root = g_ascii_strtoull(rest, &rest, 10);
-        g_autofree char *answer = description ? json_dumps(description, JSON_COMPACT)
-                                              : stacks_take(root, *line == '1', g_strchug(rest));
-        puts(answer ?: "lost");
+        g_autofree char *text = answer(g_strchomp(line));
+        puts(text);
     }
     return 0;
 }

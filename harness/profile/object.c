@@ -333,7 +333,7 @@ static void describe_native(Place *place, Object *object, guint64 offset)
     if (loaded)
         read_unwinding(place, object, address);
     g_autofree char *unknown = symbol ? NULL : name_unknown_code(object);
-    add_frame(place, object, unknown ?: symbol_name(symbol), symbol ? symbol->name : NULL);
+    add_frame(place, object, unknown ?: symbol_name(symbol), symbol ? symbol_name(symbol) : NULL);
     if (!symbol || g_str_equal(g_array_index(place->frames, Frame, 0).kind, "library"))
         return;
     Dwarf_Addr bias;

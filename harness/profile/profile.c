@@ -143,20 +143,26 @@ static char *on_finished(Attendant *attendant, const LiveTrial *begun, const Fin
                          Measurement *measured)
 {
     Profiler *self = (Profiler *)attendant;
-    guint side = begun->trial.arm == self->comparison->arm;
     self->cpu_s = fmax(self->cpu_s, usage_cpu_s(&finished->usage));
     if (!self->sampler.channel)
         return NULL;
+    // A program that times its own loop is profiled there alone, and by the call.
+    gboolean loops = measured->span.calls > 0;
+    TimedSpan span = loops ? measured->span : (TimedSpan){0, g_get_monotonic_time(), 1};
+    guint side = begun->trial.arm == self->comparison->arm;
     g_autofree char *folder = g_strescape(begun->variant->directory ?: ".", NULL);
-    g_autofree char *request = g_strdup_printf("%u %d %s\n", side, finished->pid, folder);
+    g_autofree char *request =
+        g_strdup_printf("%u %d %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s\n", side, finished->pid,
+                        span.from_us, span.until_us, folder);
     g_autofree char *samples = sampler_ask(&self->sampler, request);
     if (!samples || g_str_equal(samples, "lost"))
         return samples ? NULL : g_strdup("aba's sampler ended");
-    double count = 0;
+    double time_s = loops ? measured->call_s : measured->wall_s, busy_s = 0;
     for (const char *at = samples; (at = strchr(at, ':'));)
-        count += g_ascii_strtod(++at, NULL);
-    self->pair[side] = json_pack("{sf sf ss}", "time", measured->wall_s, "busy",
-                                 count * self->sampler.period_s, "samples", samples);
+        busy_s += g_ascii_strtod(++at, NULL) * self->sampler.period_s / span.calls;
+    json_decref(self->pair[side]);
+    self->pair[side] =
+        json_pack("{sf sf ss}", "time", time_s, "busy", fmin(busy_s, time_s), "samples", samples);
     return NULL;
 }
 
@@ -175,10 +181,11 @@ static void take_call_time(Profiler *self, const Row *row)
     json_t **trial = &self->pair[row->trial.arm == self->comparison->arm];
     double time =
         pow(row->values[metric], design_metric(design, metric)->higher_is_better ? -1 : 1);
+    // Unless the benchmark tells, it is taken to wait as much of its time as its process did.
+    double busy = time * json_get_number(*trial, "busy", 0) / json_get_number(*trial, "time", 1);
     int cpu = design_find(design->metrics, "cpu_time");
-    double busy = cpu != NONE && (int)metric == design_find(design->metrics, "real_time")
-                      ? fmin(row->values[cpu], time)
-                      : time;
+    if (cpu != NONE && g_str_has_suffix(design_metric(design, metric)->name, "_time"))
+        busy = fmin(row->values[cpu], time);
     if (!(time > 0) ||
         json_object_update_new(*trial, json_pack("{sf sf}", "time", time, "busy", busy)) != 0)
         g_clear_pointer(trial, json_decref);
@@ -196,7 +203,7 @@ static gboolean on_rows(RowSink *sink, Outcome *outcome, const Row *rows, guint 
     return TRUE;
 }
 
-// Adds its trials to `trials`, unless samples were lost. Pair 0 only lets the sampler read files.
+// Adds its trials to `trials`, unless samples were lost.
 static gboolean run_pair(Profiler *self, guint number, json_t *trials, GError **error)
 {
     const Study *study = self->run->study;
@@ -214,7 +221,9 @@ static gboolean run_pair(Profiler *self, guint number, json_t *trials, GError **
                    design_is_sliced(study->design, case_index),
                    .wanted = self->run->policy->serves_many_cases ? wanted : NULL};
     gboolean ran = self->run->executor->run(self->run->executor, &block, &self->sink, error);
-    gboolean counts = number > 0 && self->pair[0] && self->pair[1];
+    if (self->sampler.channel)
+        g_free(sampler_ask(&self->sampler, "forget\n"));
+    gboolean counts = self->pair[0] && self->pair[1];
     for (guint side = 0; side < 2; side++) {
         g_autoptr(json_t) trial = g_steal_pointer(&self->pair[side]);
         if (counts)
@@ -264,7 +273,7 @@ static gboolean profile_comparison(const ProfileRun *run, const Comparison *comp
     const Design *design = run->study->design;
     const char *name = design_case(design, comparison->finding.case_index)->name;
     const char *arm = design_arm(design, comparison->arm)->name;
-    Profiler self = {{on_launching, NULL, on_finished, live->attendants},
+    Profiler self = {{on_launching, NULL, on_finished, NULL},
                      {on_starting, on_rows},
                      run,
                      .comparison = comparison};
@@ -273,11 +282,15 @@ static gboolean profile_comparison(const ProfileRun *run, const Comparison *comp
         text_tell("%s: profiling %s%s%s", design->name, design->cases->len > 1 ? name : "",
                   design->cases->len > 1 ? ", " : "", arm);
     g_autoptr(json_t) trials = json_array();
-    live->attendants = &self.attendant;
+    // It comes last, to see what the others have made of each measurement.
+    Attendant **last = &live->attendants;
+    while (*last)
+        last = &(*last)->next;
+    *last = &self.attendant;
     gboolean ran = run_pairs(&self, trials, error);
-    live->attendants = self.attendant.next;
+    *last = NULL;
     g_autofree char *description =
-        ran && !self.failure ? sampler_ask(&self.sampler, "end\n") : NULL;
+        ran && !self.failure ? sampler_ask(&self.sampler, "describe\n") : NULL;
     json_t *profile = json_loads(description ?: "", 0, NULL);
     json_object_update_new(
         profile, json_pack("{ss ss ss sb so sO}", "case", name, "baseline",

@@ -74,9 +74,13 @@ guint64 machine_code_digest(const MachineCode *code);
 // Keeps a copy of the record.
 void stacks_receive(const struct perf_event_header *record, guint cpu, guint64 period_ns);
 
-// The samples of process `root` and its descendants, as "STACK:SAMPLES ...", or NULL if some were
-// lost. `side` is 0 for the baseline and 1 for the arm, and `folder` is where the trial ran.
-char *stacks_take(guint root, guint side, const char *folder);
+// The samples of process `root` and its descendants in that time, as "STACK:SAMPLES ...", or NULL
+// if some were lost. `side` is 0 for the baseline and 1 for the arm, and `folder` is where the
+// trial ran.
+char *stacks_take(guint root, guint side, guint64 from_ns, guint64 until_ns, const char *folder);
+
+// Forgets the processes seen so far, whose numbers may be used again.
+void stacks_forget(void);
 
 // The `functions` and the `stacks` that those numbers stand for.
 json_t *stacks_describe(void);

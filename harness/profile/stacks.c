@@ -36,11 +36,16 @@ typedef struct {
     Object *object;
 } Mapping;
 
+typedef struct {
+    guint64 time_ns;
+    double weight;
+} WeighedSample;
+
 // A process that the supervisor launched, with its descendants.
 typedef struct {
     GPtrArray *objects; // Object: all that they mapped
     GPtrArray *frames;  // Frame: the samples' stacks, each from its innermost to a NULL
-    GArray *weights;    // double, by sample
+    GArray *samples;    // WeighedSample
     GArray *latest_ns;  // guint64, by CPU: the time of their last sample there
     gboolean lost;
 } SampledTree;
@@ -66,7 +71,7 @@ static void tree_free(void *data)
     SampledTree *tree = data;
     g_ptr_array_unref(tree->objects);
     g_ptr_array_unref(tree->frames);
-    g_array_unref(tree->weights);
+    g_array_unref(tree->samples);
     g_array_unref(tree->latest_ns);
     g_free(tree);
 }
@@ -99,7 +104,7 @@ static SampledProcess *find_process(guint pid)
     if (process)
         return process;
     SampledTree tree = {g_ptr_array_new_with_free_func(object_unref), g_ptr_array_new(),
-                        g_array_new(FALSE, FALSE, sizeof(double)),
+                        g_array_new(FALSE, FALSE, sizeof(WeighedSample)),
                         g_array_new(FALSE, TRUE, sizeof(guint64)), FALSE};
     process = g_new0(SampledProcess, 1);
     g_ptr_array_add(trees, process->tree = g_memdup2(&tree, sizeof tree));
@@ -178,7 +183,8 @@ static void add_sample(const SampledProcess *process, const Received *record)
     if (frames->len == before)
         g_ptr_array_add(frames, &kernel);
     g_ptr_array_add(frames, NULL);
-    g_array_append_vals(process->tree->weights, &(double){weigh(process->tree, record)}, 1);
+    WeighedSample weighed = {record->time, weigh(process->tree, record)};
+    g_array_append_vals(process->tree->samples, &weighed, 1);
 }
 
 static void add_mapping(SampledProcess *process, const Received *record)
@@ -264,19 +270,21 @@ static guint number_function(const Frame *frame)
     return number;
 }
 
-static char *count_stacks(const SampledTree *tree)
+static char *count_stacks(const SampledTree *tree, guint64 from_ns, guint64 until_ns)
 {
     g_autoptr(GArray) counts = g_array_new(FALSE, TRUE, sizeof(double));
     g_autoptr(GString) stack = g_string_new(NULL);
     const Frame **frame = (const Frame **)tree->frames->pdata;
-    for (guint i = 0; i < tree->weights->len; i++, frame++) {
+    for (guint i = 0; i < tree->samples->len; i++, frame++) {
         g_string_truncate(stack, 0);
         for (; *frame; frame++)
             if (!frame[1] || frame[1]->name != frame[0]->name) // a recursion counts once
                 g_string_append_printf(stack, stack->len ? " %u" : "%u", number_function(*frame));
         guint number = names_add(stack_names, stack->str);
         g_array_set_size(counts, MAX(counts->len, number + 1));
-        g_array_index(counts, double, number) += g_array_index(tree->weights, double, i);
+        WeighedSample sample = g_array_index(tree->samples, WeighedSample, i);
+        if (sample.time_ns >= from_ns && sample.time_ns <= until_ns)
+            g_array_index(counts, double, number) += sample.weight;
     }
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < counts->len; i++)
@@ -302,9 +310,8 @@ static void remove_maps(void *pid, void *process, void *folder)
     globfree(&found);
 }
 
-char *stacks_take(guint root, guint side, const char *folder)
+char *stacks_take(guint root, guint side, guint64 from_ns, guint64 until_ns, const char *folder)
 {
-    static guint taken;
     follow_waiting();
     const SampledTree *tree = find_process(root)->tree;
     for (guint i = 0; i < tree->objects->len; i++) {
@@ -312,14 +319,15 @@ char *stacks_take(guint root, guint side, const char *folder)
         object_load(object);
         g_hash_table_insert(objects[side], (char *)object_name(object), g_rc_box_acquire(object));
     }
-    char *text = tree->lost ? NULL : count_stacks(tree);
+    char *text = tree->lost ? NULL : count_stacks(tree, from_ns, until_ns);
     g_hash_table_foreach(processes, remove_maps, (char *)folder);
-    // Both trials of a pair may have run before either is taken.
-    if (++taken % 2 == 0) {
-        g_hash_table_remove_all(processes);
-        g_ptr_array_set_size(trees, 0);
-    }
     return text;
+}
+
+void stacks_forget(void)
+{
+    g_hash_table_remove_all(processes);
+    g_ptr_array_set_size(trees, 0);
 }
 
 static const char *compare_code(GHashTable *own_hosts)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from repository import Repository
-from support import BUILD, rows
+from support import BUILD, ROOT, rows
 
 WORK = Path(__file__).with_name("work.c")
 NOBODY = 65534
@@ -56,6 +56,7 @@ def test_sampled_trials_are_not_among_those_judged(aba):
 def test_code_that_only_moved_is_the_same(aba, flags):
     aba("compare", build("a", *flags), build("b", "-DPAD", *flags), *QUICK)
     assert [code()[name] for name in ("main", "steady", "parse", "helper")] == ["same"] * 4
+    assert {state for name, state in code().items() if name[0] != "["} == {"same"}
 
 
 def test_children_and_threads_are_sampled_and_hooks_are_not(aba):
@@ -123,6 +124,15 @@ def test_a_suite_profiles_what_changed(aba):
                      "--profile-time", "0.01s")
     profile, = found["profiles"]
     assert profile["case"] == "two" and profile["total"]["change"] == pytest.approx(1)
+
+
+def test_a_timed_loop_is_profiled_by_the_call_and_without_its_setup(aba):
+    flags = "-DLOOP", f"-I{ROOT}/harness/calls/client"
+    found = aba.json("compare", "--loop", build("a", "-DPARSE=0.001", *flags),
+                     build("b", "-DPARSE=0.008", *flags) + " 3", *QUICK)
+    first = found["functions"][0]
+    assert first["name"] == "parse" and first["change"] > 2
+    assert "steady" not in [row["name"] for row in found["functions"]]
 
 
 def test_a_bisection_profiles_the_commit_that_it_names(aba):

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef LOOP
+#include <aba.h>
+#endif
 
 #define NOT_INLINED __attribute__((noinline, noclone))
 #ifndef PARSE
@@ -32,7 +35,7 @@ NOT_INLINED static void *steady(void *scale)
 
 NOT_INLINED static void parse(void)
 {
-    CHAIN(STEPS * PARSE);
+    CHAIN((unsigned long)(STEPS * PARSE));
 }
 
 HELPER static void helper(void)
@@ -64,7 +67,10 @@ int main(int argc, char **argv)
     pthread_join(thread, NULL);
 #endif
     steady(scale);
-    parse();
+#ifdef LOOP
+    while (aba_loop())
+#endif
+        parse();
     helper();
 #ifdef ALLOCATE
     copy_names();
