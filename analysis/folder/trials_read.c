@@ -239,7 +239,8 @@ static gboolean read_kind(const TrialsReader *reader, Trial *trial, GError **err
         }
     return lines_error(
         reader->rows->lines, error,
-        "'%s' is not a kind of trial; use measure, warmup, spacer, sliced, loop or check", text);
+        "'%s' is not a kind of trial; use measure, warmup, spacer, screen, sliced, loop or check",
+        text);
 }
 
 static void keep_number(TrialsReader *reader, double number)

@@ -10,7 +10,7 @@ typedef struct {
     guint mixed_trials; // in blocks of more than one arm
     guint returning;    // blocks of the form A-B-A
     int anchor;         // the arm that closed the last block, if that was of this form; or NONE
-    gboolean method_2;  // some block has a shape that method 1 never gave it
+    guint method;       // the first that could have laid out all the blocks, if not method 1
     guint *opened;      // by arm: blocks that it opens
     guint *doubled;     // by arm: blocks in which it alone comes twice
     guint8 *varies;     // by factor: its level changes inside some block
@@ -53,6 +53,7 @@ static guint count_block(const Study *study, guint start, guint *seen_in, Census
     guint count = 0, distinct = 0, first = 0, last = 0, repeated = 0;
     gboolean spaced = FALSE;
     for (; end < study->trials->len && study_trial(study, end)->block == block; end++) {
+        census->method = study_trial(study, end)->kind == KIND_SCREEN ? 3 : census->method;
         spaced |= count && study_trial(study, end)->kind == KIND_SPACER;
         if (study_trial(study, end)->kind != KIND_MEASURE)
             continue;
@@ -74,7 +75,8 @@ static guint count_block(const Study *study, guint start, guint *seen_in, Census
     if (shares)
         one_doubled = TRUE, first = repeated = last;
     census->anchor = one_doubled && first == last ? (int)last : NONE;
-    census->method_2 |= shares || (spaced && census->anchor != NONE);
+    if (shares || (spaced && census->anchor != NONE))
+        census->method = MAX(census->method, 2);
     census->blocks++;
     census->trials += count;
     census->mixed_trials += distinct > 1 ? count : 0;
@@ -159,13 +161,13 @@ static void fit_block_limit(Study *study)
     design->max_blocks = MAX(design->max_blocks, (most + groups - 1) / MAX(groups, 1));
 }
 
-static void judge_as_blocks(Study *study, gboolean method_2)
+static void judge_as_blocks(Study *study, guint method)
 {
     Design *design = study->design;
     design->layout = LAYOUT_BLOCKS;
     fit_block_limit(study);
-    if (method_2) {
-        design->method = 2;
+    if (method) {
+        design->method = method;
         design->open_ended = TRUE;
         design->planned_blocks = OPEN_PLAN_BLOCKS;
         design->precision = NAN;
@@ -223,7 +225,7 @@ static gboolean choose_layout(Study *study, const Census *census, gboolean timed
     if (anchor)
         order_baseline_first(study, design_find(design->arms, anchor));
     if (anchor && timed && 2 * census->returning + 1 >= census->blocks)
-        judge_as_blocks(study, census->method_2);
+        judge_as_blocks(study, census->method);
     return anchor != NULL;
 }
 

@@ -47,17 +47,17 @@ gboolean history_next(const Study *study, guint count, PastBlock *block)
     if (block->end >= count)
         return FALSE;
     const Trial *opening = study_trial(study, block->end), *last = opening;
-    gboolean goes_on = block->challenger && block->challenger == opening->arm &&
+    gboolean goes_on = block->challenger && block->challenger == opening->arm && !opening[-1].arm &&
                        !opening->after_gap && opening[-1].case_index == opening->case_index;
     *block = (PastBlock){block->end, block->end,
                          .is_heat = opening->kind == KIND_MEASURE && opening->arm && !goes_on};
     do {
         last = study_trial(study, block->end++);
-        if (last->kind == KIND_MEASURE && last->arm)
+        if ((last->kind == KIND_MEASURE || last->kind == KIND_SCREEN) && last->arm)
             block->challenger = last->arm;
     } while (last->block && block->end < count && last[1].block == last->block);
-    if (block->is_heat || last->arm || last->kind != KIND_MEASURE || last->status ||
-        last->set_aside)
+    gboolean whole = last->kind == KIND_SCREEN || (!last->arm && last->kind == KIND_MEASURE);
+    if (block->is_heat || !whole || last->status || last->set_aside)
         block->challenger = 0;
     return TRUE;
 }

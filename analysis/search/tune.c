@@ -79,6 +79,7 @@ Design *confirmation_design(const Design *whole, const ConfirmationRules *rules,
     design->method = whole->method;
     design->precision = INFINITY; // the measurement gives the size
     design->margin = whole->margin;
+    design->tail = whole->tail;
     design->confidence = whole->confidence;
     design->min_blocks = design->max_blocks = design->planned_blocks =
         confirmation_blocks(whole, part);

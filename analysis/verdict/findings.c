@@ -9,6 +9,7 @@ static const double LEAST_ROOM_IN_MARGINS = 0.25;
 // Unused padding has been seen to move a small kernel by a tenth; see docs/layout.md.
 static const double LAYOUT_REACH = 0.15;
 static const double MOST_TRIALS_ADVISED = 1e9;
+enum { FEWEST_FOR_ADVICE = 16 }; // blocks
 
 static double finite_or_nan(double value)
 {
@@ -36,11 +37,12 @@ static Finding finding_of(const Answer *answer)
     };
 }
 
-// The count at which the interval, around today's estimate, would exclude zero or fit the margin.
-static guint trials_to_decide(const Answer *answer, double error)
+// The count at which the interval, around a change of that size, would exclude zero or fit the
+// margin.
+static guint trials_to_decide(const Answer *answer, double size, double error)
 {
     const Estimate *estimate = &answer->estimate;
-    double margin = estimate_margin(estimate), size = fabs(estimate->student.value);
+    double margin = estimate_margin(estimate);
     double room = size >= margin ? size : MAX(margin - size, LEAST_ROOM_IN_MARGINS * margin);
     double count = estimate->count, freedom = estimate->student.freedom / (count - 1);
     for (double n = count + 1; room > 0 && n < MOST_TRIALS_ADVISED; n = ceil(n * 1.1)) {
@@ -68,8 +70,15 @@ static void explain_inconclusive(const Answer *answer, Comparison *comparison)
     double error = half / stats_critical_t(answer->alphas.verdict, estimate->student.freedom);
     comparison->detectable =
         finite_or_nan(MAX(design->margin, estimate_change(estimate, half + POWER_Z * error)));
-    comparison->trials_needed = trials_to_decide(answer, error);
-    if (answer->held)
+    double size = fabs(estimate->student.value);
+    // An undecided run says little about the change, so from method 3 on the advice is for no
+    // change, and only where that is plausible and the noise is known.
+    if (!method_for(design)->screen)
+        comparison->trials_needed = trials_to_decide(answer, size, error);
+    else if (estimate->count >= FEWEST_FOR_ADVICE && size < 2 * estimate->student.error &&
+             !answer->claimed && !notes->len)
+        comparison->trials_needed = trials_to_decide(answer, 0, error);
+    if (answer->held || answer->defended || answer->hopeless)
         return;
     gboolean plain = isnan(comparison->detectable);
     notes_add(notes, (Note){plain ? NOTE_DETECTABLE_DIFFERENCE : NOTE_DETECTABLE_CHANGE,
@@ -177,8 +186,11 @@ static void add_own_value(Results *results, const Answer *answer, const Diagnost
     if (found->drift != 0)
         notes_add(answer->notes, (Note){NOTE_LONE_DRIFT, .figures = {found->drift}});
     diagnostics_note(&(Diagnostics){0}, found, answer_metric(answer), answer->notes);
+    if (answer->defended)
+        note_rare_slowdowns(answer);
+    gboolean is_range = answer->estimate.statistic != STATISTIC_GEOMETRIC_MEAN;
     if (own.value.low < own.value.high)
-        notes_add(results->notes, (Note){.kind = NOTE_LONE_ARM});
+        notes_add(results->notes, (Note){.kind = is_range ? NOTE_LONE_RANGE : NOTE_LONE_ARM});
 }
 
 void findings_add(Results *results, const Answer *answer, const Diagnostics *diagnostics)

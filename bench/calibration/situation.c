@@ -7,7 +7,7 @@
 #include "base/rng.h"
 
 // A chain has 2.8 trials to a block on average.
-enum { MOST_TRIALS = 240, CHAIN_BLOCKS = 90 };
+enum { MOST_TRIALS = 240, MOST_CHEAP_TRIALS = 600, CHAIN_BLOCKS = 90 };
 
 static void add_factor(Design *design, const char *name, guint levels)
 {
@@ -50,7 +50,8 @@ Design *situation_design(const Situation *situation, guint method)
 guint situation_most_trials(const Situation *situation, const Design *design)
 {
     gboolean alone = design->arms->len == 2 && design->cases->len == 1;
-    return alone && !design->open_ended && !situation->extensions ? MOST_TRIALS : G_MAXUINT;
+    guint most = design->open_ended ? MOST_CHEAP_TRIALS : MOST_TRIALS;
+    return alone && !situation->extensions ? most : G_MAXUINT;
 }
 
 static gboolean is_baseline(const Stage *stage, guint arm)

@@ -57,7 +57,7 @@ extern const Situation situations[]; // up to one with no title
 
 Design *situation_design(const Situation *situation, guint method);
 
-// One comparison gets 240 trials at most, unless they are cheap.
+// One comparison gets 240 trials at most, or 600 if they are cheap.
 guint situation_most_trials(const Situation *situation, const Design *design);
 
 // A replay with the situation's truth planted in it. It must not be moved once it is set up.

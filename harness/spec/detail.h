@@ -45,6 +45,7 @@ gboolean read_streams(Spec *spec, const Overrides *flags, GError **error) MUST_C
 gboolean read_metrics(Spec *spec, const Overrides *flags, GError **error) MUST_CHECK;
 gboolean check_output(const Spec *spec, GError **error) MUST_CHECK; // against the metrics
 gboolean read_tuning(Spec *spec, GError **error) MUST_CHECK;
+gboolean read_warmup(Spec *spec, const Overrides *flags); // after the claims; it cannot fail
 gboolean read_rules(Spec *spec, const Overrides *flags, GError **error) MUST_CHECK;
 gboolean read_hooks(Spec *spec, GError **error) MUST_CHECK;
 gboolean read_contrasts(Spec *spec, GError **error) MUST_CHECK;

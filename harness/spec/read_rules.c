@@ -73,6 +73,8 @@ gboolean read_rules(Spec *spec, const Overrides *flags, GError **error)
     design->question = question ? g_strstrip(g_strdup(question)) : NULL;
     design->soc = soc ? g_ascii_strdown(soc, -1) : NULL;
     design->margin = choose(flags->margin, root, "margin", design->margin);
+    double tail = choose(flags->tail, root, "tail", NAN);
+    design->tail = isinf(tail) ? 1 : tail;
     gboolean sliced = flags->sliced || node_get_number(root, "sliced", 0) != 0;
     spec->loop = flags->loop || node_get_number(root, "loop", 0) != 0;
     design->turns = sliced ? TURNS_SLICED : spec->loop ? TURNS_LOOP : TURNS_NONE;
@@ -85,7 +87,6 @@ gboolean read_rules(Spec *spec, const Overrides *flags, GError **error)
     design->method = METHOD_VERSION;
     design->precision =
         choose(flags->precision, root, "precision", flags->gate || tuning ? INFINITY : NAN);
-    spec->warmup = (guint)choose(flags->warmup, root, "warmup", tuning ? 0 : 1);
     spec->timeout_s = choose(flags->timeout_s, root, "timeout", DEFAULT_TIMEOUT_S);
     spec->grace_s = choose(flags->grace_s, root, "grace", NAN);
     spec->relink = flags->relink || node_get_number(root, "relink", 0) != 0;
@@ -93,6 +94,14 @@ gboolean read_rules(Spec *spec, const Overrides *flags, GError **error)
     spec->as_root = g_strcmp0(node_get_text(system, "user"), "root") == 0;
     spec->cool_to_c = node_get_number(system, "cool_to", NAN);
     return read_trials(design, flags, node_get(root, "trials"), tuning, error);
+}
+
+gboolean read_warmup(Spec *spec, const Overrides *flags)
+{
+    const Node *root = spec->detail->root;
+    gboolean needless = node_get(root, "space") || design_is_exact(spec->design);
+    spec->warmup = (guint)choose(flags->warmup, root, "warmup", !needless);
+    return TRUE;
 }
 
 // Where a trial's input comes from and its output goes, and which exit statuses count as success.

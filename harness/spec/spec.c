@@ -131,7 +131,8 @@ gboolean spec_read(Spec *spec, Node *root, const Overrides *overrides, GError **
            read_arms(spec, error) && read_streams(spec, overrides, error) &&
            read_metrics(spec, overrides, error) && check_output(spec, error) &&
            read_hooks(spec, error) && read_tuning(spec, error) && read_contrasts(spec, error) &&
-           check_conflicts(spec, error) && read_claims(spec, error) && check_recipes(spec, error);
+           check_conflicts(spec, error) && read_claims(spec, error) &&
+           read_warmup(spec, overrides) && check_recipes(spec, error);
 }
 
 Spec *spec_parse(const char *text, const char *label, const char *dir, const Overrides *overrides,

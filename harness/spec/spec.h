@@ -23,7 +23,8 @@ typedef struct {
     char **sets;
     char **cases;  // the only cases to run
     gboolean gate; // only the claims matter, so by default it stops when they are decided
-    OptionalNumber margin, precision, time_s, min_trials, max_trials, warmup, grace_s, timeout_s;
+    OptionalNumber margin, tail, precision, time_s, min_trials, max_trials, warmup, grace_s,
+        timeout_s;
     const char *factors; // YAML that replaces the file's `factors`, and drops what names its arms
     const char *input, *output, *ignore_failure;
     char **counters; // added to the file's; each may be several, with commas between

@@ -57,6 +57,7 @@ static void put_finding(json_t *row, const Finding *finding, const Study *study)
         [VOID_RETURN] = "return", [VOID_CONTROL] = "control", [VOID_REQUIRE] = "require",
         [VOID_ASSERT] = "assert", [VOID_CEILING] = "ceiling", [VOID_LOAD] = "load",
         [VOID_FAILED] = "failed", [VOID_REFUSED] = "refused"};
+    static const char *const statistics[] = {"geometric mean", "median", "mean"};
     put_text(row, "verdict", verdict_names[finding->verdict]);
     change_to_json(row, finding->change);
     put(row, "trials", json_integer(finding->trials));
@@ -64,6 +65,10 @@ static void put_finding(json_t *row, const Finding *finding, const Study *study)
     put(row, "notes", json_from_texts(notes));
     put(row, "difference",
         finding_is_difference(finding) ? interval_json(finding->difference) : json_null());
+    put_text(row, "statistic",
+             statistics[finding_is_difference(finding) ? STATISTIC_MEAN : finding->statistic]);
+    put_number(row, "mean_change", finding->mean_change);
+    put_number(row, "rarest", finding->rarest);
     put_text(row, "void_cause", causes[finding->cause]);
 }
 
@@ -109,6 +114,7 @@ static json_t *own_value_json(const void *entry, const Study *study)
     json_object_del(row, "verdict");
     json_object_del(row, "change");
     json_object_del(row, "difference");
+    json_object_del(row, "mean_change");
     return row;
 }
 

@@ -68,6 +68,9 @@ static const char *const sentences[] = {
     [NOTE_LONE_ARM] =
         "An interval of one arm covers only the noise seen during this run. Heat, other "
         "work or another day can move the value further, so compare within one run.",
+    [NOTE_LONE_RANGE] =
+        "The value wandered that far among the parts of this one run. The next run may well fall "
+        "outside, so compare within one run.",
     [NOTE_NOTHING_MEASURED] = "nothing was measured that it could be about",
     [NOTE_UNSCREENED] = "{i0} trials cannot rule out a slowdown that strikes {p1} of the time",
     [NOTE_NO_RESULT] = "a result is missing from {n0} ({n1})",
@@ -108,6 +111,7 @@ void note_fill_in(GString *text, const char *sentence, const Note *note)
 }
 
 #define WOULD_DECIDE "; about {i1} trials of each arm would decide"
+#define WOULD_SHOW "; if nothing changed, about {i1} trials of each arm would show it"
 #define BY_RESUMING " (add more with aba resume DIR --time, or widen the margin)."
 #define BY_RERUNNING " (allow more, or widen the margin)."
 
@@ -117,6 +121,8 @@ static const char *how_to_decide(const Study *study, const Note *note)
     gboolean extends = study->design->method > 1;
     if (note->figures[1] == 0)
         return extends ? BY_RESUMING : BY_RERUNNING;
+    if (study->design->method > 2)
+        return WOULD_SHOW BY_RESUMING;
     return extends ? WOULD_DECIDE BY_RESUMING : WOULD_DECIDE BY_RERUNNING;
 }
 
@@ -226,7 +232,8 @@ static char *subject_of(const Design *design, const Comparison *comparison)
 // Hundreds of comparisons may each have a note of one of these kinds, which would crowd out the
 // rest. Past a few, the one with the middle figure stands for them all.
 static const NoteKind alike_kinds[] = {NOTE_DETECTABLE_CHANGE, NOTE_DRIFT,    NOTE_HUMPS,
-                                       NOTE_OUTLIER,           NOTE_OUTLIERS, NOTE_SLOW_FIRST};
+                                       NOTE_OUTLIER,           NOTE_OUTLIERS, NOTE_SLOW_FIRST,
+                                       NOTE_RARE_SLOWDOWN};
 
 typedef struct {
     const Comparison *comparison;

@@ -81,18 +81,26 @@ static char *format_range(double low, double high, Scale scale)
     return g_strdup_printf("%.*s to %s", length, from, to);
 }
 
+// Whether a lone value's ends are those of the run's parts, and promise no confidence.
+static gboolean has_wandered(const ResultRow *row)
+{
+    return row->finding && row->finding->statistic != STATISTIC_GEOMETRIC_MEAN;
+}
+
 char *row_value_sentence(const View *view, const ResultRow *row)
 {
     Scale scale = scale_of_value(view, row);
     g_autofree char *value = quantity_format_scaled(row->value.value, scale);
     g_autofree char *range = format_range(row->value.low, row->value.high, scale);
-    return g_strconcat(value, range ? " (" : NULL, range, ")", NULL);
+    const char *opening = has_wandered(row) ? " (it wandered over " : " (";
+    return g_strconcat(value, range ? opening : NULL, range, ")", NULL);
 }
 
 static void add_change(Table *table, const View *view, const Finding *finding, const char *interval)
 {
     Tone tone = finding && finding->verdict == VERDICT_VOID ? TONE_MUTED : TONE_PLAIN;
-    table_figure(table, "change", finding ? view_change(view, finding) : NULL)->tone = tone;
+    table_figure(table, view->change_title, finding ? view_change(view, finding) : NULL)->tone =
+        tone;
     table_figure(table, interval, finding ? view_interval(view, finding) : NULL)->tone = tone;
 }
 
@@ -126,7 +134,8 @@ static double add_own_figures(Table *table, const View *view, const ResultRow *r
     const Summary *all = view_summary(view, row->case_index, row->arm, row->metric)
                              ?: &(Summary){.median = NAN, .least = NAN, .deviation = NAN};
     table_figure(table, "median", row->finding ? NULL : quantity_format_scaled(all->median, scale));
-    table_figure(table, view->interval_title, format_range(row->value.low, row->value.high, scale));
+    table_figure(table, has_wandered(row) ? "wandered over" : view->interval_title,
+                 format_range(row->value.low, row->value.high, scale));
     table_figure(table, "range", format_range(all->least, all->most, scale));
     return all->deviation / fabs(all->mean);
 }
@@ -180,7 +189,7 @@ Table *uncompared_table(const View *view)
     for (guint i = 0; i < rows->len; i++) {
         const ResultRow *row = &g_array_index(rows, ResultRow, i);
         RowColumns columns = {row->finding ? NULL : view_arm_title(view), "metric",
-                              .value = row->finding ? "value" : "mean"};
+                              .value = !row->finding ? "mean" : view->value_title};
         row_add(table, view, row, scale_of_value(view, row), columns);
     }
     return table;
