@@ -229,3 +229,17 @@ def test_runs_follow_the_history_of_their_commits(aba, nights, tmp_path, monkeyp
     assert "from 2026-03-01 to 2026-03-08, taken in the order of their commits" in text
     assert "sram got worse" in text
     assert f"aba bisect {newest_first[4][:10]} {newest_first[3][:10]} " in text
+
+
+def test_the_printed_bisect_command_finds_the_commit(aba, tmp_path, monkeypatch):
+    repo = Repository(tmp_path / "project")
+    monkeypatch.chdir(repo.path)
+    repo.commit("culprit", cost=200)
+    repo.idle(1)
+    experiment = repo.experiment(factors={"side": {"fixed": {"command": "echo t=1000 ok=1"},
+                                                   "ours": {}}})
+    for back in range(3):
+        repo.git("checkout", "-q", f"main~{back}")
+        aba("run", experiment, "-o", tmp_path / f"run{back}")
+    (move,) = moves(aba, sorted(tmp_path.glob("run?")))
+    assert aba.json(*shlex.split(move["bisect"])[1:])["steps"][0]["subject"] == "culprit"
