@@ -50,7 +50,9 @@ LoopSummary loop_summarise(const LoopRecord *loop, gboolean discount)
         summary.waits |= isnan(turn->held_s);
     }
     summary.call_s = gsl_stats_mean(call_s, 1, turns->len);
-    if (turns->len > 1 && summary.call_s > 0)
+    // Where most turns were interrupted, their scatter is the machine's, and more would not cure
+    // it.
+    if (turns->len > 1 && summary.call_s > 0 && !(discount && isnan(usual_s)))
         summary.variance = gsl_stats_variance(call_s, 1, turns->len) / pow(summary.call_s, 2);
     return summary;
 }
@@ -63,8 +65,8 @@ guint64 pace_calls(double call_s)
 TurnPlan pace_plan(const Pace *pace, double margin, Rng rng)
 {
     double within = pace->within / pace->within_count;
-    // Scatter between processes that is far below the margin is not worth longer ones.
-    double between = fmax(pace->between / pace->between_count, pow(margin / 2, 2));
+    // Scatter between processes that is below the margin is not worth longer ones.
+    double between = fmax(pace->between / pace->between_count, margin * margin);
     double start_turns = pace->start_s / pace->turn_s;
     // The least variance for the time spent, in two-stage sampling (Cochran, Sampling Techniques).
     double turns = sqrt(within / between * start_turns);
