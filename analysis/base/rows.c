@@ -44,17 +44,11 @@ static void on_end(G_GNUC_UNUSED int terminator, void *rows)
     ((Rows *)rows)->unclosed = FALSE;
 }
 
-static int is_padding(unsigned char c)
-{
-    return c == ' ';
-}
-
 // A quoted cell may hold line ends, so this reads on until the record is whole.
 static void split_csv(Rows *rows, char *line)
 {
     struct csv_parser *parser = rows->parser;
     csv_set_delim(parser, rows->delimiter);
-    csv_set_space_func(parser, is_padding);
     g_string_chunk_clear(rows->unquoted);
     for (rows->unclosed = TRUE; line; line = rows->unclosed ? lines_next(rows->lines) : NULL) {
         const char *end = rows->lines->unended ? "\n" : rows->lines->ending;

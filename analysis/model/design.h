@@ -54,10 +54,7 @@ typedef struct {
     char *name;
     double size;   // its x in the design's fit, or NaN
     double weight; // its share of the whole job when one setting must serve all cases; default 1
-    union {
-        gboolean fell_back; // it began in turns, and has gone over to plain blocks
-        gboolean unsliced;  // the former name
-    };
+    gboolean fell_back;  // it began in turns, and has gone over to plain blocks
     gboolean is_geomean; // it is the geometric mean of the other cases, and comes after them
 } Case;
 
@@ -140,10 +137,7 @@ typedef struct {
     gboolean allow_missing; // a benchmark that was removed leaves no claim undecided
     double time_budget_s;   // or NaN
     char *soc;              // the hardware that the experiment needs, or NULL
-    union {
-        Turns turns;
-        gboolean sliced; // the former name
-    };
+    Turns turns;
 } Design;
 
 // An empty design with the default rules.
@@ -211,6 +205,7 @@ static inline gboolean design_takes_turns(const Design *design, guint case_index
 {
     return design->turns && !design_case(design, case_index)->fell_back;
 }
+
 #define design_is_sliced design_takes_turns // the former name
 
 static inline const char *design_level(const Design *design, guint arm, guint factor)

@@ -31,14 +31,11 @@ typedef struct {
     guint32 block;  // counts from 1 over the whole run; 0 for warm-ups and unpaired data
     guint32 case_index;
     guint32 arm;
-    guint16 status;       // 0 is ok; see study_status
-    guint8 kind;          // TrialKind; a spacer has the number of the block that follows it
-    guint8 set_aside : 1; // its block was broken or disturbed, and counts for nothing
-    guint8 after_gap : 1; // the first trial after a resume: no neighbour of the one before
-    union {
-        guint8 took_turns; // with the others of its block, as the design's `turns` says
-        guint8 sliced;     // the former name
-    };
+    guint16 status;        // 0 is ok; see study_status
+    guint8 kind;           // TrialKind; a spacer has the number of the block that follows it
+    guint8 set_aside : 1;  // its block was broken or disturbed, and counts for nothing
+    guint8 after_gap : 1;  // the first trial after a resume: no neighbour of the one before
+    guint8 took_turns : 1; // with the others of its block, as the design's `turns` says
 } Trial;
 
 // What happens in a run besides its trials. Each kind uses only the fields named beside it.
@@ -51,7 +48,6 @@ typedef enum {
     EVENT_REFUSE,    // `arm`, or with NONE the whole run, is void; a NULL `reason` lifts that
     EVENT_FALL_BACK, // `case_index`, or with NONE every case, restarts in plain blocks: `reason`
 } EventKind;
-#define EVENT_UNSLICE EVENT_FALL_BACK // the former name
 
 typedef struct {
     EventKind kind;

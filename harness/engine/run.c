@@ -12,7 +12,7 @@
 #include "live/parts.h"
 #include "live/program.h"
 #include "model/better.h"
-#include "model/design_json.h"
+#include "model/design.h"
 #include "process/interrupt.h"
 #include "profile/profile.h"
 

@@ -10,9 +10,9 @@
 #include "fuzz.h"
 #include "import/formats.h"
 #include "import/read.h"
-#include "model/design_json.h"
-#include "report/claims.h"
-#include "report/report.h"
+#include "model/design.h"
+#include "report/experiment/experiment.h"
+#include "report/gate/gate.h"
 #include "report/trend/trend.h"
 #include "verdict/judge.h"
 

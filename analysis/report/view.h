@@ -1,2 +1,0 @@
-// This header has moved.
-#include "report/experiment/view.h"
