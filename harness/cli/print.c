@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "report/functions.h"
 #include "report/gate/gate.h"
 
 Style print_style(const Request *request)
@@ -106,6 +107,18 @@ static int print_claims(const Request *request, const GPtrArray *sections, GErro
     return status;
 }
 
+static gboolean write_folded(const char *path, const GPtrArray *sections, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < sections->len; i++)
+        functions_fold(text, ((const Section *)sections->pdata[i])->study);
+    return text->len
+               ? file_replace(path, text->str, error)
+               : error_input(error,
+                             "there are no stacks for %s: they come from a run with --profile",
+                             path);
+}
+
 int print_result(const Request *request, const WorkflowResult *result, GError **error)
 {
     const GPtrArray *sections = result->sections;
@@ -114,6 +127,8 @@ int print_result(const Request *request, const WorkflowResult *result, GError **
     if (error && sections->len && request_has_commands(request) &&
         section_results(sections->pdata[0])->study->info.state == RUN_DONE &&
         !exports_write(request, section_results(sections->pdata[0]), error))
+        error = NULL;
+    if (error && request->profile.folded && !write_folded(request->profile.folded, sections, error))
         error = NULL;
     if (sections->len && request_is_gate(request))
         return exit_status_worse(status, print_claims(request, sections, error));

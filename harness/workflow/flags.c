@@ -239,6 +239,8 @@ const Flag flag_table[] = {
      "Show each run whole, where many of one experiment would make a trend", SWITCH(output.each_run)},
     {"plots", 0, " report ", "DIR", "Write the plots there, as SVG and PNG",
      TEXT(output.plots), .traits = FLAG_COMMON},
+    {"export-folded", 0, " analyze run check compare bisect ", "FILE",
+     "Write the stacks of --profile, folded for flame graph tools", TEXT(profile.folded), .traits = FLAG_LOCAL},
     {"style", 0, COMMANDS, "auto|basic|nocolor|full|color|none",
      "Whether the report has colour; none prints no report and no progress", NUMBER(output.style, style)},
     {"quiet", 'q', LIVE, NULL, "Show no progress", SWITCH(session.quiet)},

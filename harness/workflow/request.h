@@ -44,6 +44,7 @@ typedef struct {
     struct {
         gboolean wanted;
         OptionalNumber time_s;
+        const char *folded;
     } profile;
     Extension extension;
     struct {
