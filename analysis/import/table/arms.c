@@ -159,8 +159,8 @@ static const char *quantity_of(InputTable *table, const InputColumn *column)
 }
 
 // Cuts each heading after its first word, or before its last, into `arm` and `quantity`. TRUE if
-// the halves make a full grid, as "old time, new time, old mem, new mem" do. `halves` gets each's
-// names.
+// the halves make a full grid, as "old time, new time, old mem, new mem" do. `halves` gets the
+// distinct names of each half.
 static gboolean cut_headings(InputTable *table, const GPtrArray *values, gboolean at_last,
                              Names **halves)
 {
@@ -174,8 +174,9 @@ static gboolean cut_headings(InputTable *table, const GPtrArray *values, gboolea
         column->arm = table_keep(table, g_strdup(cut ? part[1] : parted));
         column->quantity = table_keep(table, g_strdup(cut ? part[2] : column->unit));
         g_autofree char *pair = g_strconcat(column->arm, "\n", column->quantity, NULL);
-        names_add(halves[0], column->arm), names_add(halves[1], column->quantity),
-            names_add(pairs, pair);
+        names_add(halves[0], column->arm);
+        names_add(halves[1], column->quantity);
+        names_add(pairs, pair);
     }
     return names_count(halves[0]) > 1 && names_count(halves[1]) > 1 &&
            names_count(pairs) == values->len &&
@@ -282,12 +283,15 @@ static int compare_factors(const void *left, const void *right)
 // Offers each factor that has something to compare within the cases that the others make.
 static void offer_factors(InputTable *table, GPtrArray *factors)
 {
-    guint groups = meaning_count_groups(table, NULL), offered = 0;
+    guint groups = factors->len > 1 ? meaning_count_groups(table, NULL) : 0, offered = 0;
     InputColumn *last = NULL;
-    for (guint i = 0; i < factors->len; i++)
-        if (factors->len == 1 || meaning_count_groups(table, AT(factors, i)) < groups)
-            offered++,
-                table_offer(table, WHICH_ARMS, "--arm-column", (last = AT(factors, i))->name);
+    for (guint i = 0; i < factors->len; i++) {
+        if (factors->len > 1 && meaning_count_groups(table, AT(factors, i)) == groups)
+            continue;
+        last = AT(factors, i);
+        offered++;
+        table_offer(table, WHICH_ARMS, "--arm-column", last->name);
+    }
     // The one that fits is nested in the others, which may be cases or only describe it.
     for (guint i = 0; offered == 1 && i < factors->len && factors->len > 1; i++)
         table_offer(table, i ? NULL : WHICH_ARMS,

@@ -196,8 +196,8 @@ static void find_labels(const InputTable *table, InputColumn *column)
     for (guint row = 0, code = 0; row < table->height && column->codes; row++) {
         char *text = (char *)table_cell(table, column, row);
         if (text != last && !(code = GPOINTER_TO_UINT(g_hash_table_lookup(spellings, text)))) {
-            g_autofree char *key = column->texts ? words_label_key(text) : g_strdup(text);
-            code = names_add(keys, key) + 1;
+            g_autofree char *key = column->texts ? words_label_key(text) : NULL;
+            code = 1 + (key ? names_add(keys, key) : column->labels->len);
             g_hash_table_insert(spellings, text, GUINT_TO_POINTER(code));
             if (code > column->labels->len)
                 g_ptr_array_add(column->labels, text);

@@ -21,6 +21,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Groups, groups_clear)
 
 static Groups divide(const InputTable *table, const Groups *groups, const InputColumn *column)
 {
+    if (groups->count == 1 && column->codes && column->distinct == column->labels->len)
+        return (Groups){g_memdup2(column->codes, table->height * sizeof(guint32)),
+                        column->distinct};
     Groups finer = {g_new(guint32, table->height), 0};
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     for (guint row = 0; row < table->height; row++) {
@@ -73,27 +76,34 @@ static double centre(double *logs, guint height, const guint32 *group_of, guint 
     return squares;
 }
 
-// By what fraction the values within `groups` move with `levels`, beyond three times what their
-// scatter would explain. The levels use up `spent` degrees of freedom. The first trial of any
-// `counter` is passed over, since it is often cold.
-static double effect_of(const InputTable *table, const Groups *groups, const Groups *levels,
-                        guint spent, const InputColumn *counter)
+// Both are fractions of the values, and the largest among the first few measurements.
+typedef struct {
+    double scatter; // within the groups
+    double effect;  // the part that goes with the levels, less three times what chance would give
+} Dependence;
+
+// The levels use up `spent` degrees of freedom. The first trial of any `counter` is passed over,
+// since it is often cold.
+static Dependence depend(const InputTable *table, const Groups *groups, const Groups *levels,
+                         guint spent, const InputColumn *counter)
 {
     enum { MOST_CHECKED = 4 };
     g_autofree double *logs = g_new(double, table->height);
     g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE);
-    double most = 0, left = (double)table->height - groups->count - spent;
+    double left = (double)table->height - groups->count - spent;
+    Dependence most = {0};
     for (guint i = 0; i < MIN(values->len, MOST_CHECKED); i++) {
-        for (guint row = 0; row < table->height; row++)
-            logs[row] = counter && !counter->codes[row]
-                            ? NAN
-                            : log(fabs(entry_number(table_cell(table, values->pdata[i], row))));
+        for (guint row = 0; row < table->height; row++) {
+            double value = entry_number(table_cell(table, values->pdata[i], row));
+            logs[row] = counter && !counter->codes[row] ? NAN : log(fabs(value));
+        }
         double all = centre(logs, table->height, groups->of_row, groups->count);
         double within = centre(logs, table->height, levels->of_row, levels->count);
-        most =
-            MAX(most, (all - within - (left > 0 ? 3 * spent * within / left : 0)) / table->height);
+        double chance = left > 0 ? spent * within / left : 0;
+        most.scatter = fmax(most.scatter, sqrt(all / table->height));
+        most.effect = fmax(most.effect, sqrt((all - within - 3 * chance) / table->height));
     }
-    return sqrt(most);
+    return most;
 }
 
 static void set_use(InputTable *table, InputColumn *column, Use use, const char *why)
@@ -260,9 +270,9 @@ static gboolean apply_flags(InputTable *table, GError **error)
         if (!column && number_parse_count(flag[1], table->width, &number) && number)
             column = &table->columns[number - 1];
         if (!column) {
-            g_autofree const char **headings = g_new0(const char *, table->width + 1);
-            for (guint i = 0; i < table->width; i++)
-                headings[i] = table->columns[i].heading;
+            g_autofree const char **headings = g_new0(const char *, table->width + 2);
+            EACH_COLUMN (table, other)
+                headings[other->index] = other->heading;
             g_autofree char *hint = text_suggest(flag[1], headings);
             return error_input(error, "%s: %s has no column '%s'; %s", *flag, table->path, flag[1],
                                hint);
@@ -336,120 +346,142 @@ static gboolean looks_set(const InputColumn *column, const InputColumn *measured
                 : unlike && (!column->index || (column->round && column->least >= 100)));
 }
 
-// Ids and row numbers come last, and numbers after the first measurement before them, because both
-// often just follow from the settings. Otherwise the coarser column is the likelier setting.
+// The order in which columns get to divide the rows; one that comes too late only follows from the
+// others. Ids and row numbers are last, and otherwise the coarser column is the likelier setting.
+static gint64 rank_of(const InputColumn *column, const InputColumn *measured)
+{
+    gint64 tier = column > measured;
+    if (is_id(column) || (is_counter(column) && !column->repeats))
+        tier = 3;
+    else if (is_numeric(column) && column->repeats && !is_regular(column))
+        tier = 2;
+    return tier * MOST_ROWS + column->distinct;
+}
+
 static int compare_candidates(const void *left, const void *right, void *measured)
 {
-    gint64 ranks[2];
-    for (guint i = 0; i < 2; i++) {
-        const InputColumn *column = *(InputColumn *const *)(i ? right : left);
-        int tier = is_id(column) || (is_counter(column) && !column->repeats) ? 3
-                   : is_numeric(column) && column->repeats && !is_regular(column)
-                       ? 2
-                       : column > (InputColumn *)measured;
-        ranks[i] = (gint64)tier * MOST_ROWS + column->distinct;
-    }
-    return (ranks[0] > ranks[1]) - (ranks[0] < ranks[1]);
+    return (int)(rank_of(*(InputColumn *const *)left, measured) -
+                 rank_of(*(InputColumn *const *)right, measured));
 }
 
-// Decides whether a column of labels, or of numbers that look set, is a factor.
-static gboolean weigh(InputTable *table, InputColumn *column, const InputColumn *measured,
-                      Groups *groups)
+// Whether it mentions a failure, or has just two labels that could mean "passed" and "failed".
+static gboolean could_be_status(const InputColumn *column, gboolean after, gboolean divides)
 {
-    g_auto(Groups) finer = divide(table, groups, column);
+    if ((after || column_has(column, WORDS_PASSED)) && column_has(column, WORDS_FAILED))
+        return TRUE;
+    if (!column->repeats || column->distinct != 2)
+        return FALSE;
+    if (is_numeric(column))
+        return !divides && column->least == 0 && !is_measure(column);
+    return after && !column->blanks && !(divides && is_regular(column));
+}
+
+// Of numbers that divide no group: whether they are results all the same, and not a setting again.
+static gboolean is_result(const InputColumn *column, const InputColumn *measured,
+                          gboolean unrepeated)
+{
+    if (!column->repeats)
+        return !is_counter(column) && !(column->round && column->most >= 100 && !measured->whole);
+    return measured->repeats || (unrepeated && !is_regular(column)) ||
+           (column > measured && !direction_of(column->heading, column->unit).guessed);
+}
+
+// Gives a column of labels, or of numbers that look set, its use; or USE_OPEN after a question.
+static Use weigh(InputTable *table, InputColumn *column, const InputColumn *measured,
+                 const Groups *groups, const Groups *finer)
+{
     const InputColumn *trial = table->single[USE_TRIAL];
-    if (trial &&
-        (is_id(column) || (is_numeric(column) && !column->repeats && !is_counter(column)))) {
+    gboolean divides = finer->count > groups->count, after = column > measured;
+    gboolean numeric = is_numeric(column), counts = is_counter(column),
+             is_section = column + 1 == table->end;
+    column->why = is_section      ? NULL
+                  : is_id(column) ? "dates or ids"
+                  : divides       ? "remarks"
+                                  : "it follows from other columns";
+    if (trial && (is_id(column) || (numeric && !column->repeats && !counts))) {
         g_auto(Groups) trials = divide(table, groups, trial);
         if (trials.count == table->height && (!column->repeats || trial->repeats))
-            return set_use(table, column, is_id(column) ? USE_NOTHING : USE_VALUE, "dates or ids"),
-                   TRUE;
+            return is_id(column) ? USE_NOTHING : USE_VALUE;
     }
-    gboolean divides = finer.count > groups->count, after = column > measured,
-             numeric = is_numeric(column);
-    gboolean is_section = column + 1 == table->end, regular = is_regular(column);
+    if (!table->single[USE_STATUS] && !is_section && could_be_status(column, after, divides)) {
+        ask(table, column, "could say which trials failed",
+            STRV("--ignore-column", "--status-column", divides ? "--case-column" : "",
+                 divides ? arm_flag(table) : ""));
+        return USE_OPEN;
+    }
+    if (!divides)
+        return numeric && is_result(column, measured, groups->count == table->height) ? USE_VALUE
+                                                                                      : USE_NOTHING;
+    if (is_section ? table->titled : is_regular(column) || counts)
+        return USE_FACTOR;
+
+    // It has no clear pattern, so the values decide. Without repeats they cannot.
+    Dependence values = depend(table, groups, finer, finer->count - groups->count, NULL);
+    gboolean matters = table->height >= finer->count + 2
+                           ? values.effect > 0.02
+                           : column->repeats && column->even && column->whole && !is_section;
     gboolean once_each = column->distinct - (column->blanks > 0) >= table->height - column->blanks;
-    // With a single row in each group there is no scatter to judge by, so the pattern must do.
-    gboolean matters =
-        divides && (is_section || !regular) &&
-        (table->height < finer.count + 2
-             ? column->repeats && column->even && column->whole && !is_section
-             : effect_of(table, groups, &finer, finer.count - groups->count, NULL) > 0.02);
-    gboolean two_outcomes =
-        (after || numeric) && column->repeats && column->distinct == 2 && !is_section &&
-        (!divides || !regular) &&
-        (numeric ? column->least == 0 && column->most > 0 && !is_measure(column) && !divides
-                 : !column->blanks);
-    if (!table->single[USE_STATUS] && !is_section &&
-        (two_outcomes ||
-         ((after || column_has(column, WORDS_PASSED)) && column_has(column, WORDS_FAILED))))
-        return ask(table, column, "could say which trials failed",
-                   STRV("--ignore-column", "--status-column", divides ? "--case-column" : "",
-                        divides ? arm_flag(table) : ""));
-    if (!divides && numeric &&
-        (column->repeats
-             ? measured->repeats || (!regular && groups->count == table->height) ||
-                   (after && !direction_of(column->heading, column->unit).guessed)
-             : !is_counter(column) && !(column->round && column->most >= 100 && !measured->whole)))
-        set_use(table, column, USE_VALUE, NULL);
-    else if (!divides)
-        set_use(table, column, USE_NOTHING, is_section ? NULL : "it follows from other columns");
-    else if (is_section ? !table->titled && !matters : is_id(column) && !regular && !matters)
-        set_use(table, column, USE_NOTHING, is_section ? NULL : "dates or ids");
-    else if (!numeric && after && once_each && !is_section && (column->blanks || groups->count > 1))
-        set_use(table, column, USE_NOTHING, "remarks");
-    else if (numeric && column->repeats && !regular && (after || !column->spaced) &&
-             !is_counter(column) && !matters)
-        set_use(table, column, USE_VALUE, NULL);
-    else if (after && !regular && !is_section && !is_counter(column) && (numeric || column->blanks))
-        return ask(table, column, "divides the rows unevenly",
-                   STRV("--ignore-column", "--case-column", arm_flag(table)));
-    else
-        column->use = USE_FACTOR;
-    if (column->use == USE_FACTOR) {
-        groups_clear(groups);
-        *groups = (Groups){g_steal_pointer(&finer.of_row), finer.count};
-    }
-    return TRUE;
+    if (is_section || is_id(column))
+        return matters ? USE_FACTOR : USE_NOTHING;
+    if (!numeric && after && once_each &&
+        (column->blanks || (groups->count > 1 && values.scatter < 0.1)))
+        return USE_NOTHING;
+    if (numeric && column->repeats && (after || !column->spaced) && !matters)
+        return USE_VALUE;
+    if (!after || (!numeric && !column->blanks))
+        return USE_FACTOR;
+    ask(table, column, "divides the rows unevenly",
+        STRV("--ignore-column", "--case-column", arm_flag(table)));
+    return USE_OPEN;
 }
 
-// Where each group has a single row, one factor may only count the trials. It does if it goes 1, 2,
-// 3 and the values pay it no heed. If just one of the two holds, the user must say.
+// How much speaks against taking a factor for the trials' numbers or names. Under CLEARLY_TRIALS it
+// goes 1, 2, 3 and the values pay it no heed. Infinity if it is surely a setting.
+static const double CLEARLY_TRIALS = 0.1;
+
+static double doubt_as_trials(const InputTable *table, const InputColumn *column)
+{
+    g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE);
+    g_auto(Groups) others = groups_of(table, column);
+    gboolean counts = is_counter(column), unique = column->distinct == table->height;
+    gboolean is_index =
+        (unique && others.count > 1) || !*column->heading || g_str_equal(column->heading, "#");
+    if (!column->codes || (counts && is_index))
+        return counts ? 0 : INFINITY;
+    Groups levels = {column->codes, column->labels->len};
+    Dependence found = depend(table, &others, &levels, column->distinct - 1,
+                              counts && column->distinct >= 8 ? column : NULL);
+    // Effects that differ from case to case cancel out, and show only as scatter.
+    double effect = MAX(found.effect, 0.4 * found.scatter);
+    if (counts)
+        return effect;
+    gboolean names = unique && !is_numeric(column);
+    gboolean needed = others.count == 1 && (values->len == 1 || !is_numeric(column));
+    if (needed || others.count == table->height || (!names && effect > CLEARLY_TRIALS / 2))
+        return INFINITY;
+    return CLEARLY_TRIALS + effect;
+}
+
+// Where each group has a single row, one factor may only tell the trials apart.
 static gboolean find_trials(InputTable *table)
 {
     InputColumn *best = NULL;
-    double least = INFINITY, threshold = 0.1;
-    g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE);
-    EACH_COLUMN (table, column) {
-        gboolean counts = is_counter(column), unique = column->distinct == table->height;
-        if (column->use != USE_FACTOR || column->distinct < 3 ||
-            !(unique || strpbrk(column->labels->pdata[0], "0123456789")))
-            continue;
-        g_auto(Groups) others = groups_of(table, column);
-        const InputColumn *cold = counts && column->distinct >= 8 ? column : NULL;
-        Groups levels = {column->codes, column->labels->len};
-        double effect = counts && (!column->codes || (unique && others.count > 1) ||
-                                   words_key_is(column->heading, "#") || !*column->heading)
-                            ? 0
-                        : !column->codes
-                            ? 1
-                            : effect_of(table, &others, &levels, column->distinct - 1, cold);
-        // Effects that differ from case to case cancel out, and show only as scatter.
-        g_auto(Groups) rows = divide(table, &others, column);
-        if (!unique)
-            effect = MAX(effect,
-                         0.4 * effect_of(table, &others, &rows, rows.count - others.count, cold));
-        if (!counts && ((others.count == 1 && (values->len == 1 || !is_numeric(column))) ||
-                        (effect > threshold / 2 && is_numeric(column)) ||
-                        (effect > threshold / 2 && !unique) || others.count == table->height))
-            continue;
-        double rank = effect + (counts ? 0 : threshold);
-        if (rank < least)
-            best = column, least = rank;
+    double least = INFINITY;
+    for (int counters = TRUE; counters >= FALSE && !best; counters--) {
+        EACH_COLUMN (table, column) {
+            if (column->use != USE_FACTOR || column->distinct < 3 ||
+                is_counter(column) != counters ||
+                (column->distinct < table->height &&
+                 !strpbrk(column->labels->pdata[0], "0123456789")))
+                continue;
+            double doubt = doubt_as_trials(table, column);
+            if (doubt < least)
+                best = column, least = doubt;
+        }
     }
-    if (best && least >= threshold)
+    if (best && least >= CLEARLY_TRIALS)
         return ask(table, best, "could number the trials, or be a setting",
-                   least < 2 * threshold
+                   least < 2 * CLEARLY_TRIALS
                        ? STRV("--trial-column", "--case-column", arm_flag(table))
                        : STRV(arm_flag(table), "--case-column", "--trial-column"));
     if (best)
@@ -517,9 +549,15 @@ gboolean meaning_find(InputTable *table, GError **error)
     }
     g_ptr_array_sort_with_data(candidates, compare_candidates, measured);
     g_auto(Groups) groups = groups_of(table, NULL);
-    for (guint i = 0; i < candidates->len; i++)
-        if (!weigh(table, candidates->pdata[i], measured, &groups))
+    for (guint i = 0; i < candidates->len; i++) {
+        InputColumn *column = candidates->pdata[i];
+        Groups finer = divide(table, &groups, column);
+        column->use = weigh(table, column, measured, &groups, &finer);
+        groups_clear(column->use == USE_FACTOR ? &groups : &finer);
+        groups = column->use == USE_FACTOR ? finer : groups;
+        if (column->use == USE_OPEN)
             return FALSE;
+    }
     gboolean unrepeated = groups.count == table->height, spread = FALSE;
     if (table->single[USE_TRIAL]
             ? !check_trials(table, &groups)

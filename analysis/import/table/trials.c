@@ -35,7 +35,8 @@ static const char *label_of(const TrialMaker *maker, const InputColumn *column)
 {
     const char *label = column->labels->pdata[column->codes[maker->row]];
     const char *written = table_cell(maker->table, column, maker->row);
-    if (*written && !g_str_equal(written, label) && maker->table->samples->study->notes->len < 20)
+    if (column->texts && *written && !g_str_equal(written, label) &&
+        maker->table->samples->study->notes->len < 20)
         study_note(maker->table->samples->study, "'%s' was read as '%s'.", written, label);
     return *label ? label : "(none)";
 }
@@ -63,7 +64,7 @@ static gboolean take_arm(TrialMaker *maker, Trial *trial)
         levels[f] = label_of(maker, factors->pdata[f]);
     }
     trial->arm = samples_arm(samples, name, factors->len ? levels : NULL);
-    for (guint f = 0; f < maker->levels->len; f++) {
+    for (guint f = 0; f < factors->len && factors == maker->levels; f++) {
         const char *level = design_level(samples->study->design, trial->arm, f);
         if (!g_str_equal(levels[f], level))
             return refuse(maker, "arm '%s' has %s '%s' here, and '%s' above; correct one", name,
