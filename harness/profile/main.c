@@ -148,7 +148,12 @@ int main(int argc, char **argv)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    attributes.sample_period = g_ascii_strtoull(argv[2], NULL, 10);
+    // The kernel would drop the samples beyond its limit, which it lowers by itself on some
+    // machines.
+    g_autofree char *limit = NULL;
+    g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL);
+    guint64 least_ns = 2000000000 / MAX(g_ascii_strtoull(limit ?: "100000", NULL, 10), 1);
+    attributes.sample_period = MAX(g_ascii_strtoull(argv[2], NULL, 10), least_ns);
     int cause = attach((pid_t)g_ascii_strtoll(argv[1], NULL, 10));
     // Under sudo, the files that the trials name are read and removed as the user.
     if (user_invoker())

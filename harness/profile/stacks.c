@@ -203,7 +203,8 @@ static void add_mapping(SampledProcess *process, const Received *record)
 static void follow(const Received *record)
 {
     SampledProcess *process = find_process(record->pid);
-    guint32 type = record->header.type, child = *(const guint32 *)record->body;
+    guint32 type = record->header.type, child;
+    memcpy(&child, record->body, sizeof child);
     if (type == PERF_RECORD_SAMPLE) {
         add_sample(process, record);
     } else if (type == PERF_RECORD_MMAP) {
