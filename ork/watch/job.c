@@ -65,15 +65,16 @@ static void trace_range(Operand operand, const RegcmdRange *range, const Watched
 static void check_output(JobWalk *walk, const RegcmdRange *range, const WatchedBuffer *buffer)
 {
     walk->job.output_object = buffer ? buffer->object : 0;
-    uint64_t room = buffer ? buffer->address + buffer->size - range->address : UINT64_MAX;
-    if (!range->known || range->bytes <= room)
+    uint64_t room = buffer ? buffer->address + buffer->size - range->address : 0;
+    if (!range->known || !range->address || range->bytes <= room)
         return;
     walk->job.overruns = true;
     if (!walk->watch->refusal[0])
         snprintf(walk->watch->refusal, sizeof walk->watch->refusal,
-                 "job %" PRIu64 " would write %" PRIu64 " bytes past the end of buffer %" PRIu64
-                 " (%" PRIu64 " bytes), which hangs the NPU, so it was not submitted",
-                 (uint64_t)walk->watch->jobs, range->bytes - room, buffer->number, buffer->size);
+                 "job %" PRIu64 " would write %" PRIu64 " bytes %s, which can hang the NPU, so it "
+                 "was not submitted; `--trace` shows its programs",
+                 (uint64_t)walk->watch->jobs, range->bytes - room,
+                 buffer ? "past the end of its buffer" : "where there is no buffer");
 }
 
 static uint64_t steps_of(JobShape shape)

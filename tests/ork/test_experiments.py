@@ -293,9 +293,14 @@ def test_knob(run, rk3588, tools):
 
 
 def test_a_knob_that_costs_quality_fails_the_check(aba, rk3588, tools):
-    result = aba.json("check", "knob", "--set=KNOB=ORK_COARSE", "--set=VALUE=33.1", "--warmup", 0,
+    result = aba.json("check", "knob", "--set=KNOB=ORK_COARSE", "--set=VALUE=32.1", "--warmup", 0,
                       "--max-trials", 8, status=1)
     assert states(result) == {"broken"}
+
+
+def test_perplexities_are_shown_with_the_digits_that_tell_them_apart(run, table, rk3588, tools):
+    run("knob", KNOB="ORK_COARSE", VALUE="31.5320")
+    assert column(table("knob", "perplexity"), "perplexity") == ["31.49", "31.53"]
 
 
 def test_a_misspelt_knob_is_void(run, rk3588, tools):

@@ -174,8 +174,16 @@ def test_jobs_that_time_out_were_still_submitted(ork, board):
 
 def test_a_write_past_a_buffer_is_refused_although_the_program_ends_well(ork, board):
     _, said = ork.run(["watch", "--", *ON_NPU], 3, DOUBLE_FAULT="overrun")
-    assert "job 1 would write 1008 bytes past the end of buffer" in said
+    assert "job 1 would write 1008 bytes past the end of its buffer" in said
     assert board.journal("submit") == []
+
+
+def test_a_write_that_starts_beyond_every_buffer_is_refused(ork, board):
+    buffers = {name: [4096, DRAM] for name in ("commands", "weight", "input", "output")}
+    Path("job.json").write_text(json.dumps(
+        {"buffers": buffers, "programs": [convolution((1, 4), 32, 32, at=(0, 5 * 4096))]}))
+    _, said = ork.run(["watch", "--", PROGRAMS / "submit", "job.json"], 3)
+    assert "512 bytes where there is no buffer" in said and board.journal("submit") == []
 
 
 def test_a_write_up_to_the_last_byte_is_allowed(submit):

@@ -72,7 +72,8 @@ void double_lose_next_job(void)
 
 __attribute__((constructor)) static void share_clock(void)
 {
-    int fd = getenv("DOUBLE_CLOCK") ? open(getenv("DOUBLE_CLOCK"), O_RDWR | O_CLOEXEC) : -1;
+    const char *path = getenv("DOUBLE_CLOCK");
+    int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (fd >= 0)
         clock_us = mmap(NULL, sizeof *clock_us, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 }

@@ -496,6 +496,8 @@ LATE int ork_i4_mm_run(Context *context, Weight *weight, int m, const int8_t *a,
 
 static int run_short_chain(Context *context, int count, const ShortTask *tasks, int cores)
 {
+    if (count < 1)
+        return -2;
     double start_us = begin_call(context);
     bool done = true;
     Task task = {0};
