@@ -159,8 +159,9 @@ static gboolean is_regular(const InputColumn *column)
 static gboolean is_measure(const InputColumn *column)
 {
     Direction direction = direction_of(column->heading, column->unit);
-    return !direction.guessed && (direction.higher || units_is_time(column->unit) ||
-                                  !(column->round || column->spaced || column->repeats));
+    return units_is_time(column->unit) ||
+           (!direction.guessed &&
+            (direction.higher || !(column->round || column->spaced || column->repeats)));
 }
 
 // Dates, also as seconds since 1970 or a spreadsheet's days since 1900; times; hashes and UUIDs.
@@ -525,6 +526,8 @@ gboolean meaning_find(InputTable *table, GError **error)
                            "%s: no column holds single measured numbers, so there are no samples; "
                            "export the value of every trial",
                            table->path);
+    // In rows copied from a run's trials.csv, every number that is left was measured.
+    gboolean of_a_run = table->single[USE_KIND] != NULL;
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     EACH_COLUMN (table, column) {
         gboolean numeric = is_numeric(column);
@@ -542,7 +545,7 @@ gboolean meaning_find(InputTable *table, GError **error)
                  (!numeric || (measured->distinct > 1 && !*column->unit && !is_measure(column))))
             set_use(table, column, USE_NOTHING,
                     column + 1 < table->end ? "the same in every row" : NULL);
-        else if (column != measured && (!numeric || looks_set(column, measured)))
+        else if (column != measured && (!numeric || (!of_a_run && looks_set(column, measured))))
             g_ptr_array_add(candidates, column);
         else
             set_use(table, column, USE_VALUE, NULL);
