@@ -89,14 +89,21 @@ static char **ask_adapter(SuiteProgram *program, char **words, const char *path,
 
 static void ask_in_command(SuiteProgram *program, char ***argv, const Launch *launch, Call *call)
 {
-    char **script = *argv + 2;
-    gboolean in_shell = g_strv_length(*argv) == 3 && g_str_has_suffix((*argv)[1], "c") &&
+    guint count = g_strv_length(*argv);
+    char **script = *argv + count - 1;
+    gboolean in_shell = count > 2 && g_regex_match_simple("^-[a-z]*c$", script[-1], 0, 0) &&
                         program_is_called(**argv, "^(ba|da|z)?sh$");
     g_autoptr(GPtrArray) matches = adapter_matches(LAST_COMMAND, in_shell ? *script : "");
     char **groups = matches->len ? matches->pdata[0] : NULL;
     g_auto(GStrv) inner = NULL;
     if (groups && g_shell_parse_argv(groups[2], NULL, &inner, NULL)) {
-        g_auto(GStrv) changed = ask_adapter(program, inner, NULL, launch->directory, call);
+        g_autoptr(GPtrArray) moves = adapter_matches("(?:^|&&|;)\\s*cd ([\\w./-]+)", groups[1]);
+        g_autofree char *folder = g_canonicalize_filename(launch->directory ?: ".", NULL);
+        for (guint i = 0; i < moves->len; i++) {
+            g_autofree char *before = folder;
+            folder = g_canonicalize_filename(((char **)moves->pdata[i])[1], before);
+        }
+        g_auto(GStrv) changed = ask_adapter(program, inner, NULL, folder, call);
         g_autofree char *command = changed ? text_shell_join((const char **)changed) : NULL;
         g_free(*script);
         *script = g_strconcat(groups[1], command ?: groups[2], NULL);
@@ -166,11 +173,15 @@ static void recognise_output(SuiteProgram *program, const char *file, const char
 static Samples *read_process(SuiteProgram *program, const char *results, const Finished *finished,
                              GError **error)
 {
-    g_autofree char *out = valid_text(finished->out), *err = valid_text(finished->err);
     g_autofree char *file = NULL;
     if (g_file_test(results, G_FILE_TEST_IS_REGULAR) &&
         !(file = file_read_text(results, MOST_JSON_BYTES, error)))
         return NULL;
+    if (finished->out_cut) {
+        error_run(error, "it printed more than the limit of %d MiB", MOST_WHOLE_BYTES >> 20);
+        return NULL;
+    }
+    g_autofree char *out = valid_text(finished->out), *err = valid_text(finished->err);
     if (!program->adapter)
         recognise_output(program, file ?: "", out, err);
     const Adapter *adapter = program->adapter;
@@ -182,12 +193,7 @@ static Samples *read_process(SuiteProgram *program, const char *results, const F
         if (in_out->len + in_err->len > MAX(in_file->len, 1))
             *file = '\0';
     }
-    gboolean from_file = file && *file;
-    if (!from_file && finished->out_cut) {
-        error_run(error, "it printed more than the limit of %d MiB", MOST_WHOLE_BYTES >> 20);
-        return NULL;
-    }
-    g_autoptr(Samples) samples = adapter->read(from_file ? file : out, results, error);
+    g_autoptr(Samples) samples = adapter->read(file && *file ? file : out, results, error);
     return samples && samples->study->trials->len ? g_steal_pointer(&samples) : NULL;
 }
 

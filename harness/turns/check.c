@@ -24,9 +24,10 @@ typedef struct {
 typedef struct {
     const Study *study;
     guint arm, baseline;
-    GArray *sliced, *plain;         // ReviewedBlock
-    gboolean spoiled;               // the comparison is void, whatever else is run
-    int wall, user, system, asleep; // metrics, or NONE
+    GArray *sliced, *plain; // ReviewedBlock
+    gboolean spoiled;       // the comparison is void, whatever else is run
+    int wall, asleep;       // metrics of a whole process, or NONE
+    int real, cpu;          // of one benchmark, or NONE
 } Evidence;
 
 static void gather(Evidence *self, const GArray *trials)
@@ -61,16 +62,10 @@ static double value_of(const Evidence *self, guint trial, int metric)
     return metric == NONE ? NAN : study_value(self->study, trial, metric);
 }
 
-static double cpu_s(const Evidence *self, guint trial)
-{
-    return value_of(self, trial, self->user) + value_of(self, trial, self->system);
-}
-
-// A sliced trial's wall time is at most its CPU time, so a plain one's is read in the same way.
+// A plain trial's time is all that elapsed, so the check sees whatever the turns leave out.
 static double log_value(const Evidence *self, guint trial, int metric)
 {
-    double value = value_of(self, trial, metric);
-    return log(metric == self->wall ? fmin(value, cpu_s(self, trial)) : value);
+    return log(value_of(self, trial, metric));
 }
 
 // Of the blocks' contrasts, or of the arm's own values.
@@ -124,11 +119,26 @@ static Moments waited_alone(const Evidence *self, gboolean of_arm)
     return stats_moments(waits, self->plain->len);
 }
 
+// A neighbour delays some of a benchmark's plain trials, but a wait of its own is in them all.
+static gboolean outlasts_its_cpu_time(const Evidence *self, gboolean of_arm)
+{
+    gboolean always = self->plain->len >= FEWEST_CHECKS;
+    for (guint i = 0; i < self->plain->len; i++) {
+        const ReviewedBlock *block = &g_array_index(self->plain, ReviewedBlock, i);
+        guint trial = of_arm ? block->arm : block->opening;
+        always &= value_of(self, trial, self->real) >
+                  value_of(self, trial, self->cpu) * (1 + self->study->design->margin / 2);
+    }
+    return always;
+}
+
 // A few short trials have too few turns to show a short wait, but plain trials show it each time.
 static char *find_waiting(const Evidence *self)
 {
     if (self->asleep == NONE)
-        return NULL;
+        return outlasts_its_cpu_time(self, TRUE)    ? say_it_waits(self, self->arm)
+               : outlasts_its_cpu_time(self, FALSE) ? say_it_waits(self, self->baseline)
+                                                    : NULL;
     if (slept_in_turns(self, TRUE))
         return say_it_waits(self, self->arm);
     if (slept_in_turns(self, FALSE))
@@ -202,9 +212,9 @@ TurnsReview turns_review(const Study *study, const GArray *trials, guint arm, gu
                          plain,
                          design_arm(design, arm)->refusal || design_arm(design, baseline)->refusal,
                          design_find(design->metrics, "wall_s"),
-                         design_find(design->metrics, "user_s"),
-                         design_find(design->metrics, "sys_s"),
-                         design_find(design->metrics, "asleep_s")};
+                         design_find(design->metrics, "asleep_s"),
+                         design_find(design->metrics, "real_time"),
+                         design_find(design->metrics, "cpu_time")};
     gather(&evidence, trials);
     if (evidence.spoiled || (final && !sliced->len))
         return (TurnsReview){0};

@@ -104,7 +104,7 @@ def programs(brief_aba):
         "bin/llama-bench": """echo '[{"avg_ts": 12.5, "n_gpu_layers": 0}]'""",
     }
     for build, time in ("old", 10), ("new", 5):
-        scripts[f"suite-{build}"] = f"{ROOT}/tests/engine/fake_suite BM_parse={time} BM_print=3"
+        scripts[f"suite-{build}"] = f"{ROOT}/tests/suite/fake_suite BM_parse={time} BM_print=3"
     for name, script in scripts.items():
         write(name, f"#!/bin/sh\n{script}\n", 0o755)
 

@@ -185,7 +185,7 @@ def test_what_cannot_take_turns_is_refused(aba, keys, flags, reason):
 
 def test_a_suite_takes_turns_and_only_its_broken_benchmark_is_run_plain(aba):
     for name, slow in ("old", 100), ("new", 200):
-        results = [{"name": case, "run_type": "iteration", "iterations": 1000, "real_time": 900,
+        results = [{"name": case, "run_type": "iteration", "iterations": 1000, "real_time": time,
                     "cpu_time": time, "time_unit": "ns"}
                    for case, time in (("steady", 100), ("slowed", slow))]
         Path(name).write_text(json.dumps({"context": {"num_cpus": 2}, "benchmarks": results}))

@@ -119,7 +119,7 @@ def test_a_runtime_names_its_own_functions(aba, runtime, script):
 
 
 def test_a_suite_profiles_what_changed(aba):
-    suite = Path(__file__).parent.parent / "engine/fake_suite"
+    suite = Path(__file__).parent.parent / "suite/fake_suite"
     found = aba.json("compare", "--suite", f"{suite} one=5 two=5", f"{suite} one=5 two=10",
                      "--profile-time", "0.01s")
     profile, = found["profiles"]

@@ -38,7 +38,8 @@ if os.path.exists("../fork"):
 method, place = words[words.index("--method") + 1:][:2]
 if method == "POST":
     comments.append({{"id": len(comments), "user": {{"type": "Bot"}}}})
-comments[-1 if method == "POST" else int(place.split("issues/comments/")[1])] |= json.load(sys.stdin)
+number = -1 if method == "POST" else int(place.split("issues/comments/")[1])
+comments[number] |= json.load(sys.stdin)
 json.dump(comments, open("../comments", "w"))
 """
 

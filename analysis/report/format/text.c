@@ -12,7 +12,8 @@ enum { COLUMN_GAP = 2 };
 //   2. the spare column is left out;
 //   3. a last column of prose goes under its row;
 //   4. text wraps within its column;
-//   5. the columns that remain follow in further panes, each of which repeats the first.
+//   5. a first column of any other names goes on lines above its rows;
+//   6. the columns that remain follow in further panes, each of which repeats the first.
 typedef struct {
     const Grid *grid;
     char **texts;  // printable, row by row
@@ -91,15 +92,19 @@ static gboolean wrap_text(TextLayout *layout)
     return TRUE;
 }
 
+static void put_first_above(TextLayout *layout)
+{
+    layout->first_above = TRUE;
+    layout->widths[0] = 0;
+    layout->indent = COLUMN_GAP;
+}
+
 static void fit(TextLayout *layout)
 {
     int spare = layout->grid->spare;
     int spare_width = spare < 0 ? 0 : (int)layout->widths[spare] + COLUMN_GAP;
-    if (excess(layout) > spare_width && first_names_groups(layout)) {
-        layout->first_above = TRUE;
-        layout->widths[0] = 0;
-        layout->indent = COLUMN_GAP;
-    }
+    if (excess(layout) > spare_width && first_names_groups(layout))
+        put_first_above(layout);
     if (excess(layout) > 0 && spare >= 0)
         layout->widths[spare] = 0;
     if (excess(layout) > 0 && last_is_cramped(layout)) {
@@ -108,6 +113,11 @@ static void fit(TextLayout *layout)
     }
     if (wrap_text(layout))
         return;
+    if (layout->titled && layout->grid->aligns[0] == ALIGN_LEFT &&
+        excess(layout) <= (int)layout->widths[0]) {
+        put_first_above(layout);
+        return;
+    }
     for (guint column = 0; column < layout->end; column++)
         layout->widths[column] = MIN(layout->widths[column], WIDEST_IN_PANE);
 }

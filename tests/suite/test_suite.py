@@ -1,15 +1,14 @@
 """--suite: a program that prints many results."""
 import json
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
+from suite.results import GATE, changes, states
 from support import rows
 
 FAKE = Path(__file__).with_name("fake_suite")
-GATE = "--expect", "not worse"
 
 
 @pytest.fixture(autouse=True)
@@ -21,14 +20,6 @@ def fake(isolated, monkeypatch):
 def compare(old, new, *flags):
     commands = f"./suite {old}", f"./suite {new}"
     return "compare", "--suite", *commands, "-n", "old", "-n", "new", *flags
-
-
-def states(result):
-    return {claim["case"]: claim["state"] for claim in result["claims"]}
-
-
-def changes(result):
-    return {c["case"]: c["change"] for c in result["comparisons"]}
 
 
 def test_benchmarks_are_matched_by_name_and_have_a_geometric_mean(aba):
@@ -184,30 +175,6 @@ def test_inconclusive_benchmarks_share_a_note_and_an_extension_counts_processes(
                 for comparison in aba.json("analyze", "run")["comparisons"])
     assert f"and {alike - 1} more like it: These trials" in text
     assert "flips" not in text and f"extended after trial {processes}," in text
-
-
-@pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
-def test_the_real_go(aba, monkeypatch):
-    monkeypatch.delenv("XDG_CACHE_HOME")  # compiling Go's library anew would take long
-    Path("go.mod").write_text("module example.org/p\ngo 1.18\n")
-    Path("p_test.go").write_text("""package p
-import ("os"; "testing")
-func part(name string) func(*testing.B) { return func(b *testing.B) {
-    log, _ := os.OpenFile("log", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
-    log.WriteString(name + "\\n"); log.Close()
-    if name == "bad" && os.Getenv("V") == "2" { b.Fatal("wrong") }
-    b.ReportMetric(float64(len(name + os.Getenv("V"))), "ns/op")
-}}
-func BenchmarkA(b *testing.B) { b.Run("n=(1)", part("one")); b.Run("bad", part("bad")) }
-func BenchmarkB(b *testing.B) { part("b")(b) }
-""")
-    subprocess.run(["go", "test", "-c", "-o", "p.test"], check=True)
-    command = "./p.test -test.benchtime 1x"
-    result = aba.json("compare", "--suite", f"env V=1 {command}", f"env V=2 {command}", *GATE,
-                      "--runs", 4, status=3)
-    assert states(result) == {"A/n=(1)": "holds", "A/bad": "undecided", "B": "holds",
-                              "geomean": "holds"}
-    assert Path("log").read_text().split().count("bad") == 2
 
 
 def test_what_conclude_prints_is_not_taken_for_the_results(aba):
