@@ -57,6 +57,7 @@ gboolean event_from_json(Event *event, const json_t *object, const Design *desig
                      .blocks = count_of(object, "blocks"),
                      .alpha = json_get_number(object, "alpha", 0),
                      .reason = json_get_text(object, "reason", NULL),
-                     .date = json_get_text(object, "date", NULL)};
+                     .date = json_get_text(object, "date", NULL),
+                     .readings = kind == EVENT_MACHINE ? (json_t *)object : NULL};
     return event->arm != NONE || (!arm && kind != EVENT_LOOK && kind != EVENT_DEATH);
 }

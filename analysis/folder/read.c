@@ -1,6 +1,8 @@
 // Run folders: run.json gives the design, trials.csv the trials, and events.jsonl what befell them.
 #include <stdlib.h>
 
+#include <string.h>
+
 #include "base/lines.h"
 #include "base/text.h"
 #include "folder/private.h"
@@ -29,6 +31,11 @@ gboolean folder_owns(const char *path, const char *planned)
     g_autofree char *own = planned ? g_canonicalize_filename(planned, NULL) : NULL;
     return g_strv_contains(folder_file_names, name) &&
            (folder_is_run(folder) || g_strcmp0(folder, own) == 0);
+}
+
+char *folder_resume_command(const char *path)
+{
+    return text_shell_join((const char *[]){"aba", "resume", path, NULL});
 }
 
 char *folder_find(const char *path)
@@ -60,7 +67,9 @@ static gboolean read_events(Study *study, const char *path, GError **error)
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(Event));
     gboolean cut = FALSE;
     for (char *line; (line = lines_next(lines));) {
-        if (!lines->unended && g_str_has_prefix(line, "{\"event\": \"machine\""))
+        // Of the many readings of the machine, advice needs only the few that tell its CPU use.
+        if (!lines->unended && g_str_has_prefix(line, "{\"event\": \"machine\"") &&
+            (!strstr(line, "\"foreign_cpu\"") || strstr(line, "\"foreign_cpu\": null")))
             continue;
         json_error_t cause;
         g_autoptr(json_t) event = json_loads(line, 0, &cause);
@@ -112,6 +121,8 @@ Study *folder_read_info(const char *folder, GError **error)
     study->source = g_strdup(folder);
     design->method = (guint)MAX(json_get_number(run, "method", 1), 1);
     run_info_from_json(&study->info, run);
+    g_autofree char *experiment = folder_file(folder, FOLDER_EXPERIMENT);
+    study->info.experiment.text = file_read_text(experiment, MOST_JSON_BYTES, NULL);
     for (char **note = study->info.notes; note && *note; note++)
         study_note(study, "%s", *note);
     return study;
@@ -147,7 +158,7 @@ Study *folder_read(const char *folder, GError **error)
     if (!read_events(study, events, error) || !read_profiles(study, error))
         return NULL;
     if (!finished) {
-        g_autofree char *command = text_shell_join((const char *[]){"aba", "resume", folder, NULL});
+        g_autofree char *command = folder_resume_command(folder);
         study_note(study, "This run did not finish, or is still going; to finish it: %s", command);
     }
     return g_steal_pointer(&study);

@@ -28,10 +28,12 @@ G_DEFINE_QUARK(aba_folder_write, folder_write_error)
 
 static gboolean write_failed(const Folder *folder, GError **error)
 {
-    g_set_error(error, FOLDER_WRITE_ERROR, ERROR_RUN,
-                "cannot write to %s: %s. The trials written so far are kept; make room, then run: "
-                "aba resume %s",
-                folder->path, g_strerror(errno), folder->path);
+    int cause = errno;
+    g_autofree char *resume = folder_resume_command(folder->path);
+    g_set_error(
+        error, FOLDER_WRITE_ERROR, ERROR_RUN,
+        "cannot write to %s: %s. The trials written so far are kept; make room, then run: %s",
+        folder->path, g_strerror(cause), resume);
     return FALSE;
 }
 
@@ -43,13 +45,14 @@ gboolean folder_check_free(const char *path, GError **error)
     if (!dir && g_file_test(path, G_FILE_TEST_EXISTS))
         return error_input(
             error, "%s exists and is not a folder that aba can use; choose another --out", path);
-    // A disk of its own has this, and is empty all the same.
+    g_autofree char *resume = folder_is_run(path) ? folder_resume_command(path) : NULL;
+    // The top of a disk has lost+found, and still counts as empty.
     for (const char *name; dir && (name = g_dir_read_name(dir));)
         if (strcmp(name, "lost+found") != 0)
             return error_input(error,
                                "%s is not empty, and aba never overwrites a run; choose another "
-                               "--out, or finish that run with: aba resume %s",
-                               path, path);
+                               "--out%s%s",
+                               path, resume ? ", or finish that run with: " : "", resume ?: "");
     return TRUE;
 }
 

@@ -50,6 +50,7 @@ static const InfoField fields[] = {
     {"tree", "subject", FIELD_TEXT, AT(tree.subject)},
     {"started", "command", FIELD_TEXT, AT(started.command)},
     {"started", "arguments", FIELD_TEXTS, AT(started.arguments)},
+    {"started", "repeat", FIELD_TEXTS, AT(started.repeat)},
     {"started", "directory", FIELD_TEXT, AT(started.directory)},
     {"", "programs", FIELD_JSON, AT(programs)},
     {"", "builds", FIELD_JSON, AT(builds)},
@@ -98,6 +99,7 @@ static void clear_part(void *part, gsize offset, gsize size)
 
 void run_info_clear(RunInfo *info)
 {
+    g_free(info->experiment.text);
     g_free(info->workflow);
     json_decref(info->workflow_state);
     json_decref(info->stored);
@@ -122,7 +124,7 @@ void invocation_clear(Invocation *invocation)
 Invocation invocation_copy(const Invocation *invocation)
 {
     return (Invocation){g_strdup(invocation->command), g_strdupv(invocation->arguments),
-                        g_strdup(invocation->directory)};
+                        g_strdupv(invocation->repeat), g_strdup(invocation->directory)};
 }
 
 // NULL when the field has no value.
@@ -181,6 +183,7 @@ json_t *run_info_to_json(const RunInfo *info)
     put(object, "", "state", json_string(state_names[info->state]));
     put(object, "", "seed", json_integer((json_int_t)info->seed));
     put(object, "tree", "dirty", info->tree.commit ? json_boolean(info->tree.dirty) : NULL);
+    put(object, "experiment", "could_slice", info->experiment.could_slice ? json_true() : NULL);
     put(object, "", "stand_in", info->stand_in ? json_true() : NULL);
     if (g_strcmp0(info->workflow, "tune") == 0) {
         put(object, "started", "tuning", json_deep_copy(info->workflow_state));
@@ -215,6 +218,8 @@ void run_info_from_json(RunInfo *info, json_t *object)
         recover_overrides(info);
     info->seed = (guint64)json_integer_value(json_object_get(object, "seed"));
     info->tree.dirty = json_is_true(json_object_get(json_object_get(object, "tree"), "dirty"));
+    info->experiment.could_slice =
+        json_is_true(json_object_get(json_object_get(object, "experiment"), "could_slice"));
     const json_t *settings = json_object_get(object, "settings");
     info->settings.known = settings != NULL;
     info->settings.pinned = json_is_true(json_object_get(settings, "pinned"));

@@ -29,7 +29,9 @@ typedef struct {
     json_t *checkouts; // an object: the `git:` revision of each arm that has one
     // Where it has no file: the commands as typed, and the flags that say how each is run.
     char **commands, **flags;
-    char **overrides; // the VAR=VALUE of each --set
+    char *text;           // of its file; the run folder keeps this beside run.json
+    gboolean could_slice; // it ran in plain blocks, and --sliced would be accepted
+    char **overrides;     // the VAR=VALUE of each --set
 } ExperimentInfo;
 
 // The git checkout that aba was started in.
@@ -42,6 +44,7 @@ typedef struct {
 typedef struct {
     char *command;
     char **arguments;
+    char **repeat; // the same without the flags that concern only this run, such as --out
     char *directory;
 } Invocation;
 

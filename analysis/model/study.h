@@ -40,7 +40,7 @@ typedef struct {
 
 // What happens in a run besides its trials. Each kind uses only the fields named beside it.
 typedef enum {
-    EVENT_MACHINE,   // `readings` after `block`; they are stored for people, and not read back
+    EVENT_MACHINE,   // `readings` after `block`; only those with a CPU use are read back
     EVENT_LOOK,      // a planned look at `case_index`, against baseline `arm`: `blocks`, `alpha`
     EVENT_SET_ASIDE, // `block`, or else the warm-up `trial`, counts for nothing: `reason`
     EVENT_GAP,       // `trial` is the first after a resume on `date`

@@ -2,6 +2,7 @@ report_sources = files(
   'format/html.c', 'format/page.c', 'format/quantity.c', 'format/table.c', 'format/tables_only.c',
   'format/text.c', 'format/wiki.c',
   'functions.c', 'origin.c', 'section.c', 'update.c',
+  'experiment/advice.c',
   'experiment/answer.c', 'experiment/benchmarks.c', 'experiment/data.c', 'experiment/details.c',
   'experiment/moved.c', 'experiment/notes.c', 'experiment/plot_data.c', 'experiment/ranking.c',
   'experiment/rows.c', 'experiment/rulings.c', 'experiment/section.c', 'experiment/so_far.c',

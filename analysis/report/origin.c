@@ -94,6 +94,46 @@ void origin_add_credit(Page *page, const Study *study)
     page_paragraph(page, TONE_WARNING, text);
 }
 
+static void add_without_secrets(Page *page, const char *code)
+{
+    g_autoptr(GRegex) secret =
+        g_regex_new("(?i)((?:secret|(?<!per_|per-|first_|max_)token|passw(?:or)?d|(?:api|access|"
+                    "private|secret)[_-]?key)\"?(?:=|: *\"?)"
+                    "|bearer |://[^\\s/:@]+:(?=[^\\s/@]+@))[^\\s'\"{}[\\],@$]+",
+                    0, 0, NULL);
+    g_autofree char *valid = g_utf8_make_valid(code, -1);
+    g_autofree char *hidden = g_regex_replace(secret, valid, -1, 0, "\\1HIDDEN", 0, NULL);
+    page_code(page, hidden);
+}
+
+void origin_add_recipe(Page *page, const Study *study)
+{
+    enum { LONGEST_FILE_SHOWN = 6000 }; // GitHub limits the size of a comment
+    const RunInfo *info = &study->info;
+    if (page_is_terminal(page) || !info->started.command)
+        return;
+    page_fold(page, "How to repeat this run");
+    g_autofree char *tree =
+        info->tree.commit
+            ? g_strdup_printf(", in a checkout of commit %.*s%s", SHORT_COMMIT, info->tree.commit,
+                              info->tree.dirty ? " that had uncommitted changes" : "")
+            : NULL;
+    g_autofree char *commits = origin_commits(study);
+    page_say(page, TONE_PLAIN, "This was run with aba %s%s. %s", info->aba_version ?: "0.1",
+             tree ?: "", commits ?: "");
+    g_auto(GStrv) words = STRV_JOIN(STRV("aba", info->started.command),
+                                    info->started.repeat ?: info->started.arguments);
+    g_autofree char *line = text_shell_join((const char *const *)words);
+    add_without_secrets(page, line);
+    const char *text = info->experiment.path ? info->experiment.text : NULL;
+    if (text && strlen(text) <= LONGEST_FILE_SHOWN)
+        add_without_secrets(page, text);
+    else if (text)
+        page_paragraph(page, TONE_PLAIN,
+                       "The run folder has the experiment file, as experiment.yaml.");
+    page_unfold(page);
+}
+
 // Only an experiment for a chip has trials that should say what they ran on.
 static char *backend(const Study *study)
 {

@@ -19,6 +19,10 @@ char *origin_commits(const Study *study);
 // Says whose measurements they are, unless they are aba's.
 void origin_add_credit(Page *page, const Study *study);
 
+// What a reader needs to repeat the run: its command, commits and experiment file. A terminal does
+// not show this. Values that are named like passwords or tokens are hidden.
+void origin_add_recipe(Page *page, const Study *study);
+
 // Machine, governors, backend, trials and date on one line.
 char *origin_footer(const Study *study);
 // The same for several runs, of which `study` is the first.

@@ -19,6 +19,8 @@ void provenance_record(RunInfo *info, const RunRequest *request)
     info->title = request->title && *request->title ? g_strdup(request->title) : NULL;
     if (request->overrides && request->overrides->sets)
         info->experiment.overrides = g_strdupv(request->overrides->sets);
+    info->experiment.text = g_strdup(request->spec->text);
+    info->experiment.could_slice = spec_could_slice(request->spec);
     info->tree = git_describe_tree();
     info->experiment.checkouts = checkouts_of(request->spec);
     if (request->spec->path || !request->commands)

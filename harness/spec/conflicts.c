@@ -155,3 +155,17 @@ gboolean check_conflicts(Spec *spec, GError **error)
     return (!is_sliced(spec) || check_mode(spec, "sliced", error)) &&
            (!design->turns || check_clocks(spec, error));
 }
+
+// It errs on the side of no, since some obstacles show only once the arms have been built.
+gboolean spec_could_slice(const Spec *spec)
+{
+    Design design = *spec->design;
+    Spec sliced = *spec;
+    sliced.design = &design;
+    design.turns = TURNS_SLICED;
+    gboolean could =
+        !spec->design->turns && !design.suite && !design.soc && check_conflicts(&sliced, NULL);
+    for (guint i = 0; i < spec->detail->levels->len; i++)
+        could &= !node_get(spec->detail->levels->pdata[i], "system");
+    return could && !find_key(spec, "setup") && (!find_key(spec, "build") || find_key(spec, "git"));
+}

@@ -177,3 +177,6 @@ const char *condition_text(const Condition *condition);
 // NULL when all conditions hold for `values` (by metric). Otherwise the first that does not, with
 // what was seen: "sram_bytes >= 524288, but sram_bytes = 0".
 char *conditions_check(const GPtrArray *conditions, const double *values);
+
+// Whether it runs in plain blocks, and would surely be allowed --sliced.
+gboolean spec_could_slice(const Spec *spec);

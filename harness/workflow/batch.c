@@ -93,11 +93,8 @@ static gboolean run_one(MachineSession *session, const RunRequest *run, Workflow
 {
     guint before = result->studies->len;
     g_autoptr(GError) cause = NULL;
-    if (experiment_run(session, run, result, &cause)) {
-        if (!session_options(session)->quiet)
-            experiment_offer_extension(result);
+    if (experiment_run(session, run, result, &cause))
         return TRUE;
-    }
     if (cause->code == ERROR_INPUT || interrupt_signal()) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return FALSE;

@@ -63,8 +63,9 @@ Spec *experiment_load(const Request *request, const char *name_or_path, GError *
     g_autofree char *path = catalogue_locate(name_or_path, error);
     g_autoptr(Spec) spec = path ? spec_load(path, &request->overrides, error) : NULL;
     if (spec && spec->tuning && !request_is(request, "tune") && !request_is(request, "plan")) {
-        error_input(error, "%s has a `space` to search; run it with: aba tune %s", path,
-                    name_or_path);
+        g_autofree char *tune =
+            text_shell_join((const char *[]){"aba", "tune", name_or_path, NULL});
+        error_input(error, "%s has a `space` to search; run it with: %s", path, tune);
         return NULL;
     }
     return spec && experiment_expect(request, spec->design, error) ? g_steal_pointer(&spec) : NULL;
@@ -131,31 +132,12 @@ void experiment_add(WorkflowResult *result, Study *study)
     g_ptr_array_add(result->sections, report_section(judge_study(study)));
 }
 
-void experiment_offer_extension(const WorkflowResult *result)
-{
-    const Results *results = section_results(result->sections->pdata[result->sections->len - 1]);
-    gboolean open = FALSE;
-    for (guint i = 0; i < results->claims->len; i++)
-        open |= g_array_index(results->claims, ClaimResult, i).lacks_trials;
-    // A claim can be decided while its comparison is inconclusive, and then nothing is missing.
-    for (guint i = 0; i < results->comparisons->len && !results->claims->len; i++)
-        open |= g_array_index(results->comparisons, Comparison, i).finding.verdict ==
-                VERDICT_INCONCLUSIVE;
-    g_autofree char *folder = text_shell_join((const char *[]){results->study->source, NULL});
-    if (open && results->study->design->method > 1)
-        text_tell("to add trials: aba resume %s --time 1min", folder);
-}
-
 static gboolean run_spec(const Request *request, const Spec *spec, MachineSession *session,
                          WorkflowResult *result, GError **error)
 {
     RunRequest run = experiment_request(request, spec);
     run.extension = request->extension;
-    if (!experiment_run(session, &run, result, error))
-        return FALSE;
-    if (!request->session.quiet)
-        experiment_offer_extension(result);
-    return TRUE;
+    return experiment_run(session, &run, result, error);
 }
 
 static gboolean run_file(const Request *request, MachineSession *session, WorkflowResult *result,

@@ -31,9 +31,6 @@ Results *experiment_conclude(Study *study, GError **error);
 gboolean experiment_run(MachineSession *session, const RunRequest *run, WorkflowResult *result,
                         GError **error) MUST_CHECK;
 
-// If the run that was added last only lacks trials, tells how to give it more.
-void experiment_offer_extension(const WorkflowResult *result);
-
 // Takes a study that is not to be run, judges it, and adds it and its section to `result`.
 void experiment_add(WorkflowResult *result, Study *study);
 

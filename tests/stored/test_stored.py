@@ -29,8 +29,8 @@ HERE = Path(__file__).parent
 RUNS = sorted(run.parent for run in HERE.glob("format-*/runs/*/run.json"))
 UNFINISHED = [run for run in RUNS if run.name.startswith("unfinished")]
 IN_EVERY_FORMAT = {"claims", "factorial", "fit", "ratio", "load", "compare", "tuned", "gap"}
-SENTENCES = {"answer", "bisect", "conclusion", "notes", "origin", "reading", "reason", "title",
-             "trouble", "why"}
+SENTENCES = {"answer", "bisect", "conclusion", "next_step", "notes", "origin", "reading", "reason",
+             "title", "trouble", "why"}
 each = {"ids": lambda run: f"{run.parts[-3]}/{run.name}"}
 
 

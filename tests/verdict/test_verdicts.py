@@ -108,7 +108,7 @@ def test_sampling_goes_on_until_the_claim_is_decided(run):
 
 
 @pytest.mark.parametrize("value, words", [
-    ("T * (N == 1 ? 3 : 1) + J", "raise `warmup`"),
+    ("T * (N == 1 ? 3 : 1) + J", "first trial was much"),
     ("T * (N % 40 == 20 ? 3 : 1) + J", "is an outlier"),
     ("T * (2 + N % 2) / 2 + J", "two humps")])
 def test_notes_name_the_oddity(run, value, words):

@@ -261,6 +261,7 @@ json_t *report_json(const Results *results)
         put_text(head, "reading", study->reading);
     g_autoptr(GPtrArray) notes = notes_of_results(results);
     put(head, "notes", json_from_texts(notes));
+    put(head, "next_step", advice_to_json(results));
     add_rows(head, "comparisons", results->comparisons, comparison_json, study);
     add_rows(head, "effects", results->effects, effect_json, study);
     add_rows(head, "values", results->values, own_value_json, study);

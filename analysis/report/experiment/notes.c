@@ -16,22 +16,20 @@ static const char *const sentences[] = {
     [NOTE_LOAD] = "The load did not do its part in {n0} ({n1}).",
     [NOTE_FAILED] = "A trial failed in {n0} ({n1}).",
     [NOTE_REFUSED] = "Not measured as asked: {n0}",
-    [NOTE_NO_RETURN] =
-        "The baseline did not return: it is {c0} after the other arms, which could explain the "
-        "result. Reset caches and state in a prepare hook, or set system.cool_to.",
+    [NOTE_NO_RETURN] = "The baseline did not return: it is {c0} after the other arms, which could "
+                       "explain the result.",
     [NOTE_CONTROL_MOVED] =
         "The control {n0} moved too, {c0}, though the factor cannot touch it" SOMETHING_ELSE,
     [NOTE_OVER_CEILING] = "{n0} gained {p0}, more than its ceiling of {p1} allows" SOMETHING_ELSE,
     [NOTE_FIXED_COST] = "At the largest size only {p0} of {n0} in {n1} grows with {n2}, and {p1} "
-                        "is required: the fixed cost hides what is asked. Use larger sizes.",
+                        "is required: the fixed cost hides what is asked.",
     [NOTE_RETURN_SKEWS] = "The baseline is {c0} after the other arms, which skews the change but "
-                          "does not explain it; reset state in a prepare hook.",
-    [NOTE_RETURN_IN_DOUBT] =
-        "The baseline may not return: it is {c0} after the other arms, which could explain the "
-        "result. Allow more trials, or reset state in a prepare hook.",
+                          "does not explain it.",
+    [NOTE_RETURN_IN_DOUBT] = "The baseline may not return: it is {c0} after the other arms, which "
+                             "could explain the result.",
     [NOTE_CONTROL_ZERO] = "The control {n0} is unchecked: it is always zero.",
     [NOTE_CONTROL_EMPTY] = "The control {n0} is unchecked: it has no values here.",
-    [NOTE_CONTROL_IN_DOUBT] = "The control {n0} may have moved too, {c0}; allow more trials.",
+    [NOTE_CONTROL_IN_DOUBT] = "The control {n0} may have moved too, {c0}.",
     [NOTE_CEILING_IN_DOUBT] =
         "{n0} seems to gain more than its ceiling of {p0}, which would be noise.",
     [NOTE_FLIPS_WITH_CASE] = "The sign of the change flips across the cases" SIGN_FLIPS,
@@ -39,40 +37,34 @@ static const char *const sentences[] = {
     [NOTE_FLIPS_WITH_FACTORS] =
         "The sign of the effect of {n2} flips across other factors" SIGN_FLIPS,
     [NOTE_TOO_FEW_TRIALS] = "Too few trials: a verdict needs at least {i0} of each arm.",
-    [NOTE_DETECTABLE_CHANGE] = "These trials could have shown a change of {p0}",
-    [NOTE_DETECTABLE_DIFFERENCE] = "These trials could have shown a difference of {v0}",
+    [NOTE_DETECTABLE_CHANGE] = "These trials could have shown a change of {p0}.",
+    [NOTE_DETECTABLE_DIFFERENCE] = "These trials could have shown a difference of {v0}.",
     [NOTE_RARE_SLOWDOWN] =
         "With {i0} trials, a slowdown that strikes under {p1} of the time could have been missed.",
-    [NOTE_COARSE] =
-        "Most trials gave one value, so rounding could hide a change of {p0}. Time more "
-        "work, print more digits, or declare the metric `exact` if it is a count.",
-    [NOTE_IMPRECISE] =
-        "The run ended before it reached a precision of {p0}; allow more with --time "
-        "or --max-trials.",
-    [NOTE_TAIL_DECIDES] =
-        "A typical trial changes by {c0}, but a few unusual ones move the mean by "
-        "{c1}. The verdict is about the mean.",
+    [NOTE_COARSE] = "Most trials gave one value, so rounding could hide a change of {p0}.",
+    [NOTE_IMPRECISE] = "The run ended before it reached a precision of {p0}.",
+    [NOTE_TAIL_DECIDES] = "A typical trial changes by {c0}, but a few unusual ones move the mean "
+                          "by {c1}. The verdict is about the mean.",
     [NOTE_TAIL_IN_DOUBT] = "A typical trial changes by {c0}, but with a few unusual ones the mean "
-                           "moves by {c1}. More trials would show whether that is chance.",
-    [NOTE_SLOW_FIRST] = "The first trial was much slower than the rest, {c0}",
-    [NOTE_DRIFT] = "The baseline drifted {c0} over the run, which interleaving cancels",
-    [NOTE_LONE_DRIFT] = "The value drifted {c0} over the run, so a longer run may give another",
-    [NOTE_HUMPS] = "The values form two humps, {p0} apart",
-    [NOTE_OUTLIER] = "{i0} of {i1} trials is an outlier, and was kept",
-    [NOTE_OUTLIERS] = "{i0} of {i1} trials are outliers, and were kept",
-    [NOTE_LAYOUT] = "Between two builds, a change of this size can come from where the linker put "
-                    "the code; to rule that out, give the build command and --relink.",
+                           "moves by {c1}. That may be chance.",
+    [NOTE_SLOW_FIRST] = "The first trial was much slower than the rest, {c0}.",
+    [NOTE_DRIFT] = "The baseline drifted {c0} over the run, which interleaving cancels.",
+    [NOTE_LONE_DRIFT] = "The value drifted {c0} over the run, so a longer run may give another.",
+    [NOTE_HUMPS] = "The values form two humps, {p0} apart.",
+    [NOTE_OUTLIER] = "{i0} of {i1} trials is an outlier, and was kept.",
+    [NOTE_OUTLIERS] = "{i0} of {i1} trials are outliers, and were kept.",
+    [NOTE_LAYOUT] =
+        "Between two builds, a change of this size can come from where the linker put the code.",
     [NOTE_MANY_INTERACTIONS] =
         "The {i0} interactions are too many to estimate; use fewer levels, or set `compare`.",
     [NOTE_ARM_VOID] = "{n0} is void ({n1}).",
     [NOTE_LONE_ARM] =
-        "An interval of one arm covers only the noise seen during this run. Heat, other "
-        "work or another day can move the value further, so compare within one run.",
-    [NOTE_LONE_RANGE] =
-        "The value wandered that far among the parts of this one run. The next run may well fall "
-        "outside, so compare within one run.",
+        "An interval of one arm covers only the noise seen during this run. Heat, other work or "
+        "another day can move the value further, so compare within one run.",
+    [NOTE_LONE_RANGE] = "The value wandered that far among the parts of this one run. The next run "
+                        "may well fall outside, so compare within one run.",
     [NOTE_NOTHING_MEASURED] = "nothing was measured that it could be about",
-    [NOTE_UNSCREENED] = "{i0} trials cannot rule out a slowdown that strikes {p1} of the time",
+    [NOTE_UNSCREENED] = "{i0} trials cannot rule out a slowdown that strikes {p1} of the time.",
     [NOTE_NO_RESULT] = "a result is missing from {n0} ({n1})",
     [NOTE_CASE_GONE] = "it is not in {n0}; if it was removed on purpose, pass --allow-missing",
     [NOTE_METRIC_GONE] = "{n0} has no {n1}; if it was removed on purpose, pass --allow-missing",
@@ -110,49 +102,6 @@ void note_fill_in(GString *text, const char *sentence, const Note *note)
     g_string_append(text, sentence);
 }
 
-#define WOULD_DECIDE "; about {i1} trials of each arm would decide"
-#define WOULD_SHOW "; if nothing changed, about {i1} trials of each arm would show it"
-#define BY_RESUMING " (add more with aba resume DIR --time, or widen the margin)."
-#define BY_RERUNNING " (allow more, or widen the margin)."
-
-// A run of method 1 cannot be extended.
-static const char *how_to_decide(const Study *study, const Note *note)
-{
-    gboolean extends = study->design->method > 1;
-    if (note->figures[1] == 0)
-        return extends ? BY_RESUMING : BY_RERUNNING;
-    if (study->design->method > 2)
-        return WOULD_SHOW BY_RESUMING;
-    return extends ? WOULD_DECIDE BY_RESUMING : WOULD_DECIDE BY_RERUNNING;
-}
-
-// How the sentences end that name a next step. Only aba's own runs have its settings to try.
-static const char *ending(const Study *study, const Note *note)
-{
-    gboolean ours = study->design->layout == LAYOUT_BLOCKS;
-    const char *cpus = study->info.settings.cpus;
-    switch (note->kind) {
-    case NOTE_REFUSED:
-        return g_str_has_suffix(note->names[0], ".") ? "" : ".";
-    case NOTE_DETECTABLE_CHANGE:
-    case NOTE_DETECTABLE_DIFFERENCE:
-        return ours ? how_to_decide(study, note) : note->figures[1] == 0 ? "." : WOULD_DECIDE ".";
-    case NOTE_SLOW_FIRST:
-        return ours ? "; raise `warmup`." : "; warm up before measuring.";
-    case NOTE_DRIFT:
-    case NOTE_LONE_DRIFT:
-        return ours ? "; if it is heat, set system.cool_to." : ".";
-    case NOTE_HUMPS:
-    case NOTE_OUTLIER:
-    case NOTE_OUTLIERS:
-        return !ours           ? "."
-               : cpus && *cpus ? "; quiet the machine, or reset state in a prepare hook."
-                               : "; quiet the machine, or set system.cpus.";
-    default:
-        return "";
-    }
-}
-
 // Only time has slowdowns. These two notes have their metric's unit as their name.
 static const char *opening(const Note *note)
 {
@@ -160,15 +109,16 @@ static const char *opening(const Note *note)
         return "With {i0} trials, a bad value that comes under {p1} of the time could have been "
                "missed.";
     if (note->kind == NOTE_SLOW_FIRST && !quantity_is_speed(note->names[0]))
-        return "The first trial was much worse than the rest, {c0}";
+        return "The first trial was much worse than the rest, {c0}.";
     return sentences[note->kind];
 }
 
-char *note_text(const Study *study, const Note *note)
+char *note_text(const Note *note)
 {
     GString *text = g_string_new(NULL);
     note_fill_in(text, opening(note), note);
-    note_fill_in(text, ending(study, note), note);
+    if (note->kind == NOTE_REFUSED && !g_str_has_suffix(text->str, "."))
+        g_string_append_c(text, '.');
     return g_string_free(text, FALSE);
 }
 
@@ -180,10 +130,10 @@ static void add_once(GPtrArray *texts, char *stolen)
         g_ptr_array_add(texts, stolen);
 }
 
-static GPtrArray *add_notes(GPtrArray *texts, const Study *study, const GArray *notes)
+static GPtrArray *add_notes(GPtrArray *texts, const GArray *notes)
 {
     for (guint i = 0; notes && i < notes->len; i++)
-        add_once(texts, note_text(study, &g_array_index(notes, Note, i)));
+        add_once(texts, note_text(&g_array_index(notes, Note, i)));
     return texts;
 }
 
@@ -194,9 +144,9 @@ static GPtrArray *add_study_notes(GPtrArray *texts, const Study *study)
     return texts;
 }
 
-GPtrArray *notes_text(const Study *study, const GArray *notes)
+GPtrArray *notes_text(G_GNUC_UNUSED const Study *study, const GArray *notes)
 {
-    return add_notes(g_ptr_array_new_with_free_func(g_free), study, notes);
+    return add_notes(g_ptr_array_new_with_free_func(g_free), notes);
 }
 
 GPtrArray *notes_of_finding(const Study *study, const Finding *finding)
@@ -207,7 +157,7 @@ GPtrArray *notes_of_finding(const Study *study, const Finding *finding)
 GPtrArray *notes_of_results(const Results *results)
 {
     const Study *study = results->study;
-    return add_notes(add_study_notes(notes_text(study, NULL), study), study, results->notes);
+    return add_notes(add_study_notes(notes_text(study, NULL), study), results->notes);
 }
 
 enum { MOST_ON_TERMINAL = 8, MOST_IN_MARKDOWN = 40, MOST_ALIKE_LISTED = 3 };
@@ -264,7 +214,7 @@ static char *sum_up(const Results *results, NoteKind kind)
     g_array_sort(all, by_figure);
     Noted middle = g_array_index(all, Noted, all->len / 2);
     g_autofree char *subject = subject_of(study->design, middle.comparison);
-    g_autofree char *text = note_text(study, middle.note);
+    g_autofree char *text = note_text(middle.note);
     return g_strdup_printf("%s, and %u more like it: %s", subject, all->len - 1, text);
 }
 

@@ -33,7 +33,7 @@ char *claim_reason(const Study *study, const ClaimResult *result)
         g_string_printf(text, "is about runtime %s, and the trials named %s; here: ",
                         result->claim->runtime, study->info.runtime ? study->info.runtime : "none");
     if (result->obstacle.kind) {
-        g_autofree char *obstacle = note_text(study, &result->obstacle);
+        g_autofree char *obstacle = note_text(&result->obstacle);
         g_string_append_printf(text, "%s%s", result->cause ? "void. " : "", obstacle);
     } else if (isnan(result->seen.low)) {
         g_string_append(text, "too few trials");
@@ -46,6 +46,23 @@ char *claim_reason(const Study *study, const ClaimResult *result)
 Tone claim_tone(ClaimState state)
 {
     return state == CLAIM_HOLDS ? TONE_GOOD : state == CLAIM_BROKEN ? TONE_BAD : TONE_WARNING;
+}
+
+void ruling_add_row(Table *table, const Ruling *ruling, const char *experiment, const char *host,
+                    gboolean titled)
+{
+    const char *cells[][2] = {{"state", claim_state_names[ruling->state]},
+                              {"experiment", experiment},
+                              {"host", host},
+                              {"case", ruling->case_name},
+                              {"arm", ruling->subject},
+                              {"metric", ruling->metric},
+                              {"claim", ruling->claim},
+                              {"reason", ruling->reason}};
+    table_add_row(table);
+    for (guint i = 0; i < G_N_ELEMENTS(cells); i++)
+        table_text(table, titled ? cells[i][0] : "", cells[i][1])->tone =
+            i ? TONE_PLAIN : claim_tone(ruling->state);
 }
 
 static void ruling_clear(void *ruling)
@@ -82,7 +99,7 @@ static char *trouble_reason(const Results *results, gboolean wrong_result)
     for (guint i = 0; i < results->comparisons->len; i++) {
         const Finding *finding = &g_array_index(results->comparisons, Comparison, i).finding;
         if (finding->verdict == VERDICT_VOID && finding->notes && finding->notes->len > 0)
-            return note_text(study, &g_array_index(finding->notes, Note, 0));
+            return note_text(&g_array_index(finding->notes, Note, 0));
     }
     return g_strdup(study->refusal ? study->refusal : "a result is void");
 }

@@ -93,6 +93,17 @@ static void add_footer(Page *page, const View *view)
     page_footer(page, page_is_terminal(page) ? origin : with_rules);
 }
 
+static Table *claims_table(const Results *results)
+{
+    Table *table = table_new();
+    g_autoptr(GArray) rulings = rulings_list(results);
+    for (guint i = 0; results->claims->len && i < rulings->len; i++)
+        if (!ruling_is_listed(&g_array_index(rulings, Ruling, i), results) ||
+            !results->comparisons->len)
+            ruling_add_row(table, &g_array_index(rulings, Ruling, i), NULL, NULL, TRUE);
+    return table;
+}
+
 // A terminal is read from its last lines, so the answer follows the tables; a page opens with it.
 static void add_body(Page *page, const Section *section, const GPtrArray *figures)
 {
@@ -104,9 +115,10 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
     if (!terminal) {
         page_paragraph(page, TONE_STRONG, answer);
         add_origin(page, results->study);
+        add_table(page, "Claims", claims_table(results));
     }
     if (listed)
-        benchmarks_add(page, results, FALSE);
+        benchmarks_add(page, results, !terminal && results->claims->len);
     else
         add_tables(page, view);
     if (terminal)
@@ -116,6 +128,7 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
         add_notes(page, view);
     }
     functions_add(page, results->study);
+    advice_add(page, results);
     if (terminal) {
         add_origin(page, results->study);
     } else if (!listed) {
@@ -126,6 +139,7 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
         add_table(page, "Other metrics (medians)", other_metrics_table(view));
     }
     page_figures(page, figures);
+    origin_add_recipe(page, results->study);
     add_footer(page, view);
 }
 

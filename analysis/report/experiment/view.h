@@ -182,7 +182,7 @@ GArray *ranking_places(const View *view);
 Table *ranking_table(const View *view);
 
 // notes.c: sentences (char *), each of which stands once in its list.
-char *note_text(const Study *study, const Note *note);
+char *note_text(const Note *note);
 // A finding's, then the study's, which travel with it for scripts that read only the findings.
 GPtrArray *notes_of_finding(const Study *study, const Finding *finding);
 GPtrArray *notes_of_results(const Results *results); // those about the whole
@@ -190,6 +190,10 @@ GPtrArray *notes_of_results(const Results *results); // those about the whole
 // tables that have no room for note numbers. A terminal and Markdown get only the first few.
 GPtrArray *notes_with_subjects(const Results *results);
 void notes_add_with_subjects(Page *page, const Results *results);
+
+// advice.c: the one next step, if the question is still open.
+void advice_add(Page *page, const Results *results);
+json_t *advice_to_json(const Results *results);
 
 // rulings.c: what became of a claim, or trouble with the trials that no claim shows.
 typedef struct {
@@ -203,6 +207,14 @@ typedef struct {
 GArray *rulings_list(const Results *results);                      // Ruling
 char *claim_reason(const Study *study, const ClaimResult *result); // "+7.4% (-4.0% to +20.1%)"
 Tone claim_tone(ClaimState state);
+// A row for the ruling, with `titled` columns or without. A NULL experiment or host has no column.
+void ruling_add_row(Table *table, const Ruling *ruling, const char *experiment, const char *host,
+                    gboolean titled);
+// Whether a suite's table of benchmarks shows it, so that it needs no row of its own.
+static inline gboolean ruling_is_listed(const Ruling *ruling, const Results *results)
+{
+    return benchmarks_are_listed(results) && ruling->result && ruling->result->arm != NONE;
+}
 // Appends `sentence` with the note's names and figures filled in; see notes.c.
 void note_fill_in(GString *text, const char *sentence, const Note *note);
 

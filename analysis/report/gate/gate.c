@@ -41,33 +41,29 @@ gboolean gate_has_several_hosts(const GPtrArray *all_results)
     return FALSE;
 }
 
-static void add_rulings(Table *table, const Results *results, gboolean with_host, gboolean csv,
-                        guint *counts)
+static void add_rulings(Table *table, const Results *results, gboolean with_host, Format format)
 {
+    const Study *study = results->study;
     g_autoptr(GArray) rulings = rulings_list(results);
     for (guint i = 0; i < rulings->len; i++) {
         const Ruling *ruling = &g_array_index(rulings, Ruling, i);
-        const char *cells[] = {with_host ? results->study->info.machine.hostname : NULL,
-                               ruling->case_name,
-                               ruling->subject,
-                               ruling->metric,
-                               ruling->claim,
-                               ruling->reason};
-        counts[ruling->state]++;
-        if (!csv && benchmarks_are_listed(results) && ruling->result && ruling->result->arm != NONE)
+        if (format != FORMAT_CSV && ruling_is_listed(ruling, results))
             continue;
-        table_add_row(table);
-        table_add(table, claim_state_names[ruling->state])->tone = claim_tone(ruling->state);
-        table_add(table, results->study->design->name);
-        for (guint c = 0; c < G_N_ELEMENTS(cells); c++)
-            table_add(table, cells[c]);
-        if (csv)
+        ruling_add_row(table, ruling, study->design->name,
+                       with_host ? study->info.machine.hostname : NULL, format != FORMAT_TEXT);
+        if (format == FORMAT_CSV)
             table_take(table, notes_of_ruling(results, ruling->result));
     }
 }
 
-static char *closing_count(const guint *counts)
+static char *closing_count(const GPtrArray *all_results)
 {
+    guint counts[STATES] = {0};
+    for (guint r = 0; r < all_results->len; r++) {
+        g_autoptr(GArray) rulings = rulings_list(all_results->pdata[r]);
+        for (guint i = 0; i < rulings->len; i++)
+            counts[g_array_index(rulings, Ruling, i).state]++;
+    }
     guint total = counts[CLAIM_HOLDS] + counts[CLAIM_BROKEN] + counts[CLAIM_UNDECIDED];
     if (total == 0)
         return g_strdup("There are no claims to check; state them with expect: in the file.");
@@ -145,35 +141,48 @@ static void add_details(Page *page, const Results *results, gboolean one_of_seve
         explains |= g_array_index(results->claims, ClaimResult, i).state == CLAIM_BROKEN;
     if (explains)
         functions_add(page, results->study);
+    advice_add(page, results);
+    origin_add_recipe(page, results->study);
 }
 
-char *report_claims(const GPtrArray *all_results, Style style, gboolean allow_undecided)
+static void add_closing(Page *page, const GPtrArray *all_results, gboolean allow_undecided)
 {
-    static const char *const titles[] = {"state", "experiment", "host",  "case",
-                                         "arm",   "metric",     "claim", "reason"};
-    if (style.format == FORMAT_JSON)
-        return report_verdicts(all_results, style);
-    gboolean csv = style.format == FORMAT_CSV;
-    gboolean with_host = csv || gate_has_several_hosts(all_results);
-    g_autoptr(Table) table = table_new();
-    for (guint i = 0; i < G_N_ELEMENTS(titles); i++)
-        (csv ? table_add_column : table_add_optional_column)(
-            table, style.format == FORMAT_TEXT ? "" : titles[i], ALIGN_LEFT);
-    if (csv)
-        table_add_column(table, "notes", ALIGN_LEFT);
-    guint counts[STATES] = {0};
-    for (guint i = 0; i < all_results->len; i++)
-        add_rulings(table, all_results->pdata[i], with_host, csv, counts);
-    g_autofree char *closing = closing_count(counts);
-    Page *page = page_new(style);
-    page_table(page, table);
-    for (guint i = 0; !csv && i < all_results->len; i++)
-        add_details(page, all_results->pdata[i], all_results->len > 1);
-    if (!csv)
-        add_origins(page, all_results);
+    g_autofree char *closing = closing_count(all_results);
     page_paragraph(page, TONE_STRONG, closing);
     g_autofree char *loss = allow_undecided ? report_possible_loss(all_results) : NULL;
     if (loss)
         page_paragraph(page, TONE_WARNING, loss);
+}
+
+char *report_gate_summary(const GPtrArray *all_results, gboolean allow_undecided)
+{
+    Page *page = page_new((Style){.format = FORMAT_MARKDOWN});
+    add_closing(page, all_results, allow_undecided);
+    g_autofree char *reports = report_verdicts(all_results, page->style);
+    g_string_append_printf(page->out, "\n%s", reports);
+    return page_finish(page, NULL);
+}
+
+char *report_claims(const GPtrArray *all_results, Style style, gboolean allow_undecided)
+{
+    static const char *const csv_titles[] = {"state",  "experiment", "host",   "case", "arm",
+                                             "metric", "claim",      "reason", "notes"};
+    if (style.format == FORMAT_JSON)
+        return report_verdicts(all_results, style);
+    gboolean csv = style.format == FORMAT_CSV,
+             with_host = csv || gate_has_several_hosts(all_results);
+    g_autoptr(Table) table = table_new();
+    for (guint i = 0; csv && i < G_N_ELEMENTS(csv_titles); i++)
+        table_add_column(table, csv_titles[i], ALIGN_LEFT);
+    for (guint i = 0; i < all_results->len; i++)
+        add_rulings(table, all_results->pdata[i], with_host, style.format);
+    Page *page = page_new(style);
+    page_table(page, table);
+    if (csv)
+        return page_finish(page, NULL);
+    for (guint i = 0; i < all_results->len; i++)
+        add_details(page, all_results->pdata[i], all_results->len > 1);
+    add_origins(page, all_results);
+    add_closing(page, all_results, allow_undecided);
     return page_finish(page, "Claims");
 }

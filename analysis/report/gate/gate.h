@@ -9,6 +9,9 @@
 // loss after that. JSON is the usual object, with its `claims`.
 char *report_claims(const GPtrArray *all_results, Style style, gboolean allow_undecided);
 
+// For a CI job's summary, in Markdown: that closing count, and then each run's whole report.
+char *report_gate_summary(const GPtrArray *all_results, gboolean allow_undecided);
+
 // How large a loss the claims that lack trials leave possible, as a sentence; NULL without any.
 char *report_possible_loss(const GPtrArray *all_results);
 
