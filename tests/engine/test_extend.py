@@ -17,7 +17,7 @@ def undecided(aba, **keys):
     path = planted.write({"a": 10000, "b": 10440}, script=NOISY, trials={"max": 4},
                          precision="none", **keys)
     done = aba("run", path, "--out", "out", "--seed", 1)
-    assert "inconclusive" in done.stdout and "aba resume out --time" in done.stderr
+    assert "inconclusive" in done.stdout and "aba resume out --time" in done.stdout
     assert "aba resume DIR --time" in " ".join(done.stdout.split())
     return rows("out")
 
@@ -40,7 +40,7 @@ def test_more_trials_decide_and_analyze_agrees(aba):
 def test_a_gate_is_held_to_its_claims_again(aba):
     path = planted.write({"a": 10000, "b": 10880}, script=NOISY, trials={"max": 3}, expect="worse")
     done = aba("check", path, "--out", "out", "--seed", 1, status=3)
-    assert "aba resume out --time" in done.stderr
+    assert "aba resume out --time" in done.stdout
     done = aba("resume", "out", "--max-trials", 200)
     assert "holds" in done.stdout and "aba resume" not in done.stderr
     aba("check", "out")
