@@ -41,7 +41,9 @@ typedef struct {
 // The study's profiles (Profile *), which share one chance of a false finding.
 GPtrArray *profiles_judge(const Study *study);
 
-// Whether `stored` has the form that docs/profile.md gives for `profiles`.
+// Whether `stored` is an array of profiles as harness/profile writes them. Each has `functions`,
+// and `stacks` of their numbers, innermost first. Its `trials` alternate between baseline and arm:
+// their `samples` ("STACK:COUNT ...") divide up the `busy` part of their `time`.
 gboolean profiles_are_sound(json_t *stored);
 
 // Whether the row is about code that is not the same, or about its calls to a library.

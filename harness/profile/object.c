@@ -38,11 +38,19 @@ static const char LIBRARY_FILES[] =
 // For programs that are linked statically, or bring their own.
 static const char LIBRARY_FUNCTIONS[] =
     "^(_*(libc_|int_|rust_|rdl_)?([mc]?alloc|realloc|dealloc|c?free)|mem(cpy|move|set)|__rustc::.*|"
-    "operator (new|delete).*|runtime\\.(mallocgc.*|newobject|memmove)|\\[stubs\\])$";
+    "operator (new|delete).*|runtime\\..*|\\[stubs\\])$";
 // A symbol's version, the ending of a compiler's clone, and what glibc adds for each kind of CPU.
 static const char NAME_EXTRAS[] =
     "(@|\\.(cold|part|isra|constprop|lto_priv|llvm|__uniq|abi0)\\b).*|"
     "^__(?=(mem|str)\\w+_(avx|evex|s+e\\d|a?simd|sve))(\\w+?)_\\w+";
+
+// Equal texts give one pointer, which lasts as long as the sampler.
+static const char *intern(const char *text)
+{
+    static GStringChunk *texts;
+    texts = texts ?: g_string_chunk_new(1 << 16);
+    return g_string_chunk_insert_const(texts, text);
+}
 
 static void place_free(void *place)
 {
@@ -53,7 +61,7 @@ static void place_free(void *place)
 static Object *object_new(const char *path, int fd)
 {
     Object *object = g_rc_box_new0(Object);
-    *object = (Object){g_intern_string(path), g_intern_string(basename(path)), fd,
+    *object = (Object){intern(path), intern(basename(path)), fd,
                        .symbols = g_array_new(FALSE, FALSE, sizeof(CodeSymbol)),
                        .places = g_hash_table_new_full(NULL, NULL, NULL, place_free)};
     fstat(fd, &object->status);
@@ -79,7 +87,7 @@ Object *object_open(const char *path)
 {
     static GHashTable *latest;
     latest = latest ?: g_hash_table_new_full(NULL, NULL, NULL, object_unref);
-    Object *object = g_hash_table_lookup(latest, g_intern_string(path));
+    Object *object = g_hash_table_lookup(latest, intern(path));
     struct stat now;
     gboolean is_file = *path == '/' && stat(path, &now) == 0 && S_ISREG(now.st_mode);
     if (!object ||
@@ -96,7 +104,7 @@ Object *object_for_runtime(guint pid)
     g_autofree char *path = g_strdup_printf("/tmp/perf-%u.map", pid);
     Object *object = object_new(path, -1);
     object->compiled = TRUE;
-    object->name = g_intern_string("[compiled at run time]");
+    object->name = intern("[compiled at run time]");
     return object;
 }
 
@@ -201,7 +209,7 @@ static const char *plain_name(const char *raw)
     extras = extras ?: g_regex_new(NAME_EXTRAS, G_REGEX_RAW, 0, NULL);
     g_autofree char *bare = g_regex_replace(extras, raw, -1, 0, "\\5", 0, NULL);
     g_autofree char *demangled = cplus_demangle(bare, DMGL_AUTO);
-    return g_intern_string(demangled ?: bare);
+    return intern(demangled ?: bare);
 }
 
 static const char *symbol_name(CodeSymbol *symbol)
@@ -218,10 +226,9 @@ static Frame compiled_frame(const Object *object, const char *raw)
                               G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(form, raw, 0, &match))
-        return (Frame){g_intern_string(raw), object->name, "compiled", NULL};
+        return (Frame){intern(raw), object->name, "compiled", NULL};
     g_autofree char *name = g_match_info_fetch(match, 1), *file = g_match_info_fetch(match, 2);
-    return (Frame){g_intern_string(*name ? name : "(anonymous)"), g_intern_string(basename(file)),
-                   "compiled", NULL};
+    return (Frame){intern(*name ? name : "(anonymous)"), intern(basename(file)), "compiled", NULL};
 }
 
 static void add_frame(Place *place, const Object *object, const char *name, const char *host)
@@ -231,7 +238,7 @@ static void add_frame(Place *place, const Object *object, const char *name, cons
     functions = functions ?: g_regex_new(LIBRARY_FUNCTIONS, G_REGEX_RAW, 0, NULL);
     gboolean library =
         g_regex_match(files, object->name, 0, NULL) || g_regex_match(functions, name, 0, NULL);
-    Frame frame = {g_intern_string(name), object->name, library ? "library" : "native", host};
+    Frame frame = {intern(name), object->name, library ? "library" : "native", host};
     g_array_append_val(place->frames, frame);
 }
 

@@ -255,23 +255,25 @@ void stacks_receive(const struct perf_event_header *record, guint cpu, guint64 p
 }
 
 // Functions are matched by name alone, since two builds of a program seldom share a path.
-static guint number_function(const Frame *frame)
+static guint number_function(const Frame *frame, guint side)
 {
     g_autofree char *name = g_utf8_make_valid(frame->name, -1);
     guint number = names_add(function_names, name);
     if (number == hosts->len) {
         g_ptr_array_add(hosts, g_hash_table_new(NULL, NULL));
-        json_array_append_new(functions,
-                              json_pack("{ss so ss}", "name", name, "object",
-                                        json_from_text(frame->object), "kind", frame->kind));
+        json_array_append_new(functions, json_pack("{ss ss}", "name", name, "kind", frame->kind));
     }
+    json_t *function = json_array_get(functions, number);
+    const char *object = json_get_text(function, "object", NULL);
+    if (!object || (side && !g_str_equal(object, frame->object)))
+        json_object_set_new(function, "object", json_from_text(frame->object));
     if (frame->host && g_hash_table_add(hosts->pdata[number], (char *)frame->host))
-        for (guint side = 0; side < 2; side++)
-            g_hash_table_insert(digests[side], (char *)frame->host, g_new0(guint64, 1));
+        for (guint each = 0; each < 2; each++)
+            g_hash_table_insert(digests[each], (char *)frame->host, g_new0(guint64, 1));
     return number;
 }
 
-static char *count_stacks(const SampledTree *tree, guint64 from_ns, guint64 until_ns)
+static char *count_stacks(const SampledTree *tree, guint side, guint64 from_ns, guint64 until_ns)
 {
     g_autoptr(GArray) counts = g_array_new(FALSE, TRUE, sizeof(double));
     g_autoptr(GString) stack = g_string_new(NULL);
@@ -280,7 +282,8 @@ static char *count_stacks(const SampledTree *tree, guint64 from_ns, guint64 unti
         g_string_truncate(stack, 0);
         for (; *frame; frame++)
             if (!frame[1] || frame[1]->name != frame[0]->name) // a recursion counts once
-                g_string_append_printf(stack, stack->len ? " %u" : "%u", number_function(*frame));
+                g_string_append_printf(stack, stack->len ? " %u" : "%u",
+                                       number_function(*frame, side));
         guint number = names_add(stack_names, stack->str);
         g_array_set_size(counts, MAX(counts->len, number + 1));
         WeighedSample sample = g_array_index(tree->samples, WeighedSample, i);
@@ -320,7 +323,7 @@ char *stacks_take(guint root, guint side, guint64 from_ns, guint64 until_ns, con
         object_load(object);
         g_hash_table_insert(objects[side], (char *)object_name(object), g_rc_box_acquire(object));
     }
-    char *text = tree->lost ? NULL : count_stacks(tree, from_ns, until_ns);
+    char *text = tree->lost ? NULL : count_stacks(tree, side, from_ns, until_ns);
     g_hash_table_foreach(processes, remove_maps, (char *)folder);
     return text;
 }

@@ -42,7 +42,8 @@ def code():
 def test_the_slower_function_is_named(aba, flags):
     found = aba.json("compare", build("a"), build("b", "-DPARSE=8"), *QUICK, *flags)
     first = found["functions"][0]
-    assert (first["name"], first["code_changed"]) == ("parse", True) and first["low"] > 0
+    assert (first["name"], first["object"], first["code_changed"]) == ("parse", "b", True)
+    assert first["low"] > 0
     assert aba.json("analyze", "out")["functions"] == found["functions"]
     assert found["comparisons"][0]["trials"] == 3
 
