@@ -112,7 +112,8 @@ static gboolean check_clocks(const Spec *spec, GError **error)
         const char *name = design_metric(spec->design, m)->name;
         const Node *keys = node_get(node_get(spec->detail->root, "metrics"), name);
         if (spec->sources[m] == SOURCE_BUILTIN || spec->sources[m] == SOURCE_FORMULA ||
-            (spec->design->suite && g_str_equal(name, "cpu_time")) ||
+            (spec->design->suite &&
+             (g_str_equal(name, "cpu_time") || g_str_equal(name, "real_time"))) ||
             (spec->loop && design_metric(spec->design, m)->role == ROLE_INFO) ||
             node_get_number(keys, "wall_clock", TRUE) == 0)
             continue;
