@@ -48,8 +48,7 @@ static gboolean write_junit(const char *path, const char *text, GError **error)
     return file_replace(path, text, error);
 }
 
-static gboolean tell_github(const Request *request, const GPtrArray *sections,
-                            const GPtrArray *all_results, GError **error)
+static gboolean tell_github(const Request *request, const GPtrArray *all_results, GError **error)
 {
     if (g_strcmp0(g_getenv("GITHUB_ACTIONS"), "true") == 0) {
         g_autofree char *annotations =
@@ -60,18 +59,10 @@ static gboolean tell_github(const Request *request, const GPtrArray *sections,
     const char *path = g_getenv("GITHUB_STEP_SUMMARY");
     if (!path || !*path)
         return TRUE;
-    Style markdown = {.format = FORMAT_MARKDOWN};
-    g_autofree char *claims = report_claims(all_results, markdown, request->gate.allow_undecided);
-    // A suite's claims come with its figures.
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-    for (guint i = 0; i < sections->len; i++)
-        if (!((const Section *)sections->pdata[i])->study->design->suite)
-            g_ptr_array_add(others, sections->pdata[i]);
-    g_autofree char *verdicts =
-        others->len ? sections_report(others, markdown, NULL) : g_strdup("");
+    g_autofree char *text = report_gate_summary(all_results, request->gate.allow_undecided);
     FILE *summary = fopen(path, "ae");
     if (summary)
-        fprintf(summary, "\n%s\n%s", claims, verdicts);
+        fprintf(summary, "\n%s", text);
     return (summary && fclose(summary) == 0) ||
            error_run(error, "cannot write the step summary %s: %s", path, g_strerror(errno));
 }
@@ -102,7 +93,7 @@ static int print_claims(const Request *request, const GPtrArray *sections, GErro
     g_autofree char *junit =
         request->gate.junit ? report_junit(all_results, request->gate.allow_undecided) : NULL;
     if ((junit && !write_junit(request->gate.junit, junit, error)) ||
-        !tell_github(request, sections, all_results, error))
+        !tell_github(request, all_results, error))
         return exit_status_worse(status, ERROR_RUN);
     return status;
 }

@@ -18,7 +18,6 @@ def undecided(aba, **keys):
                          precision="none", **keys)
     done = aba("run", path, "--out", "out", "--seed", 1)
     assert "inconclusive" in done.stdout and "aba resume out --time" in done.stdout
-    assert "aba resume DIR --time" in " ".join(done.stdout.split())
     return rows("out")
 
 

@@ -29,14 +29,6 @@ static json_t *interval_json(Interval interval)
     return object;
 }
 
-json_t *change_to_json(json_t *object, Interval change)
-{
-    put_number(object, "change", change.value);
-    put_number(object, "low", change.low);
-    put_number(object, "high", change.high);
-    return object;
-}
-
 static void put_metric(json_t *row, const Design *design, guint metric)
 {
     put_text(row, "metric", design_metric(design, metric)->name);

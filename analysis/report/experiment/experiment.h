@@ -16,7 +16,13 @@ char *report_verdicts(const GPtrArray *all_results, Style style);
 // The object of --format json and of verdicts.json; docs/json.md describes every field.
 json_t *report_json(const Results *results);
 // Sets the members `change`, `low` and `high`, and returns the object.
-json_t *change_to_json(json_t *object, Interval change);
+static inline json_t *change_to_json(json_t *object, Interval change)
+{
+    json_object_set_new(object, "change", json_from_number(change.value));
+    json_object_set_new(object, "low", json_from_number(change.low));
+    json_object_set_new(object, "high", json_from_number(change.high));
+    return object;
+}
 
 // The sentences (char *) for `notes` (Note), each once. `notes` may be NULL.
 GPtrArray *notes_text(const Study *study, const GArray *notes);
