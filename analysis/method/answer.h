@@ -99,6 +99,21 @@ static inline gboolean answer_is_within(const Answer *answer, double precision)
     return isinf(precision) || from_zero || reach <= precision * whole;
 }
 
+// Whether it compares two builds that were seen to run and read the very same bytes. Trials that
+// differ by much count for more than that, since something may have escaped notice.
+static inline gboolean answer_is_of_one_program(const Answer *answer)
+{
+    const Study *study = answer->estimate.of.counted->study;
+    const Contrast *contrast = answer_contrast(answer);
+    const json_t *identical = json_object_get(study->info.observed, "identical");
+    if (!identical || contrast->kind != CONTRAST_COMPARISON)
+        return FALSE;
+    const char *baseline =
+        json_get_text(identical, design_arm(study->design, contrast->terms[0].arm)->name, "");
+    return g_str_equal(baseline, design_arm(study->design, contrast->terms[1].arm)->name) &&
+           answer->estimate.count >= FEWEST_TRIALS && fabs(answer->interval.value) < 0.25;
+}
+
 // Makes it void, with the reason as its only note.
 static inline void answer_void(Answer *answer, VoidCause cause, Note reason)
 {

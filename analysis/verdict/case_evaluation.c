@@ -26,6 +26,9 @@ static gboolean check_trials(const TestPlan *tests, Answer *answer)
     StatusClass class = status_classify(text);
     if (study->refusal && class != STATUS_ASSERT)
         answer_void(answer, VOID_REFUSED, (Note){NOTE_REFUSED, .names = {study->refusal}});
+    else if (class == STATUS_VOID)
+        answer_void(answer, VOID_REFUSED,
+                    (Note){NOTE_REFUSED, .names = {text + strlen(STATUS_PREFIX_VOID)}});
     else if (status)
         answer_void(answer, classes[class].cause,
                     (Note){classes[class].kind, .names = {arm->name, text}});
@@ -181,7 +184,9 @@ static gboolean inherit_void(const CaseEvaluation *self, Answer *answer)
 static gboolean is_settled(const TestPlan *tests, const Answer *answer)
 {
     return answer->verdict == VERDICT_VOID || answer->hopeless ||
-           (!answer->waiting && claims_decided(tests, answer) && tests->method->settles(answer));
+           (!answer->waiting && claims_decided(tests, answer) &&
+            ((answer_is_of_one_program(answer) && isinf(answer_design(answer)->precision)) ||
+             tests->method->settles(answer)));
 }
 
 // An arm is screened once the blocks have answered the question for its typical trial.

@@ -86,7 +86,7 @@ static gboolean can_be_overturned(const Claim *claim)
 }
 
 // `decisive`, if given, gets the interval that a broken claim failed in.
-static ClaimState weigh(const Claim *claim, const Answer *answer, Interval *decisive)
+static ClaimState weigh_trials(const Claim *claim, const Answer *answer, Interval *decisive)
 {
     ClaimState state = weigh_intervals(claim, answer);
     Answer last = *answer;
@@ -100,6 +100,17 @@ static ClaimState weigh(const Claim *claim, const Answer *answer, Interval *deci
         *decisive = last.for_breaking;
     gboolean too_soon = state == CLAIM_HOLDS && answer->unscreened && can_be_overturned(claim);
     return too_soon ? CLAIM_UNDECIDED : state;
+}
+
+static ClaimState weigh(const Claim *claim, const Answer *answer, Interval *decisive)
+{
+    ClaimState state = weigh_trials(claim, answer, decisive);
+    gboolean denies_change = claim->kind == CLAIM_SAME || claim->kind == CLAIM_NOT_WORSE ||
+                             claim->kind == CLAIM_NOT_BETTER;
+    return state == CLAIM_UNDECIDED && denies_change && answer->verdict != VERDICT_VOID &&
+                   !answer->held && answer_is_of_one_program(answer)
+               ? CLAIM_HOLDS
+               : state;
 }
 
 static gboolean is_about(const TestPlan *tests, const Claim *claim, const Answer *answer)

@@ -311,6 +311,8 @@ static gboolean put_setup(Prerequisites *self, Prerequisite *item, GError **erro
     g_autofree char *what = g_strdup_printf("the setup hook of '%s'", item->name);
     Launch launch = prerequisite_launch(self, item, item->hooks->setup);
     launch.keep_children = TRUE;
+    // One that alternates runs a second time for its warm-up, and then for each timed trial.
+    launch.traced = item->runs++ < 2;
     gint64 began_ns = record_moment_ns();
     if (!program_run(self->supervisor, what, launch, error))
         return FALSE;

@@ -174,8 +174,8 @@ static char *find_fault(const Looper *looper)
     return NULL;
 }
 
-static char *finished(Attendant *attendant, const LiveTrial *trial,
-                      G_GNUC_UNUSED const Finished *process, Measurement *measured)
+static char *finished(Attendant *attendant, const LiveTrial *trial, const Finished *process,
+                      Measurement *measured)
 {
     Calls *self = CALLS_OF(attendant, attendant);
     stop_conducting(self);
@@ -187,7 +187,7 @@ static char *finished(Attendant *attendant, const LiveTrial *trial,
         self->whereabouts = g_strdup("before it had reached a timed loop");
     measured->span = looper->span;
     char *fault = find_fault(looper);
-    if (fault || !self->targets)
+    if (fault || !self->targets || process->trace)
         return fault;
     if (looper->wanted)
         return time_loop(self, trial, looper_find(looper, looper->wanted), &measured->call_s);
@@ -374,6 +374,7 @@ Executor *calls_executor_new(Executor *inner, Live *live, Study *study, GError *
                     .loops_are_cases = live->control.spec->cases_unknown,
                     .loopers = g_ptr_array_new_with_free_func((GDestroyNotify)looper_free),
                     .environments = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
+    live->times_warmups = TRUE;
     live->attendants = &self->attendant;
     if (!self->loops_are_cases) {
         make_tables(self);

@@ -18,12 +18,16 @@ static gboolean on_starting(Observer *self, const Trial *trial, GError **error)
     return folder_start_trial(recorder->folder, in_flight, durably, error);
 }
 
-// The trials tell the backend, the runtime and some units. Those texts only grow.
+// The trials tell the backend, the runtime, some units and what they use. All of it only grows.
 static gsize learned_length(const Study *study)
 {
     const RunInfo *info = &study->info;
     gsize length =
         (info->backend ? strlen(info->backend) : 0) + (info->runtime ? strlen(info->runtime) : 0);
+    json_t *cases = json_object_get(info->observed, "cases");
+    for (gsize c = 0; c < json_array_size(cases); c++)
+        length += json_array_size(json_array_get(cases, c));
+    length += json_array_size(json_object_get(info->observed, "records"));
     for (guint m = 0; m < study->design->metrics->len; m++)
         length += strlen(design_metric(study->design, m)->unit);
     return length;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "live/program.h"
+#include "live/record.h"
 #include "method/trial_index.h"
 #include "spec/bounds.h"
 
@@ -72,25 +73,45 @@ gboolean resume_check(const Study *study, const Spec *spec, const MachineInfo *m
                                    change));
 }
 
-gboolean resume_check_programs(Study *study, const Spec *spec, json_t *now, GError **error)
+static gboolean admit_change(Study *study, const Spec *spec, const char *path, GError **error)
 {
+    g_autofree char *name = g_path_get_basename(path);
     // After a failed trial the change is likely the cure, and a setup hook may build afresh.
-    gboolean expected = spec->setup || study->info.state == RUN_FAILED;
-    const char *name;
+    if (!spec->setup && study->info.state != RUN_FAILED && !program_is_ours(name))
+        return error_input(error,
+                           "'%s' has changed since this run began, so its trials would not be "
+                           "comparable; put the old one back, or start a new run",
+                           path);
+    g_autofree char *note = g_strdup_printf(
+        "'%s' changed before trial %u, so these figures mix two versions of it; if that may have "
+        "changed the speed, start a new run",
+        path, study->trials->len + 1);
+    study_keep_note(study, note);
+    return TRUE;
+}
+
+gboolean resume_check_files(Study *study, const Spec *spec, char **envp, GError **error)
+{
+    // With no trial yet, there is nothing to be comparable with.
+    if (!study->trials->len)
+        return TRUE;
+    g_autoptr(json_t) files = record_lasting_files(study);
+    const char *path;
     json_t *then;
-    json_object_foreach (study->info.programs, name, then) {
-        if (!json_is_string(then) || json_equal(then, json_object_get(now, name)))
+    json_object_foreach (files, path, then) {
+        if (!record_file_changed(path, then))
             continue;
-        if (!expected && !program_is_ours(name))
-            return error_input(error,
-                               "the program '%s' has changed since this run began, so its trials "
-                               "would not be comparable; put the old one back, or start a new run",
-                               name);
-        g_autofree char *note = g_strdup_printf(
-            "the program '%s' changed before trial %u, so these figures mix two builds of it; if "
-            "that may have changed its speed, start a new run",
-            name, study->trials->len + 1);
-        study_keep_note(study, note);
+        if (!admit_change(study, spec, path, error))
+            return FALSE;
+        record_let_vary(study, path);
+    }
+    // A run that has no record still knows its programs by name.
+    json_object_foreach (study->info.observed ? NULL : study->info.programs, path, then) {
+        g_autofree char *found = program_find(path, envp, NULL, NULL);
+        if (json_is_string(then) &&
+            g_strcmp0(json_string_value(then), record_sha256(found ?: path)) &&
+            !admit_change(study, spec, path, error))
+            return FALSE;
     }
     return TRUE;
 }

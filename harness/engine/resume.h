@@ -9,10 +9,9 @@
 gboolean resume_check(const Study *study, const Spec *spec, const MachineInfo *machine,
                       GError **error) MUST_CHECK;
 
-// Holds the checksums of the programs as they are `now` against the study's. A change is an input
-// error or, where one is to be expected, a note.
-gboolean resume_check_programs(Study *study, const Spec *spec, json_t *now,
-                               GError **error) MUST_CHECK;
+// Refuses a resume when a file that the trials used has changed, or notes the change where one is
+// to be expected. `envp` is that of a trial.
+gboolean resume_check_files(Study *study, const Spec *spec, char **envp, GError **error) MUST_CHECK;
 
 // Records what the stop did: the death of the trial in flight, and a broken block set aside.
 void resume_record_stop(Study *study, InFlight last, Policy *policy);

@@ -9,7 +9,7 @@
 #include "engine/modes.h"
 #include "engine/recorder.h"
 #include "engine/resume.h"
-#include "live/parts.h"
+#include "live/observe.h"
 #include "live/program.h"
 #include "model/better.h"
 #include "model/design.h"
@@ -95,21 +95,10 @@ static gboolean run_hook(Live *live, const char *what, char **argv, gboolean kee
     if (!argv)
         return TRUE;
     Launch launch = live_launch(live, NULL, argv, 0);
-    launch.keep_children = keep_children;
-    return program_run(live->control.supervisor, what, launch, error);
-}
-
-static gboolean record_programs(Run *run, const Variants *variants, GError **error)
-{
-    const Spec *spec = run->request->spec;
-    g_autoptr(json_t) programs = variants_fingerprint(variants, !spec->tuning && !spec->relink);
-    // With no trial yet, there is nothing to be comparable with.
-    if (run->study->trials->len && !resume_check_programs(run->study, spec, programs, error))
+    launch.keep_children = launch.traced = keep_children;
+    if (!program_run(live->control.supervisor, what, launch, error))
         return FALSE;
-    json_decref(run->study->info.programs);
-    run->study->info.programs = g_steal_pointer(&programs);
-    json_decref(run->study->info.builds);
-    run->study->info.builds = builds_number_arms(spec, variants);
+    live->setup_keeper = keep_children ? keeper_latest(live->control.supervisor) : NULL;
     return TRUE;
 }
 
@@ -121,8 +110,11 @@ static gboolean run_trials(Run *run, Live *live, GError **error)
     live_start_clock(live, run->study);
     if (!variants_find_programs(live->variants, TRUE, error) ||
         !redirection_check(spec, live->variants, error) ||
-        !record_programs(run, live->variants, error) ||
-        !modes_wrap(&modes, live, run->study, error) || !begin_record(run, error))
+        !resume_check_files(run->study, spec, live->variants->items->envp, error))
+        return FALSE;
+    json_decref(run->study->info.builds);
+    run->study->info.builds = builds_number_arms(spec, live->variants);
+    if (!modes_wrap(&modes, live, run->study, error) || !begin_record(run, error))
         return FALSE;
     recorder->progress = progress_begin(run->study, session_options(run->session)->quiet);
     // A display that is redrawn would tangle with what the trials print.
@@ -138,7 +130,10 @@ static gboolean run_trials(Run *run, Live *live, GError **error)
                  run->request->deadline_us};
     ProfileRun profile = {live, modes.executor, recorder->policy, run->study,
                           optional_or(run->request->profile_s, NAN)};
-    return loop_run(&loop, error) && (!run->request->profile || profile_run(&profile, error));
+    gboolean done = loop_run(&loop, error) && live_observe_rest(live, run->study, error) &&
+                    recorder_catch_up(recorder, error);
+    observation_finish(live->observation, done);
+    return done && (!run->request->profile || profile_run(&profile, error));
 }
 
 static gboolean run_between_hooks(Run *run, Live *live, Prerequisites *prerequisites,
@@ -186,6 +181,7 @@ static gboolean run_on_machine(Run *run, GError **error)
     g_autoptr(Prerequisites) prerequisites =
         prerequisites_new(request->spec, variants, supervisor, control.progress, run->study);
     Live live = live_new(control, variants, run->study);
+    g_autoptr(Observation) observation = live.observation = observation_new(&live, run->study);
     return measurement_begin(supervisor, run->machine, request->spec, run->study, error) &&
            machine_control_begin(&live.control, variants, run->study, error) &&
            prerequisites_check_out(prerequisites, request->worktrees ?: worktrees, error) &&

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/rng.h"
-#include "live/parts.h"
+#include "live/observe.h"
 #include "live/program.h"
 #include "process/interrupt.h"
 #include "process/keeper.h"
@@ -51,6 +51,7 @@ static gboolean prepare(Live *live, const Trial *trial, const Variant *variant, 
     launch.program = variant->prepare_program;
     launch.argv = variant->recipe->prepare;
     launch.keep_children = variant->recipe->conclude != NULL;
+    launch.traced = launch.keep_children && observation_is_tracing(live->observation);
     return run_untimed(live, trial, "prepare", "the prepare hook", &launch, outcome, error);
 }
 
@@ -185,6 +186,7 @@ gboolean live_begin(Live *live, const Trial *trial, LiveTrial *begun, Outcome *o
 {
     Variant *variant = variants_get(live->variants, trial->case_index, trial->arm);
     const Recipe *recipe = variant->recipe;
+    observation_begin_trial(live->observation, trial);
     *begun = (LiveTrial){*trial, variant, .number = ++live->trials_begun};
     environments_draw_seed(live->variants->environments, live->seed, begun->number);
     if (!live->prerequisites.ready(live->prerequisites.data, variant, &outcome->status, error))
@@ -205,13 +207,69 @@ gboolean live_begin(Live *live, const Trial *trial, LiveTrial *begun, Outcome *o
            guard(live, trial, variant, placed_launch(live, begun), outcome, error);
 }
 
+static gboolean attempt(Live *live, const Trial *trial, Attempt kind, Outcome *outcome,
+                        GError **error)
+{
+    for (guint m = 0; m < live->metrics->len; m++)
+        outcome->values[m] = NAN;
+    live->trials_begun -= kind != ATTEMPT_FIRST; // so that it keeps its seed
+    observation_set_attempt(live->observation, kind);
+    LiveTrial begun;
+    gboolean ran = live_begin(live, trial, &begun, outcome, error) &&
+                   (outcome->status || measure(live, &begun, outcome, error)) &&
+                   live_conclude(live, &begun, outcome, error) &&
+                   observation_check_resume(live->observation, error);
+    observation_set_attempt(live->observation, ATTEMPT_FIRST);
+    return ran;
+}
+
+// A traced trial's failure is put down to tracing only if it goes away without, and comes back
+// with.
 static gboolean run_trial(Executor *self, const Trial *trial, Outcome *outcome, GError **error)
 {
     Live *live = (Live *)self;
-    LiveTrial begun;
-    return live_begin(live, trial, &begun, outcome, error) &&
-           (outcome->status || measure(live, &begun, outcome, error)) &&
-           live_conclude(live, &begun, outcome, error);
+    if (!attempt(live, trial, ATTEMPT_FIRST, outcome, error))
+        return FALSE;
+    if (!observation_wants_untraced(live->observation, outcome->status))
+        return TRUE;
+    g_autofree double *values = g_new(double, live->metrics->len);
+    g_auto(Outcome) first = *outcome;
+    g_auto(Outcome) third = {.values = values};
+    *outcome = (Outcome){.values = first.values, .note = g_steal_pointer(&first.note)};
+    if (!attempt(live, trial, first.status ? ATTEMPT_UNTRACED : ATTEMPT_TIMING, outcome, error))
+        return FALSE;
+    if (!first.status || outcome->status)
+        return TRUE;
+    if (!attempt(live, trial, ATTEMPT_CONFIRMING, &third, error))
+        return FALSE;
+    if (!third.status) {
+        outcome->status = g_steal_pointer(&first.status);
+        outcome->detail = g_steal_pointer(&first.detail);
+    }
+    return TRUE;
+}
+
+gboolean live_observe_rest(Live *live, Study *study, GError **error)
+{
+    g_autofree double *values = g_new(double, live->metrics->len);
+    for (guint i = 0, arms = live->variants->arms; i < live->variants->count && !study->refusal;
+         i++) {
+        Trial trial = {.case_index = i / arms, .arm = i % arms, .kind = KIND_WARMUP};
+        if (!observation_is_owed(live->observation, trial.case_index, trial.arm))
+            continue;
+        g_auto(Outcome) outcome = {.values = values};
+        if (!run_trial(&live->executor, &trial, &outcome, error))
+            return FALSE;
+        if (!outcome.status)
+            continue;
+        g_autofree char *reason =
+            status_classify(outcome.status) == STATUS_VOID
+                ? g_strdup(outcome.status + strlen(STATUS_PREFIX_VOID))
+                : g_strdup_printf("an untimed trial of '%s' failed: %s",
+                                  design_arm(study->design, trial.arm)->name, outcome.status);
+        study_add_event(study, (Event){EVENT_REFUSE, .arm = (int)trial.arm, .reason = reason});
+    }
+    return TRUE;
 }
 
 static gboolean run_block(Executor *self, const Block *block, RowSink *sink, GError **error)

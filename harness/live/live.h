@@ -2,9 +2,11 @@
 #pragma once
 
 #include "live/machine_control.h"
+#include "process/keeper.h"
 #include "schedule/executor.h"
 
-typedef struct LiveTrial LiveTrial; // see parts.h
+typedef struct LiveTrial LiveTrial;     // see parts.h
+typedef struct Observation Observation; // see observe.h
 
 // Attends the process of every trial, to talk with it or to measure it. Several processes may be
 // launched before any is finished. Any of the functions may be NULL.
@@ -31,8 +33,11 @@ typedef struct {
     } prerequisites;
     // Sees each variant's first process, and returns a note for the run or NULL. It may be NULL.
     char *(*examine)(const Spec *spec, char **argv, const Finished *finished);
+    Observation *observation;
+    Keeper *setup_keeper;   // holds what the file's own setup hook left running; or NULL
     Attendant *attendants;  // a list, or NULL
     GPtrArray *metrics;     // of one process; they may learn their units from the trials
+    gboolean times_warmups; // their times are used, so a traced one is run again untraced
     gboolean passes_output; // no metrics are read from stdout, which goes to Outcome.printed
     gboolean reads_stdout;  // of timed trials too
     guint64 seed;
@@ -46,6 +51,10 @@ Live live_new(MachineControl control, Variants *variants, const Study *study);
 
 // Starts the clock for start_s where the study's trials left it.
 void live_start_clock(Live *live, const Study *study);
+
+// After a run without warm-ups, gives the variants that need one an untimed trial to be observed
+// in. It is no row of the study, and an arm that fails it is refused.
+gboolean live_observe_rest(Live *live, Study *study, GError **error) MUST_CHECK;
 
 // How the experiment's processes are launched, with no program yet. With a variant, in its folder
 // and environment, and on any CPU; without, as for the setup and cleanup hooks.

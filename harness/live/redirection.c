@@ -75,7 +75,7 @@ gboolean redirection_has_tokens(const GString *out)
 void redirection_apply(const Spec *spec, const Recipe *recipe, gboolean read, Launch *launch)
 {
     launch->input = recipe->input;
-    launch->output = spec->output_path;
+    launch->output = spec->output == OUTPUT_NULL ? "/dev/null" : spec->output_path;
     launch->shown = spec->output == OUTPUT_INHERIT;
     launch->unread = spec->output == OUTPUT_NULL || (spec->output != OUTPUT_PIPE && !read);
 }

@@ -339,7 +339,8 @@ static const char *find_suspect(const Usage *usage)
     return best;
 }
 
-char *revision_find_misuse(GHashTable *files, gboolean whole, const char *tree, const char *other)
+char *revision_find_misuse(GHashTable *files, gboolean whole, const char *tree, const char *other,
+                           char **unused)
 {
     g_autofree char *users = revision_tree(NULL);
     g_autoptr(GPtrArray) outside = g_ptr_array_new();
@@ -354,9 +355,11 @@ char *revision_find_misuse(GHashTable *files, gboolean whole, const char *tree, 
             g_ptr_array_add(outside, each->data);
     }
     char *reason = other ? find_stand_in(&usage) ?: find_foreign_code(&usage) : NULL;
-    if (reason || usage.own_uses || !whole || (other && !revision_looks_alike(files, tree, other)))
+    if (reason || *unused || usage.own_uses || !whole ||
+        (other && !revision_looks_alike(files, tree, other)))
         return reason;
-    return g_strdup_printf("used nothing of its own worktree or build, and ran %s; it starts in "
-                           "that worktree, so name what is to be measured by a relative path",
-                           find_suspect(&usage));
+    *unused = g_strdup_printf("used nothing of its own worktree or build, and ran %s; it starts in "
+                              "that worktree, so name what is to be measured by a relative path",
+                              find_suspect(&usage));
+    return NULL;
 }

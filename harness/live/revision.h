@@ -19,9 +19,11 @@ Openings *openings_watch(const char *tree);
 // Adds those files to `files`, unless it is NULL, and frees it. FALSE if it may have missed some.
 gboolean openings_finish(Openings *openings, GHashTable *files);
 
-// Why a trial with these files did not measure `tree`, and the mend; or NULL. `other` is the tree
-// that it is compared with, or NULL. Without `whole`, the trial may have used more than `files`.
-char *revision_find_misuse(GHashTable *files, gboolean whole, const char *tree, const char *other);
+// Which outside file a trial used in place of `tree`'s own, and the mend; or NULL. `other` is the
+// tree that it is compared with, or NULL. If it used nothing of `tree` at all, `unused` gets such a
+// reason too, but only if `files` are the `whole` of what it used.
+char *revision_find_misuse(GHashTable *files, gboolean whole, const char *tree, const char *other,
+                           char **unused);
 
 // Whether all that a trial read, listed or looked up in `tree` is the same in `other`.
 gboolean revision_looks_alike(GHashTable *files, const char *tree, const char *other);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "live/fingerprint.h"
 #include "live/ork.h"
 #include "live/program.h"
 #include "machine/machine.h"
@@ -157,17 +156,4 @@ gboolean variants_find_programs(Variants *variants, gboolean built, GError **err
             return FALSE;
     }
     return TRUE;
-}
-
-json_t *variants_fingerprint(const Variants *variants, gboolean with_builds)
-{
-    g_autoptr(Fingerprints) known = fingerprints_new();
-    json_t *checksums = json_object();
-    for (guint i = 0; i < variants->count; i++) {
-        const Variant *variant = &variants->items[i];
-        if (!variant->recipe->git && !variant->recipe->prepare &&
-            (!variant->recipe->build || with_builds))
-            fingerprints_add_command(known, variant->recipe->argv, variant->envp, checksums);
-    }
-    return checksums;
 }

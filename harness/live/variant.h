@@ -42,10 +42,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variants, variants_free)
 // to build or set up.
 gboolean variants_find_programs(Variants *variants, gboolean built, GError **error) MUST_CHECK;
 
-// The programs' checksums, by name, leaving out those that a revision or `prepare` may build,
-// and unless `with_builds` those of any other build.
-json_t *variants_fingerprint(const Variants *variants, gboolean with_builds);
-
 static inline Variant *variants_get(const Variants *variants, guint case_index, guint arm)
 {
     return &variants->items[(gsize)case_index * variants->arms + arm];

@@ -24,6 +24,9 @@ static void set_up_supervisor(G_GNUC_UNUSED void *unused)
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
     setpgid(0, 0);
+    // Trials inherit this stdout. It discards as /dev/null does, but grep and others skip their
+    // work when they see that one.
+    dup2(open("/dev/zero", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
     user_child_setup_root(NULL);
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -21,7 +22,10 @@ Keeper *keeper_launch(Supervisor *supervisor, const Launch *launch, int in, GErr
     keeper->err = g_string_new(NULL);
     keeper->trace = launch->traced ? trace_start(NULL, -1) : NULL;
     SupervisorRequest request = connection_describe(supervisor, REQUEST_KEEP, launch);
-    Streams streams = {.fds = {-1, -1, -1, -1, [RUN_IN] = in, -1, [RUN_KEEPER] = ends[1]}};
+    Streams streams;
+    memset(streams.fds, -1, sizeof streams.fds);
+    streams.fds[RUN_IN] = in;
+    streams.fds[RUN_KEEPER] = ends[1];
     Descriptors descriptors = streams_describe(&streams, keeper->trace, &request);
     Reply reply;
     gboolean answered = connection_send(supervisor, &request, &descriptors, error) &&

@@ -50,7 +50,7 @@ typedef struct {
     gboolean metered;       // for a trial: fill in its Readout
     const char *input;      // a file for its stdin, or NULL for /dev/null
     const char *output;     // a file for its stdout, or NULL
-    gboolean unread;        // its stdout needs no pipe, and goes straight to that file or /dev/null
+    gboolean unread;        // its stdout needs no pipe, and goes straight to that file or /dev/zero
     gboolean read_whole;    // its stdout is not cut before MOST_WHOLE_BYTES
     gboolean shown;         // aba passes its stdout and stderr on to its own
     int talk[2]; // if set, a socket pair; the launch takes the second, and gives it to the process

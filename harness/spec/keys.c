@@ -219,6 +219,8 @@ static const Key file_keys[] = {
      .help = "where a trial's stdout goes: `null`, `pipe`, `inherit` or a file's path"},
     {"ignore_failure", &exit_statuses, "`false`",
      .help = "count trials that exit with a failure: `true`, or a list of exit statuses"},
+    {"allow_leftovers", &boolean, "`false`",
+     .help = "count trials that leave a process running, or whose `setup` left one that died"},
     {"require", &conditions,
      .help = "conditions that show the factor acted; a comparison that fails one is void"},
     {"differ", &names,

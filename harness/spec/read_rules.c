@@ -89,6 +89,8 @@ gboolean read_rules(Spec *spec, const Overrides *flags, GError **error)
         choose(flags->precision, root, "precision", flags->gate || tuning ? INFINITY : NAN);
     spec->timeout_s = choose(flags->timeout_s, root, "timeout", DEFAULT_TIMEOUT_S);
     spec->grace_s = choose(flags->grace_s, root, "grace", NAN);
+    spec->allows_leftovers =
+        flags->allow_leftovers || node_get_number(root, "allow_leftovers", 0) != 0;
     spec->relink = flags->relink || node_get_number(root, "relink", 0) != 0;
     spec->strict = node_get_number(system, "strict", 0) != 0;
     spec->as_root = g_strcmp0(node_get_text(system, "user"), "root") == 0;

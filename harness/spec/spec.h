@@ -28,11 +28,11 @@ typedef struct {
     const char *factors; // YAML that replaces the file's `factors`, and drops what names its arms
     const char *input, *output, *ignore_failure;
     char **counters; // added to the file's; each may be several, with commas between
-    gboolean relink, show_output, sliced, loop, suite;
+    gboolean allow_leftovers, relink, show_output, sliced, loop, suite;
     char **suite_metrics; // those of a suite's to judge
 } Overrides;
 
-// By default a trial's stdout gets a pipe when something reads it, and otherwise /dev/null.
+// By default a trial's stdout gets a pipe when something reads it, and is otherwise discarded.
 typedef enum { OUTPUT_DEFAULT, OUTPUT_NULL, OUTPUT_PIPE, OUTPUT_INHERIT, OUTPUT_FILE } OutputKind;
 
 typedef enum {
@@ -109,7 +109,8 @@ typedef struct {
     double cool_to_c;          // or NaN
     GPtrArray *notes;          // char *: what it was warned of when it was read
     OutputKind output;
-    char *output_path; // for OUTPUT_FILE
+    char *output_path;         // for OUTPUT_FILE
+    gboolean allows_leftovers; // a trial may leave processes running, and a setup's may die
     gboolean ignores_failure;
     guint8 ignored_exits[256]; // by exit status: whether it counts as success
     char **differ;             // tokens, of which one must differ from the baseline's; or NULL

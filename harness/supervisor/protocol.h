@@ -29,7 +29,8 @@ typedef enum {
     REQUEST_TURNS,  // runs the enlisted processes; the reply's text is a Reply for each
 } RequestKind;
 
-// Only those that the request has are sent. Without its own, stdin or stdout is /dev/null.
+// Only those that the request has are sent. Without its own, stdin is /dev/null and stdout
+// /dev/zero.
 enum {
     RUN_OUT_READ,
     RUN_OUT_WRITE,

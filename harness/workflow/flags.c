@@ -102,6 +102,8 @@ const Flag flag_table[] = {
      SWITCH(overrides.show_output), .traits = FLAG_LIVE},
     {"ignore-failure", 'i', WITH_TRIALS, "1,2", "Count trials that exit with a failure, or with one of these",
      TEXT(overrides.ignore_failure), .implied = "all-non-zero", .traits = FLAG_LIVE | FLAG_PER_COMMAND},
+    {"allow-leftovers", 0, WITH_TRIALS, NULL, "Count trials that leave a process running",
+     SWITCH(overrides.allow_leftovers), .traits = FLAG_LIVE | FLAG_PER_COMMAND},
     {"timeout", 0, WITH_TRIALS, "10min",
      "How long one trial may take",
      NUMBER(overrides.timeout_s, scalar_timeout), .traits = FLAG_LIVE | FLAG_PER_COMMAND},

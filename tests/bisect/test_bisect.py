@@ -85,7 +85,7 @@ def test_ends_that_do_not_differ_name_nothing(aba, repo):
 def test_ends_that_cannot_be_told_apart_give_status_3(aba, repo):
     repo.idle(1)
     result = bisect(aba, repo, status=3, trials=3, shell=True,
-                    command=f"echo >> {repo.log}; echo t=$(wc -l < {repo.log}) ok=1")
+                    command=f"sh program >> {repo.log}; echo t=$(wc -l < {repo.log}) ok=1")
     assert (result["steps"], result["ends"]["verdict"]) == ([], "inconclusive")
     assert aba.json("resume", "../out", "--max-trials", 5, status=3)["trials"] > result["trials"]
 

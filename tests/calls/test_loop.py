@@ -85,7 +85,7 @@ def test_a_blocks_processes_take_turns_and_are_never_used_again(aba, monkeypatch
     monkeypatch.setenv("LOG", "log")
     compare(aba, "--runs", "3", "./planted f=100", "./planted f=110")
     turns = Path("log").read_text().split()
-    assert len(set(turns)) == len(rows("out"))
+    assert len(set(turns)) == len(rows("out")) + 2  # and the traced one of each arm
     in_turns = sum(row["kind"] == "loop" for row in rows("out"))
     rounds = [turns[i:i + 12] for i in range(len(turns) - 12)]
     mixed = {pid for some in rounds if len(set(some)) == 3 for pid in some

@@ -127,9 +127,9 @@ def test_a_range_of_revisions(aba):
     git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com"]
     for words in ["init"], *[["commit", "--allow-empty", "-m", "x"]] * 2:
         subprocess.run(git + words, check=True, capture_output=True)
-    aba("compare", "--git", "HEAD~1..", "true", "--export-json", "r.json", *QUICK, status=None)
+    aba("compare", "--git", "HEAD~1..", "ls", "--export-json", "r.json", *QUICK, status=None)
     assert [entry["command"] for entry in exported()] == [
-        "true (revision = HEAD~1)", "true (revision = HEAD)"]
+        "ls (revision = HEAD~1)", "ls (revision = HEAD)"]
 
 
 @pytest.mark.parametrize("words, message", [

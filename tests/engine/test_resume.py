@@ -147,15 +147,15 @@ def test_a_program_that_changed_is_refused_until_it_is_put_back(aba, command):
 def test_a_program_that_setup_may_have_built_is_noted(aba):
     job = interrupted_script(aba, "./job", setup="true")
     job.write_text(job.read_text() + "# another build\n")
-    assert "'./job' changed before trial 9" in aba("resume", "out").stdout
-    assert "'./job' changed before trial 9" in aba("analyze", "out").stdout
+    assert "job' changed before trial 9" in " ".join(aba("resume", "out").stdout.split())
+    assert "job' changed before trial 9" in " ".join(aba("analyze", "out").stdout.split())
 
 
 def test_a_script_that_was_mended_after_it_failed_is_noted(aba):
     Path("job").write_text("[ $T = 1 ] && echo t=$T")
     aba("run", planted.write({"a": 1, "b": 2}, command="sh job"), "--out", "out", status=3)
     Path("job").write_text("echo t=$T")
-    assert "'job' changed before trial 3" in aba("resume", "out").stdout
+    assert "job' changed before trial 3" in " ".join(aba("resume", "out").stdout.split())
 
 
 def test_a_finished_run_gains_nothing(aba):
@@ -166,7 +166,7 @@ def test_a_finished_run_gains_nothing(aba):
 
 
 def test_an_arm_in_flight_at_two_deaths_is_not_run_again(aba):
-    path = planted.write({"a": 1, "b": 2, "c": 3}, script=KILLER % "KILL")
+    path = planted.write({"a": 1, "b": 2, "c": 3}, script="touch deaths; " + KILLER % "KILL")
     Path("deaths").write_text("T2\n")
     assert until_it_dies(aba, "run", path, "--out", "out") == -9
     assert until_it_dies(aba, "resume", "out") == -9
@@ -226,6 +226,7 @@ def test_soak_of_200_kills(aba, tmp_path):
     found = tree_contents(tmp_path / "board")
     path = planted.write({"a": 100, "b": 200, "c": 50}, trials=40,
                          metrics={"t": {}, "id": {"role": "info"}},
+                         allow_leftovers=True,
                          script="echo $$ >>started; setsid sleep 60 & echo t=$T id=$$")
     chance = random.Random(1)
     kills = runs = 0

@@ -76,7 +76,7 @@ def test_times_are_the_trials_own(aba):
 
 def test_ending_what_a_trial_left_is_not_timed(aba):
     script = once("trap '' TERM; sleep 60 &")
-    aba("run", experiment(script, grace="1s"), "--out", "out")
+    aba("run", experiment(script, grace="1s", allow_leftovers=True), "--out", "out")
     assert column("start_s")[1] - column("start_s")[0] - column("wall_s")[0] >= 1
 
 

@@ -17,7 +17,8 @@ def run(aba, script, load, status=0):
     """Runs `script` idle and loaded, and returns the rows of each arm."""
     levels = {"idle": {"env": {"ARM": "idle"}},
               "loaded": {"env": {"ARM": "loaded"}, "load": {"cpus": LOAD_CPU, **load}}}
-    file = experiment(script, factors={"beside": levels}, system={"cpus": TRIAL_CPU})
+    file = experiment(script, factors={"beside": levels}, system={"cpus": TRIAL_CPU},
+                      allow_leftovers=True)
     done = aba("run", file, "--out", "out", status=None)
     if status == 0:
         skip_if_crowded_out(done)

@@ -34,7 +34,7 @@ def test_a_timeout_asks_the_whole_family_and_lets_it_tidy_up(aba):
 def test_a_child_that_leaves_the_group_as_its_trial_ends_is_asked_too(aba):
     """The moment is short, so it takes many trials to meet it."""
     script = "[ -e unasked ] || setsid sh -c 'sleep 10 && touch unasked' &"
-    aba("run", experiment(script, grace="never", trials=150), "--out", "out")
+    aba("run", experiment(script, grace="never", trials=150, allow_leftovers=True), "--out", "out")
     assert len(rows("out")) >= 300
     assert not Path("unasked").exists()
 
@@ -72,7 +72,7 @@ def test_a_second_signal_leaves_the_waiting_to_the_supervisor(aba, tree):
 @pytest.mark.parametrize("leaver", LEAVERS)
 def test_no_child_outlives_its_trial(aba, leaver):
     script = f'[ -e once ] && exec test "$(pgrep -P $PPID)" = $$\n{once(LEAVERS[leaver])}'
-    aba("run", experiment(script, grace="0.2s"), "--out", "out", timeout=50)
+    aba("run", experiment(script, grace="0.2s", allow_leftovers=True), "--out", "out", timeout=50)
     assert {row["status"] for row in rows("out")} == {"ok"}
 
 
@@ -82,6 +82,7 @@ def test_what_setup_started_lives_until_the_run_ends(aba):
         echo $$ > server.pid
         while :; do (sleep 60 & echo $! >> orphans); head -c 100k /dev/zero; sleep 0.01; done""")
     file = experiment("(sleep 60 &); sleep 0.03; kill -0 $(cat server.pid orphans)",
+                      allow_leftovers=True,
                       setup="sh -c 'setsid sh server & until [ -s orphans ]; do sleep 0.01; done'",
                       cleanup="sh -c 'kill -0 $(cat server.pid) && touch served-to-the-end'")
     aba("run", file)

@@ -17,7 +17,7 @@ def seen():
 def test_output_that_nothing_reads_is_discarded_but_for_the_warm_ups(aba):
     aba("run", experiment(WHERE, warmup=1), status=None)
     assert seen()[:2] == ["pipe", "pipe"]
-    assert set(seen()[2:]) == {"/dev/null"}
+    assert set(seen()[2:]) == {"/dev/zero"}
 
 
 @pytest.mark.parametrize("keys, flags", [
@@ -34,7 +34,7 @@ def test_a_program_that_names_its_backend_in_a_warm_up_is_read_from_then_on(aba)
 
 def test_without_warm_ups_no_timed_trial_pays_for_a_pipe(aba):
     aba("run", experiment(WHERE, warmup=0), status=None)
-    assert set(seen()) == {"/dev/null"}
+    assert set(seen()) == {"/dev/zero"}
 
 
 def test_an_output_file_is_the_trials_own_stdout_and_holds_the_last_trials(aba):

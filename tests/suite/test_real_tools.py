@@ -144,7 +144,7 @@ def test_unit(): assert False
     assert states(result) == {"test_x.py::test_sum[a b]": "broken", "geomean": "broken",
                               "test_x.py::test_sum[bad]": "undecided"}
     assert changes(result)["geomean"] == pytest.approx(1)
-    assert Path("log").read_text().count("bad") == 2
+    assert Path("log").read_text().count("bad") == 3  # the traced one is tried again
 
 
 def test_timeit_is_judged_by_its_time_and_not_its_loops(aba):
