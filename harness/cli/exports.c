@@ -191,11 +191,14 @@ static gboolean is_stdout(const char *path)
 
 gboolean exports_check(const Request *request, GError **error)
 {
+    const Flag *mode = request_find(request, FLAG_NO_TIMES);
     for (ExportKind kind = 0; kind < EXPORT_KINDS; kind++) {
         const char *path = request->exports.paths[kind];
-        if (path && request->overrides.suite)
-            return error_input(error, "the --export flags write the times of whole commands, which "
-                                      "--suite does not keep; use --format json or csv");
+        if (path && mode)
+            return error_input(error,
+                               "the --export flags write the times of whole commands, which --%s "
+                               "does not keep; use --format json or csv",
+                               mode->name);
         if (!path || is_stdout(path))
             continue;
         g_autofree char *folder = g_path_get_dirname(path);

@@ -8,7 +8,7 @@ engine_needs = [loop_dep, build_dep, turns_dep, calls_dep, suite_dep, profile_de
 engine_dep = declare_dependency(
   link_with: static_library('engine',
     'modes.c',
-    'provenance.c',
+    'output_file.c', 'provenance.c',
     'recorder.c',
     'resume.c',
     'run.c',

@@ -109,7 +109,8 @@ static gboolean run_trials(Run *run, Live *live, GError **error)
     g_auto(ModeStack) modes = {0};
     live_start_clock(live, run->study);
     if (!variants_find_programs(live->variants, TRUE, error) ||
-        !redirection_check(spec, live->variants, error) ||
+        !redirection_check(live->variants, error) ||
+        !output_file_check(run->request, live->variants, error) ||
         !resume_check_files(run->study, spec, live->variants->items->envp, error))
         return FALSE;
     json_decref(run->study->info.builds);

@@ -5,6 +5,7 @@
 
 #include "build/git.h"
 #include "engine/resume.h"
+#include "live/variant.h"
 #include "process/supervisor.h"
 #include "schedule/policy.h"
 #include "spec/commands.h"
@@ -58,6 +59,10 @@ typedef struct {
 // that folder.
 gboolean session_run(MachineSession *session, const RunRequest *request, Study **study,
                      GError **error) MUST_CHECK;
+
+// Refuses to send the trials' output to a file that is known to be something else.
+gboolean output_file_check(const RunRequest *request, const Variants *variants,
+                           GError **error) MUST_CHECK;
 
 // Gives a new run's information its title, commands and commits, which tell it from the next run.
 void provenance_record(RunInfo *info, const RunRequest *request);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/strv.h"
 #include "base/text.h"
 #include "live/program.h"
 
@@ -75,4 +76,50 @@ char *differ_check(const Spec *spec, Variant *variant, const Variant *baseline,
     char *reason = check_inert(variant, baseline, finished);
     return reason || !spec->differ ? reason
                                    : check_marks(spec->differ, variant->marks, baseline->marks);
+}
+
+// A text that is equal only for equal outputs, and fit to be shown.
+static char *describe_printed(const char *text, gsize length)
+{
+    if (length <= LONGEST_SHOWN && !memchr(text, '\0', length)) {
+        g_autofree char *escaped = g_strescape(text, NULL);
+        return g_strdup_printf("\"%s\"", escaped);
+    }
+    g_autofree char *digest =
+        g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)text, length);
+    return g_strdup_printf("%zu bytes with the SHA-256 %.16s", length, digest);
+}
+
+char *agree_check(Live *live, const Trial *trial, const Launch *launch, const Finished *finished)
+{
+    const Spec *spec = live->control.spec;
+    if (!spec->agree || launch->unread)
+        return NULL;
+    g_auto(GStrv) own = NULL;
+    for (char **name = spec->agree; *name; name++) {
+        gboolean whole = g_str_equal(*name, "stdout");
+        g_autofree char *token = whole ? NULL : program_token(finished, *name);
+        if (whole ? finished->out_cut : !token)
+            return g_strdup_printf("%s == that of the other arms, but %s", *name,
+                                   whole
+                                       ? "it is past the limit of 256 MiB; print a checksum instead"
+                                       : "it was not printed");
+        g_autofree char *text = whole ? describe_printed(finished->out->str, finished->out->len)
+                                      : describe_printed(token, strlen(token));
+        strv_add(&own, text);
+    }
+    // Reading a long output would slow the timed trials down, so only warm-ups are then compared.
+    live->reads_stdout |= finished->out->len <= SHORT_OUTPUT_BYTES;
+    Variant *first = variants_get(live->variants, trial->case_index, 0);
+    if (!first->agreed && (!spec->tuning || trial->arm == 0)) {
+        first->agreed = g_strdupv(own);
+        first->agreed_by = trial->arm;
+    }
+    for (guint i = 0; first->agreed && own[i]; i++)
+        if (!g_str_equal(own[i], first->agreed[i]))
+            return g_strdup_printf(
+                "%s == that of %s'%s', but it was %s, and not %s", spec->agree[i],
+                first->agreed_by == trial->arm ? "an earlier trial of " : "",
+                design_arm(spec->design, first->agreed_by)->name, own[i], first->agreed[i]);
+    return NULL;
 }

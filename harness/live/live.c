@@ -128,9 +128,8 @@ Launch live_trial_launch(const Live *live, const LiveTrial *begun)
 {
     Launch launch = placed_launch(live, begun);
     launch.metered = TRUE;
-    // A warm-up is not timed, so it costs nothing to see what it prints.
-    redirection_apply(live->control.spec, begun->variant->recipe,
-                      live->reads_stdout || begun->trial.kind == KIND_WARMUP, &launch);
+    redirection_apply(live->control.spec, begun->variant->recipe, live->reads_stdout,
+                      begun->trial.kind == KIND_WARMUP, &launch);
     return launch;
 }
 

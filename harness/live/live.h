@@ -34,12 +34,13 @@ typedef struct {
     // Sees each variant's first process, and returns a note for the run or NULL. It may be NULL.
     char *(*examine)(const Spec *spec, char **argv, const Finished *finished);
     Observation *observation;
-    Keeper *setup_keeper;   // holds what the file's own setup hook left running; or NULL
-    Attendant *attendants;  // a list, or NULL
-    GPtrArray *metrics;     // of one process; they may learn their units from the trials
-    gboolean times_warmups; // their times are used, so a traced one is run again untraced
-    gboolean passes_output; // no metrics are read from stdout, which goes to Outcome.printed
-    gboolean reads_stdout;  // of timed trials too
+    Keeper *setup_keeper;      // holds what the file's own setup hook left running; or NULL
+    Attendant *attendants;     // a list, or NULL
+    GPtrArray *metrics;        // of one process; they may learn their units from the trials
+    gboolean times_warmups;    // their times are used, so a traced one is run again untraced
+    gboolean passes_output;    // no metrics are read from stdout, which goes to Outcome.printed
+    gboolean reads_stdout;     // of timed trials too
+    gboolean reads_own_output; // a trial was seen to read the file that stdout is to go to
     guint64 seed;
     guint trials_begun;
     gint64 origin_us; // when the run would have begun, had it never stopped

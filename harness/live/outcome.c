@@ -93,6 +93,7 @@ static void judge_trial(Live *live, const Trial *trial, const Launch *launch,
     }
     g_autofree char *undefined = formulas_compute(recipe->formulas, live->metrics, outcome->values);
     outcome_set_status(outcome, "assert", conditions_check(recipe->assertions, outcome->values));
+    outcome_set_status(outcome, "assert", agree_check(live, trial, launch, finished));
     outcome_set_status(outcome, "require", ork_check_trial(finished));
     outcome_set_status(outcome, "require", conditions_check(recipe->requirements, outcome->values));
     // A condition that failed, such as `jobs > 0`, explains a division by zero better.
@@ -117,6 +118,8 @@ void outcome_fill(Live *live, const LiveTrial *begun, const Launch *launch,
     const Trial *trial = &begun->trial;
     outcome->number = begun->number;
     judge_exit(live, trial, finished, outcome);
+    g_autofree char *clash = redirection_find_clash(live, finished);
+    outcome->status = outcome->status ?: g_steal_pointer(&clash);
     for (Attendant *each = live->attendants; each; each = each->next) {
         g_autofree char *status =
             each->finished ? each->finished(each, begun, finished, measured) : NULL;

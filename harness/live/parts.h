@@ -49,6 +49,10 @@ void outcome_set_status(Outcome *outcome, const char *kind, char *stolen_reason)
 char *differ_check(const Spec *spec, Variant *variant, const Variant *baseline,
                    const Finished *finished);
 
+// The mirror of that, for `agree`: returns how the trial's output differs from that of the first
+// trial of its case, or NULL. In a search, that is the default's first trial.
+char *agree_check(Live *live, const Trial *trial, const Launch *launch, const Finished *finished);
+
 // The built-in metrics of a live trial, with the performance counters among them.
 
 // Has the supervisor count what the experiment asks for. A counter that this machine lacks, or
@@ -66,8 +70,10 @@ void measurement_fill(const Measurement *measured, const Spec *spec, const GPtrA
 // Where a live trial's input and output go. Reading a large output through a pipe can take longer
 // than making it, so stdout gets one only when something is going to read it.
 
-// Refuses an input that each trial could not read from its start, or that the output would wipe.
-gboolean redirection_check(const Spec *spec, const Variants *variants, GError **error) MUST_CHECK;
+enum { SHORT_OUTPUT_BYTES = 64 * 1024 }; // it fits a pipe, so reading it holds nothing up
+
+// Refuses an input that each trial could not read from its start.
+gboolean redirection_check(const Variants *variants, GError **error) MUST_CHECK;
 
 // Whether it is known from the start that stdout must be read. `metrics` are the study's.
 gboolean redirection_reads_stdout(const Spec *spec, const Variants *variants,
@@ -76,4 +82,8 @@ gboolean redirection_reads_stdout(const Spec *spec, const Variants *variants,
 // Whether a program that printed this tells on stdout what it ran on, or what it ignored.
 gboolean redirection_has_tokens(const GString *out);
 
-void redirection_apply(const Spec *spec, const Recipe *recipe, gboolean read, Launch *launch);
+void redirection_apply(const Spec *spec, const Recipe *recipe, gboolean read, gboolean warmup,
+                       Launch *launch);
+
+// A status for every trial once a traced one has read the file of `output`; until then NULL.
+char *redirection_find_clash(Live *live, const Finished *finished);

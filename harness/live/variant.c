@@ -122,6 +122,7 @@ void variants_free(Variants *variants)
         g_free(variants->items[i].load_program);
         g_strfreev(variants->items[i].inert);
         g_strfreev(variants->items[i].marks);
+        g_strfreev(variants->items[i].agreed);
         g_strfreev(variants->items[i].guard);
         g_clear_pointer(&variants->items[i].keepers, g_ptr_array_unref);
     }

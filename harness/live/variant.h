@@ -20,6 +20,8 @@ typedef struct {
     gboolean examined;      // see Live.examine
     char **marks;       // what that trial printed for each of the file's `differ`; "" for nothing
     gboolean noted;     // see ork_trial_note
+    char **agreed;      // in arm 0: what the trials of its case must print for each of `agree`
+    guint agreed_by;    // the arm that printed it first
     char **guard;       // see ork_guard_command; or NULL
     gboolean serial;    // its last trial that ran alone did all its work in one thread
     GPtrArray *keepers; // Keeper, borrowed: of the level setups in place for its trial; or NULL

@@ -135,6 +135,15 @@ static void put_template(const Draft *draft, Node *parent, const char *name, con
     node_put(draft->pool, parent, name, NODE_TEXT, out->str);
 }
 
+// The value of a list stays text, whatever braces it holds.
+static void put_value(const Draft *draft, Node *parent, const char *name, const char *value)
+{
+    g_autoptr(GString) escaped = g_string_new(value);
+    g_string_replace(escaped, "{", "{{", 0);
+    g_string_replace(escaped, "}", "}}", 0);
+    node_put(draft->pool, parent, name, NODE_TEXT, escaped->str);
+}
+
 // With no `shell`, the file's own rule says how the text is run.
 static void put_command(const Draft *draft, Node *map, const char *name, char **shell,
                         const char *text)
@@ -208,8 +217,8 @@ static void put_parameters_as_factors(const Draft *draft, Node *factors)
             g_autofree char *name =
                 given ? parameters_fill(draft->parameters, given, i) : g_strdup(value);
             Node *level = put_level(draft, factor, *name ? name : "(empty)");
-            put_template(draft, node_put(draft->pool, level, "vars", NODE_MAP, NULL),
-                         parameter->name, value);
+            put_value(draft, node_put(draft->pool, level, "vars", NODE_MAP, NULL), parameter->name,
+                      value);
         }
     }
 }
@@ -219,8 +228,8 @@ static void put_parameters_as_cases(const Draft *draft, Node *cases)
     for (guint i = 0, total = parameters_combinations(draft->parameters); i < total; i++) {
         Node *one = node_put(draft->pool, cases, NULL, NODE_MAP, NULL);
         for (guint p = 0; p < draft->parameters->len; p++)
-            put_template(draft, one, parameter_at(draft->parameters, p)->name,
-                         parameters_value(draft->parameters, p, i));
+            put_value(draft, one, parameter_at(draft->parameters, p)->name,
+                      parameters_value(draft->parameters, p, i));
     }
 }
 

@@ -41,6 +41,11 @@ static gboolean keeps_output(const Spec *spec)
     return spec->design->turns && (spec->output == OUTPUT_FILE || spec->output == OUTPUT_INHERIT);
 }
 
+static gboolean compares_output(const Spec *spec)
+{
+    return spec->agree != NULL;
+}
+
 static const struct {
     const char *modes;                     // their keys, each between spaces
     const char *key;                       // of the file or of a level; or NULL
@@ -48,6 +53,7 @@ static const struct {
     const char *why;
 } conflicts[] = {
     {" suite ", "cases", NULL, "its benchmarks are the cases; write an experiment for each input"},
+    {" suite ", NULL, compares_output, "a suite prints its timings, so its outputs cannot agree"},
     {" suite ", "fit", NULL, "its benchmarks have no sizes; remove one of the two"},
     {" suite ", "space", NULL, "a search has one figure to go by; remove one of the two"},
     {" suite ", "assert", NULL,

@@ -229,6 +229,8 @@ static const Key file_keys[] = {
      EXPERIMENT_FILE},
     {"assert", &conditions,
      .help = "conditions that show the result is right; failing one also exits 1"},
+    {"agree", &names,
+     .help = "`NAME=value` tokens, or `stdout`, that must be equal in every arm, as for `assert`"},
     {"expect", &claims, .help = "claims, which `aba check` holds the run to", EXPERIMENT_FILE},
     {"ratios", &ratios, .help = "named ratios between arms, reported with intervals",
      EXPERIMENT_FILE},

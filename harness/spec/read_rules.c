@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/strv.h"
 #include "spec/detail.h"
 #include "spec/keys.h"
 
@@ -171,8 +172,18 @@ static gboolean read_ignored_exits(Spec *spec, const char *flag, GError **error)
     return TRUE;
 }
 
+static void read_agree(Spec *spec, const Overrides *flags)
+{
+    const Node *names = node_get(spec->detail->root, "agree");
+    for (guint i = 0; i < node_count(names); i++)
+        strv_add(&spec->agree, node_at(names, i)->text);
+    if (flags->same_output)
+        strv_add(&spec->agree, "stdout");
+}
+
 gboolean read_streams(Spec *spec, const Overrides *flags, GError **error)
 {
+    read_agree(spec, flags);
     spec->detail->input = choose_node(spec, "input", "--input", flags->input);
     return read_output(spec, flags, error) &&
            read_ignored_exits(spec, flags->ignore_failure, error);
@@ -180,6 +191,9 @@ gboolean read_streams(Spec *spec, const Overrides *flags, GError **error)
 
 gboolean check_output(const Spec *spec, GError **error)
 {
+    if (spec->output == OUTPUT_NULL && spec->agree)
+        return error_input(error, "the trials' output is to be compared, so it cannot go to null; "
+                                  "remove `output` or --output");
     return spec->output != OUTPUT_NULL || !spec_reads_stdout(spec) ||
            error_input(error, "metrics are read from the trials' stdout, so it cannot go to null; "
                               "remove `output` or --output");

@@ -83,6 +83,7 @@ void spec_free(Spec *spec)
     g_free(spec->output_path);
     g_ptr_array_unref(spec->notes);
     g_strfreev(spec->differ);
+    g_strfreev(spec->agree);
     g_strfreev(spec->benchmarks);
     g_strfreev(spec->setup);
     g_strfreev(spec->cleanup);

@@ -28,7 +28,7 @@ typedef struct {
     const char *factors; // YAML that replaces the file's `factors`, and drops what names its arms
     const char *input, *output, *ignore_failure;
     char **counters; // added to the file's; each may be several, with commas between
-    gboolean allow_leftovers, relink, show_output, sliced, loop, suite;
+    gboolean allow_leftovers, relink, same_output, show_output, sliced, loop, suite;
     char **suite_metrics; // those of a suite's to judge
 } Overrides;
 
@@ -116,6 +116,7 @@ typedef struct {
     char **differ;             // tokens, of which one must differ from the baseline's; or NULL
     gboolean loop;             // the program times the calls in a loop of its own
     gboolean cases_unknown;    // the command lists them when it first runs
+    char **agree;              // tokens, or "stdout", that must be equal in every arm; or NULL
     char **benchmarks;         // of such cases: the only ones to judge; or NULL
     Tuning *tuning;            // or NULL
     SpecDetail *detail;

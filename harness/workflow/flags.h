@@ -19,6 +19,7 @@ typedef enum {
     FLAG_REMOTE = 1 << 4,      // it is --host, or goes with it
     FLAG_LOCAL = 1 << 5,       // under --host it acts here, and is not passed on
     FLAG_EXPORT = 1 << 6,      // it names one of hyperfine's exports
+    FLAG_NO_TIMES = 1 << 7, // with it, whole commands are not timed, so there is nothing to export
 } FlagTrait;
 
 typedef struct {

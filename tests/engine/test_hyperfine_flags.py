@@ -144,3 +144,11 @@ def test_a_range_of_revisions(aba):
 def test_bad_usage_is_explained(aba, words, message):
     done = aba("compare", *words.split(), "true {n}", status=2)
     assert message in done.stderr and not Path("aba-runs").exists()
+
+
+@pytest.mark.parametrize("commands", [1, 2])
+def test_a_value_of_a_list_stays_text(aba, commands):
+    values = ["{who}", "{fmt}", "{{x}}", "${who}", "{dir}"]
+    aba("compare", "--shell", "-L", "fmt", ",".join(values), "-L", "who", "a",
+        *["echo {who} {fmt} >>got"] * commands, *QUICK)
+    assert set(Path("got").read_text().splitlines()) == {f"a {value}" for value in values}

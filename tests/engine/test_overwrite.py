@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from repository import Repository
 from support import ROOT
 
 GATE = ["compare", "-q", "-r", 3, "--margin", "99%", "--expect", "<= 100", "--allow-undecided"]
@@ -83,3 +84,25 @@ def test_a_plot_replaces_only_an_earlier_one(aba):
     picture.write_bytes(b"\x89PNG of my own")
     done = aba("report", STORED / "bisection", "--plots", "plots", status=3)
     assert picture.read_bytes() == b"\x89PNG of my own" and picture.name in done.stderr
+
+
+def test_the_trials_output_replaces_nothing_that_is_known_to_be_else(aba):
+    for _ in range(2):
+        aba("time", "-r", 3, "--output", "./out", "seq 3")
+    assert Path("out").read_text() == "1\n2\n3\n"
+    Path("link").symlink_to("out")
+    for command in "sort out", "dd if=link", "sh -c 'touch ran; sort <out'":
+        refused(aba, "out", "time", "--output", "./out", command)
+    Path("e.yaml").write_text("command: touch ran\noutput: ./e.yaml\n")
+    refused(aba, "e.yaml", "run", "e.yaml")
+    shutil.copytree(STORED / "tuned", "old")
+    refused(aba, "old/trials.csv", "time", "--output", "old/trials.csv", "touch ran")
+    Repository("project")
+    refused(aba, "project/build.sh", "time", "--output", "project/build.sh", "touch ran")
+
+
+def test_the_trials_output_spares_a_file_that_only_a_script_names(aba):
+    Path("data").write_text("precious\n")
+    Path("job").write_text("sort data\n")
+    done = aba("time", "--output", "./data", "sh job", status=3)
+    assert Path("data").read_text() == "precious\n" and "it reads ./data" in done.stderr

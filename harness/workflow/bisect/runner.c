@@ -284,6 +284,11 @@ static int blame(const PairRunner *runner, const Study *study, const GError *cau
         return fresh;
     }
     int arm = study ? find_fault(study, runner->bisection->case_name, fault) : NONE;
+    // If their outputs disagree, the wrong one is the commit that has not agreed with another
+    // before.
+    if (arm != NONE && strstr(*fault, " == that of ") && is_measured(runner, arm) &&
+        !is_measured(runner, !arm))
+        return !arm;
     if (arm != NONE || cause || find_obstacle(study) || !pair_runner_has_time(runner))
         return arm;
     Pair pair = last_run(runner)->pair;

@@ -59,6 +59,8 @@ json_t *recipe_describe(const Spec *spec, guint case_index, guint arm)
     if (recipe->build)
         json_object_set_new(description, "build",
                             json_pack("[ob]", words_to_json(recipe->build), spec->relink));
+    if (spec->agree)
+        json_object_set_new(description, "agree", words_to_json(spec->agree));
     if (recipe->formulas->len)
         json_object_set_new(description, "formulas", describe_conditions(recipe->formulas));
     return description;

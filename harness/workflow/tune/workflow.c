@@ -82,6 +82,10 @@ static gboolean begin(Tuner *tuner, GError **error)
     g_autoptr(Recipe) recipe = spec_recipe(tuner->spec, 0, 0);
     gboolean forced =
         tuner->request->tune.force || (recipe->build && !tuner->spec->tuning->identity);
+    if (!tuner->spec->agree && !recipe->assertions->len)
+        g_ptr_array_add(tuner->spec->notes,
+                        g_strdup("The candidates' results were not checked, so the winner may be "
+                                 "fast because it is wrong; give `agree` or `assert`."));
     // Even a forced run looks, so that an entry that cannot be read is not simply written over.
     for (guint c = 0; c < plan->cases; c++) {
         g_autoptr(json_t) result =
@@ -126,6 +130,8 @@ static Study *run_search(Tuner *tuner, guint resumed_at, WorkflowResult *result,
     Study *study = NULL;
     if (cache_suffices(tuner)) {
         g_ptr_array_add(result->studies, study = study_new(design_copy(tuner->spec->design)));
+        for (guint i = 0; i < tuner->spec->notes->len; i++)
+            study_keep_note(study, tuner->spec->notes->pdata[i]);
         return study;
     }
     RunRequest run = experiment_request(tuner->request, tuner->spec);
