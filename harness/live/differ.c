@@ -99,11 +99,8 @@ char *agree_check(Live *live, const Trial *trial, const Launch *launch, const Fi
     for (char **name = spec->agree; *name; name++) {
         gboolean whole = g_str_equal(*name, "stdout");
         g_autofree char *token = whole ? NULL : program_token(finished, *name);
-        if (whole ? finished->out_cut : !token)
-            return g_strdup_printf("%s == that of the other arms, but %s", *name,
-                                   whole
-                                       ? "it is past the limit of 256 MiB; print a checksum instead"
-                                       : "it was not printed");
+        if (!whole && !token)
+            return g_strdup_printf("%s == that of the other arms, but it was not printed", *name);
         g_autofree char *text = whole ? describe_printed(finished->out->str, finished->out->len)
                                       : describe_printed(token, strlen(token));
         strv_add(&own, text);

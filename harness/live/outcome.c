@@ -87,6 +87,9 @@ static void judge_trial(Live *live, const Trial *trial, const Launch *launch,
         outcome->status = spec_read_metrics(
             live->control.spec, live->metrics, (Captured){finished->out->str, finished->out->len},
             (Captured){finished->err->str, finished->err->len}, outcome->values);
+    if (!outcome->status && finished->out_cut && live->control.spec->agree)
+        outcome->status = g_strdup(
+            "its stdout is past the 256 MiB that can be compared; print a checksum instead");
     if (outcome->status) {
         outcome_fail(live, trial, "a trial", launch, finished, outcome);
         return;

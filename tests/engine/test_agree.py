@@ -29,6 +29,11 @@ def test_one_byte_in_the_middle_of_a_long_output_counts(aba, how):
                                  status=1))
 
 
+def test_an_output_past_the_limit_is_not_called_wrong(aba):
+    done = aba("compare", "--same-output", "head -c 300M /dev/zero", "true", status=3)
+    assert "print a checksum" in " ".join(done.stderr.split())
+
+
 def test_a_result_that_goes_wrong_later_breaks_a_gate(aba):
     late = "echo >>count; test $(wc -l <count) -lt 3 && echo 1 || echo 2"
     aba("compare", *QUICK, "--shell", "--same-output", "--expect", "not worse", "echo 1", late,
