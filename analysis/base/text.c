@@ -73,6 +73,18 @@ char *text_printable(const char *bytes, gssize length, gboolean keep_lines)
     return g_string_free(out, FALSE);
 }
 
+char *text_hide_secrets(const char *text)
+{
+    g_autoptr(GRegex) secret = g_regex_new(
+        // A name with = or :, a bearer token's opening or a URL's user, and then the value.
+        "(?i)((?:secret|(?<!per_|per-|first_|max_)token|passw(?:or)?d|(?:api|access|secret)[_-]?"
+        "key)"
+        "\"?(?:=|: *)[\"']?|bearer |://[^\\s/:@]+:(?=[^\\s/@]+@))"
+        "(?![{[$])(?:(?<=\")[^\"\\n]+|(?<=')[^'\\n]+|(?<=:)[^\\s@'\"]+|[^\\s'\"}]+)",
+        G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(secret, text, -1, 0, "\\1HIDDEN", 0, NULL);
+}
+
 void text_append_csv(GString *out, const char *field)
 {
     gsize length = strlen(field);

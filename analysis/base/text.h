@@ -39,6 +39,9 @@ void text_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 // The same after "aba: ".
 void text_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+// For commands and files that will be posted: the values of names such as API_TOKEN become HIDDEN.
+char *text_hide_secrets(const char *text);
+
 // Appends one CSV field, quoted when RFC 4180 asks for it and otherwise verbatim.
 void text_append_csv(GString *out, const char *field);
 

@@ -8,7 +8,7 @@
 #include "base/number.h"
 #include "folder/private.h"
 #include "model/names.h"
-#include "model/order.h"
+#include "model/study.h"
 
 const char *const folder_file_names[] = {"run.json",      "trials.csv",      "events.jsonl",
                                          "verdicts.json", "experiment.yaml", NULL};

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "import/formats.h"
-#include "model/order.h"
+#include "model/study.h"
 
 // What the blocks look like, by their measured trials.
 typedef struct {

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "model/better.h"
 #include "model/names.h"
-#include "model/order.h"
+#include "model/study.h"
 
 static gboolean refuse_name(const Study *study, const char *flag, const char *kind,
                             const char *name, const GPtrArray *entries, GError **error)

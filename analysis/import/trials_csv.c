@@ -3,7 +3,7 @@
 #include "base/words.h"
 #include "folder/folder.h"
 #include "import/formats.h"
-#include "model/order.h"
+#include "model/study.h"
 
 const BuiltinMetric *spellings_built_in(const char *heading)
 {

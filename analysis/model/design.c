@@ -159,7 +159,6 @@ Arm *design_add_arm(Design *design, const char *name, const guint *levels)
 Case *design_add_case(Design *design, const char *name)
 {
     Case entry = {.name = g_strdup(name), .size = NAN, .weight = 1};
-    entry.is_geomean = design->suite && g_str_equal(name, GEOMEAN_NAME); // a reserved name
     return add_copy(design->cases, &entry, sizeof entry);
 }
 

@@ -206,8 +206,6 @@ static inline gboolean design_takes_turns(const Design *design, guint case_index
     return design->turns && !design_case(design, case_index)->fell_back;
 }
 
-#define design_is_sliced design_takes_turns // the former name
-
 static inline const char *design_level(const Design *design, guint arm, guint factor)
 {
     return design_factor(design, factor)->levels->pdata[design_arm(design, arm)->levels[factor]];

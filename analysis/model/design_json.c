@@ -124,6 +124,8 @@ static gboolean read_arm(Design *design, const json_t *object, GError **error)
 static gboolean read_case(Design *design, const json_t *object, GError **error)
 {
     Case *entry = design_add_case(design, json_get_text(object, "name", ""));
+    // No benchmark may have this name.
+    entry->is_geomean = design->suite && g_str_equal(entry->name, GEOMEAN_NAME);
     entry->size = json_get_number(object, "size", NAN);
     entry->weight = json_get_number(object, "weight", 1);
     return entry->weight >= 0 || error_input(error, "'%s' has a negative weight", entry->name);

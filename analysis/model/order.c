@@ -1,4 +1,4 @@
-#include "model/order.h"
+#include "model/study.h"
 
 #include <string.h>
 

@@ -57,8 +57,9 @@ static void add_table(Page *page, const Profile *profile, double confidence)
     table_add_column(table, "was", ALIGN_RIGHT);
     table_add_column(table, "change", ALIGN_RIGHT);
     table_add_column(table, interval, ALIGN_RIGHT);
-    table_add_optional_column(table, "code", ALIGN_LEFT);
-    table_add_spare_column(table, "object", ALIGN_LEFT);
+    table_add_column(table, "code", ALIGN_LEFT);
+    table_add_column(table, "object", ALIGN_LEFT);
+    table_make_spare(table);
     gboolean apart = FALSE;
     for (guint i = 0; i < profile->findings->len; i++) {
         if (!apart && !profile_row_is_blamed(profile->findings->pdata[i])) {

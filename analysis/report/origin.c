@@ -94,18 +94,6 @@ void origin_add_credit(Page *page, const Study *study)
     page_paragraph(page, TONE_WARNING, text);
 }
 
-static void add_without_secrets(Page *page, const char *code)
-{
-    g_autoptr(GRegex) secret =
-        g_regex_new("(?i)((?:secret|(?<!per_|per-|first_|max_)token|passw(?:or)?d|(?:api|access|"
-                    "private|secret)[_-]?key)\"?(?:=|: *\"?)"
-                    "|bearer |://[^\\s/:@]+:(?=[^\\s/@]+@))[^\\s'\"{}[\\],@$]+",
-                    0, 0, NULL);
-    g_autofree char *valid = g_utf8_make_valid(code, -1);
-    g_autofree char *hidden = g_regex_replace(secret, valid, -1, 0, "\\1HIDDEN", 0, NULL);
-    page_code(page, hidden);
-}
-
 void origin_add_recipe(Page *page, const Study *study)
 {
     enum { LONGEST_FILE_SHOWN = 6000 }; // GitHub limits the size of a comment
@@ -123,11 +111,10 @@ void origin_add_recipe(Page *page, const Study *study)
              tree ?: "", commits ?: "");
     g_auto(GStrv) words = STRV_JOIN(STRV("aba", info->started.command),
                                     info->started.repeat ?: info->started.arguments);
-    g_autofree char *line = text_shell_join((const char *const *)words);
-    add_without_secrets(page, line);
+    page_command(page, (const char *const *)words);
     const char *text = info->experiment.path ? info->experiment.text : NULL;
     if (text && strlen(text) <= LONGEST_FILE_SHOWN)
-        add_without_secrets(page, text);
+        page_code(page, text);
     else if (text)
         page_paragraph(page, TONE_PLAIN,
                        "The run folder has the experiment file, as experiment.yaml.");

@@ -40,10 +40,6 @@ void section_add_heading(Page *page, const Section *section, gboolean one_of_sev
 void sections_add_index(Page *page, const GPtrArray *sections)
 {
     g_autoptr(Table) table = table_new();
-    table_add_column(table, "experiment", ALIGN_LEFT);
-    table_add_optional_column(table, "question", ALIGN_LEFT);
-    table_add_column(table, "answer", ALIGN_LEFT);
-    table_add_optional_column(table, "measured on", ALIGN_LEFT);
     for (guint i = 0; i < sections->len; i++) {
         const Section *section = sections->pdata[i];
         const Study *study = section->study;
@@ -52,10 +48,12 @@ void sections_add_index(Page *page, const GPtrArray *sections)
         table_add_row(table);
         g_autofree char *title = origin_title(study);
         gboolean nameless = title && study_is_commands(study);
-        table_add(table, nameless ? title : study->design->name)->link = page->embedded ? 0 : i + 1;
-        table_add(table, nameless ? NULL : title);
-        table_take(table, section->type->answer(section));
-        Cell *origin = table_take(table, origin_machine(study));
+        table_text(table, "experiment", nameless ? title : study->design->name)->link =
+            page->embedded ? 0 : i + 1;
+        table_text(table, "question", nameless ? NULL : title);
+        g_autofree char *answer = section->type->answer(section), *machine = origin_machine(study);
+        table_text(table, "answer", answer);
+        Cell *origin = table_text(table, "measured on", machine);
         if (study->info.credit)
             origin->detail = g_strconcat("not by aba: ", study->info.credit, NULL);
         else if (study->info.backend)

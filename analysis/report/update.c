@@ -1,4 +1,4 @@
-#include "report/update.h"
+#include "report/section.h"
 
 #include <string.h>
 

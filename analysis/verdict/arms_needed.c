@@ -1,4 +1,4 @@
-#include "verdict/arms_needed.h"
+#include "verdict/test_plan.h"
 
 #include <string.h>
 

@@ -94,7 +94,7 @@ static json_t *describe(const Results *results, double seconds, json_t *findings
     double half_width = (log1p(finding->change.high) - log1p(finding->change.low)) / 2;
     double detectable = expm1(HALF_WIDTHS_TO_DETECT * half_width);
     if (finding->verdict == VERDICT_VOID || !isfinite(detectable)) {
-        g_autoptr(GPtrArray) notes = notes_text(results->study, finding->notes);
+        g_autoptr(GPtrArray) notes = notes_text(finding->notes);
         checkup_add(findings, "noise", "deal with the findings above, and run aba doctor again",
                     "two identical commands could not be compared: %s",
                     notes->len ? (char *)notes->pdata[0] : "too few trials");

@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "report/section.h"
 #include "report/trend/trend.h"
-#include "report/update.h"
 
 enum { MOST_OUTPUTS = 4, STATUS_STALE = 1 };
 

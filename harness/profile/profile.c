@@ -218,7 +218,7 @@ static gboolean run_pair(Profiler *self, guint number, json_t *trials, GError **
         wanted[case_index * arms + order[i]] = TRUE;
     }
     Block block = {study->trials->len + number + 1, case_index, slots,
-                   design_is_sliced(study->design, case_index),
+                   design_takes_turns(study->design, case_index),
                    .wanted = self->run->policy->serves_many_cases ? wanted : NULL};
     gboolean ran = self->run->executor->run(self->run->executor, &block, &self->sink, error);
     if (self->sampler.channel)

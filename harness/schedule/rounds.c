@@ -1,6 +1,6 @@
 #include "schedule/aba_policy.h"
 
-#include "verdict/arms_needed.h"
+#include "verdict/test_plan.h"
 
 BaselineGroups *groups_new(const Study *study, guint64 seed, gboolean may_look)
 {

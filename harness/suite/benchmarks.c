@@ -160,7 +160,7 @@ static gboolean add_cases(Design *design, const Spec *spec, const Names *benchma
     for (guint i = 0; i < names_count(benchmarks); i++)
         design_add_case(design, names_at(benchmarks, i));
     if (names_count(benchmarks) > 1)
-        design_add_case(design, GEOMEAN_NAME);
+        design_add_case(design, GEOMEAN_NAME)->is_geomean = TRUE;
     for (guint i = 0; i < design->claims->len; i++) {
         const char *name = ((const Claim *)spec->design->claims->pdata[i])->case_name;
         Claim *claim = design->claims->pdata[i];

@@ -11,7 +11,8 @@ import planted
 from support import BUILD, rows
 
 # Values within about 10% of T, which are the same on every machine.
-NOISY = "n=$(($(cat n || echo 0) + 1)); echo $n > n; echo t=$((T + n * n * 7919 % 199))"
+NOISY = ("[ -e n ] && read n < n; n=$((n + 1)); echo $n > n; "
+         "echo t=$((T + n * n * 7919 % 199))")
 
 
 def shell(command, status=(0,)):

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/order.h"
+#include "model/study.h"
 
 enum { MOST_READINGS = 12, MOST_TRIES = 40 };
 

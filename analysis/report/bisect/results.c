@@ -170,8 +170,7 @@ static void note_ends(BisectResults *results)
     }
     if (!followed || !evidence_ends_differ(bisection_line(bisection, 0)->evidence))
         g_ptr_array_extend_and_steal(
-            results->notes,
-            notes_text(results->ends, followed ? followed->notes : results->of_ends->notes));
+            results->notes, notes_text(followed ? followed->notes : results->of_ends->notes));
 }
 
 static char *answer_without_search(const BisectResults *results, int *status)

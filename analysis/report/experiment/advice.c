@@ -170,7 +170,8 @@ json_t *advice_to_json(const Results *results)
     g_auto(GStrv) command = NULL;
     g_autofree char *text = next_step(results, &command);
     g_autofree char *line = command ? text_shell_join((const char *const *)command) : NULL;
-    return text
-               ? json_pack("{so so}", "text", json_from_text(text), "command", json_from_text(line))
-               : json_null();
+    g_autofree char *hidden = line ? text_hide_secrets(line) : NULL;
+    return text ? json_pack("{so so}", "text", json_from_text(text), "command",
+                            json_from_text(hidden))
+                : json_null();
 }

@@ -25,7 +25,7 @@ static inline json_t *change_to_json(json_t *object, Interval change)
 }
 
 // The sentences (char *) for `notes` (Note), each once. `notes` may be NULL.
-GPtrArray *notes_text(const Study *study, const GArray *notes);
+GPtrArray *notes_text(const GArray *notes);
 
 // For a terminal to redraw while a run goes: at most `most` lines with the estimates of one case,
 // on its first primary metric. They have no verdict, because only the planned looks may give one.

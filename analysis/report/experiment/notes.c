@@ -144,20 +144,20 @@ static GPtrArray *add_study_notes(GPtrArray *texts, const Study *study)
     return texts;
 }
 
-GPtrArray *notes_text(G_GNUC_UNUSED const Study *study, const GArray *notes)
+GPtrArray *notes_text(const GArray *notes)
 {
     return add_notes(g_ptr_array_new_with_free_func(g_free), notes);
 }
 
 GPtrArray *notes_of_finding(const Study *study, const Finding *finding)
 {
-    return add_study_notes(notes_text(study, finding->notes), study);
+    return add_study_notes(notes_text(finding->notes), study);
 }
 
 GPtrArray *notes_of_results(const Results *results)
 {
     const Study *study = results->study;
-    return add_notes(add_study_notes(notes_text(study, NULL), study), results->notes);
+    return add_notes(add_study_notes(notes_text(NULL), study), results->notes);
 }
 
 enum { MOST_ON_TERMINAL = 8, MOST_IN_MARKDOWN = 40, MOST_ALIKE_LISTED = 3 };
@@ -219,8 +219,8 @@ static char *sum_up(const Results *results, NoteKind kind)
 }
 
 // `unlisted` is a set of NoteKind.
-static void add_finding(Names *texts, GPtrArray *subjects, const Study *study,
-                        const Finding *finding, const char *subject, GHashTable *unlisted)
+static void add_finding(Names *texts, GPtrArray *subjects, const Finding *finding,
+                        const char *subject, GHashTable *unlisted)
 {
     g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(Note));
     for (guint i = 0; finding->notes && i < finding->notes->len; i++) {
@@ -228,7 +228,7 @@ static void add_finding(Names *texts, GPtrArray *subjects, const Study *study,
         if (!unlisted || !g_hash_table_contains(unlisted, GUINT_TO_POINTER(note->kind)))
             g_array_append_vals(kept, note, 1);
     }
-    g_autoptr(GPtrArray) notes = notes_text(study, kept);
+    g_autoptr(GPtrArray) notes = notes_text(kept);
     for (guint i = 0; i < notes->len; i++) {
         guint number = names_add(texts, notes->pdata[i]);
         if (number == subjects->len)
@@ -261,11 +261,11 @@ GPtrArray *notes_with_subjects(const Results *results)
             Verdict verdict = comparison->finding.verdict;
             g_autofree char *subject = subject_of(study->design, comparison);
             if (changed == (verdict != VERDICT_SAME && verdict != VERDICT_INCONCLUSIVE))
-                add_finding(texts, subjects, study, &comparison->finding, subject, unlisted);
+                add_finding(texts, subjects, &comparison->finding, subject, unlisted);
         }
     for (guint i = 0; i < results->effects->len; i++) {
         const Effect *effect = &g_array_index(results->effects, Effect, i);
-        add_finding(texts, subjects, study, &effect->finding, effect->name, NULL);
+        add_finding(texts, subjects, &effect->finding, effect->name, NULL);
     }
     for (guint i = 0; i < subjects->len; i++) {
         g_autofree char *list = names_join(subjects->pdata[i], "");

@@ -309,7 +309,7 @@ Table *two_factor_table(const View *view, const Group *groups, guint count)
     if (down->levels->len < 2 || across->levels->len < 2 ||
         across->levels->len > MOST_LEVELS_ACROSS)
         return table;
-    table_add_optional_column(table, "case", ALIGN_LEFT);
+    table_add_column(table, "case", ALIGN_LEFT);
     table_add_column(table, down->name, ALIGN_LEFT);
     for (guint level = 0; level < across->levels->len; level++) {
         g_autofree char *title = g_strjoin(": ", across->name, across->levels->pdata[level], NULL);

@@ -130,7 +130,7 @@ static void gather_notes(View *view, gboolean brief)
     g_autoptr(GPtrArray) general = notes_of_results(view->results);
     for (guint i = 0; i < findings; i++) {
         const Finding *finding = nth_finding(view, i);
-        g_autoptr(GPtrArray) notes = notes_text(view->results->study, finding->notes);
+        g_autoptr(GPtrArray) notes = notes_text(finding->notes);
         for (guint n = 0; n < notes->len; n++) {
             gboolean is_reason = n == 0 && finding->verdict == VERDICT_VOID;
             guint limit = is_reason ? MOST_BRIEF_REASONS : MOST_BRIEF_NOTES;
@@ -264,7 +264,7 @@ static int compare_numbers(const void *a, const void *b)
 char *view_verdict(const View *view, const Finding *finding)
 {
     g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(guint));
-    g_autoptr(GPtrArray) notes = notes_text(view->results->study, finding->notes);
+    g_autoptr(GPtrArray) notes = notes_text(finding->notes);
     for (guint i = 0; i < notes->len; i++) {
         guint number = GPOINTER_TO_UINT(g_hash_table_lookup(view->numbers, notes->pdata[i]));
         if (number)

@@ -111,7 +111,8 @@ void page_command(Page *page, const char *const *words)
 
 void page_code(Page *page, const char *lines)
 {
-    g_autofree char *printable = g_strchomp(text_printable(lines, -1, TRUE));
+    g_autofree char *raw = text_printable(lines, -1, TRUE);
+    g_autofree char *printable = g_strchomp(text_hide_secrets(raw));
     if (writer_of(page)->code)
         writer_of(page)->code(next_block(page), printable);
 }
@@ -125,8 +126,6 @@ void page_anchor(Page *page, guint number)
 
 static gboolean is_unused(const Table *table, guint column)
 {
-    if (!table_column(table, column)->optional)
-        return FALSE;
     for (guint row = 0; row < table->rows; row++)
         if (*cell_text(table_cell(table, row, column)) || table_cell(table, row, column)->detail)
             return FALSE;
@@ -143,7 +142,7 @@ void page_table(Page *page, const Table *table)
     g_autofree Cell *cells = g_new(Cell, table->cells->len + table->columns->len);
     Grid grid = {.rows = table->rows + 1, .cells = cells, .aligns = aligns, .spare = -1};
     for (guint column = 0; column < table->columns->len; column++) {
-        if (is_unused(table, column))
+        if (page->style.format != FORMAT_CSV && is_unused(table, column))
             continue;
         cells[grid.columns] = (Cell){.text = table_column(table, column)->title};
         aligns[grid.columns] = table_column(table, column)->align;

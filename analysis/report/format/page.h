@@ -47,11 +47,10 @@ typedef struct {
 typedef struct {
     char *title;
     Align align;
-    gboolean optional; // left out when all its cells are empty
-    gboolean spare;    // and on a terminal that has no room for it
+    gboolean spare; // left out on a terminal that has no room for it
 } Column;
 
-// A table of plain text, in no format yet.
+// A table of plain text, in no format yet. Only CSV shows a column whose cells are all empty.
 typedef struct {
     GArray *columns; // Column
     GArray *cells;   // Cell, row by row
@@ -66,8 +65,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 // Columns may be declared before the rows. A terminal shows no header when every title is empty.
 void table_add_column(Table *table, const char *title, Align align);
-void table_add_optional_column(Table *table, const char *title, Align align);
-void table_add_spare_column(Table *table, const char *title, Align align); // one at most
 
 // Starts a row of empty cells.
 void table_add_row(Table *table);
@@ -78,11 +75,11 @@ Cell *table_take(Table *table, char *text);
 Cell *table_add_count(Table *table, guint count);
 Cell *table_add_number(Table *table, double value); // every digit, for CSV; empty for NaN
 
-// Or the first row makes the columns, which are then optional. Each of these fills the next cell,
+// Or the first row makes the columns. Each of these fills the next cell,
 // which stays valid until the one after it.
 Cell *table_text(Table *table, const char *title, const char *text); // aligned left
 Cell *table_figure(Table *table, const char *title, char *figure);   // aligned right; takes it
-void table_make_spare(Table *table);                                 // the column last filled
+void table_make_spare(Table *table); // the column last added or filled
 
 // Starts a row whose first cell is `name`, or is empty if the row above has the same one.
 void table_start_group(Table *table, const char *title, const char *name);
@@ -133,9 +130,9 @@ void page_list(Page *page, const Item *items, guint count);
 void page_notes(Page *page, const GPtrArray *texts, guint count);
 // A command for a shell, in a form that can be pasted.
 void page_command(Page *page, const char *const *words);
-void page_code(Page *page, const char *lines);   // as they are; a terminal does not show them
-void page_anchor(Page *page, guint number);      // for a cell to link to
-void page_table(Page *page, const Table *table); // writes nothing when it has no rows
+void page_code(Page *page, const char *lines);           // with secrets hidden; not on a terminal
+void page_anchor(Page *page, guint number);              // for a cell to link to
+void page_table(Page *page, const Table *table);         // writes nothing when it has no rows
 void page_figures(Page *page, const GPtrArray *figures); // Figure *; or NULL
 
 // Markdown and HTML hide what stands between these two behind a line such as "3 notes".

@@ -31,18 +31,6 @@ void table_add_column(Table *table, const char *title, Align align)
     g_array_append_vals(table->columns, &(Column){.title = g_strdup(title), .align = align}, 1);
 }
 
-void table_add_optional_column(Table *table, const char *title, Align align)
-{
-    table_add_column(table, title, align);
-    g_array_index(table->columns, Column, table->columns->len - 1).optional = TRUE;
-}
-
-void table_add_spare_column(Table *table, const char *title, Align align)
-{
-    table_add_optional_column(table, title, align);
-    g_array_index(table->columns, Column, table->columns->len - 1).spare = TRUE;
-}
-
 void table_add_row(Table *table)
 {
     table->rows++;
@@ -66,7 +54,7 @@ Cell *table_add(Table *table, const char *text)
 static Cell *fill(Table *table, const char *title, Align align, char *text)
 {
     if (table->rows == 1 && table->filled == table->columns->len) {
-        g_array_append_vals(table->columns, &(Column){g_strdup(title), align, .optional = TRUE}, 1);
+        g_array_append_vals(table->columns, &(Column){.title = g_strdup(title), .align = align}, 1);
         g_array_set_size(table->cells, table->columns->len);
     }
     return table_take(table, text);
@@ -84,7 +72,8 @@ Cell *table_figure(Table *table, const char *title, char *figure)
 
 void table_make_spare(Table *table)
 {
-    g_array_index(table->columns, Column, table->filled - 1).spare = TRUE;
+    g_array_index(table->columns, Column, (table->rows ? table->filled : table->columns->len) - 1)
+        .spare = TRUE;
 }
 
 void table_start_group(Table *table, const char *title, const char *name)

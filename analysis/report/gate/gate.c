@@ -27,7 +27,7 @@ static char *notes_of_ruling(const Results *results, const ClaimResult *claim)
         own--;
     for (; own && own < first + count && by_case(claim, own) == 0; own++)
         if ((int)own->arm == claim->arm && own->finding.metric == claim->metric)
-            g_ptr_array_extend_and_steal(notes, notes_text(results->study, own->finding.notes));
+            g_ptr_array_extend_and_steal(notes, notes_text(own->finding.notes));
     g_ptr_array_add(notes, NULL);
     return g_strjoinv(" ", (char **)notes->pdata);
 }

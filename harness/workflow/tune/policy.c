@@ -214,8 +214,7 @@ static void take_notes(Standings *standings, const Confirmation *confirmation,
                        ConfirmationPart part)
 {
     g_ptr_array_unref(standings->notes);
-    standings->notes = notes_text(confirmation->parts[part].study,
-                                  confirmation_outcome(confirmation, part)->finding.notes);
+    standings->notes = notes_text(confirmation_outcome(confirmation, part)->finding.notes);
 }
 
 static void settle(Standings *standings, const Confirmation *confirmation, const Design *design)
