@@ -24,14 +24,19 @@ static gboolean check_trials(const TestPlan *tests, Answer *answer)
     guint status = arm ? trial_index_arm(tests->counted, case_index, spoiled)->status : 0;
     const char *text = study->statuses->pdata[status];
     StatusClass class = status_classify(text);
+    // What fails in the baseline too is not the other arm's doing.
+    guint baseline = status ? tests->contrasts->baselines[spoiled] : 0;
+    gboolean in_both = status && class == STATUS_FAILED && (int)baseline != spoiled &&
+                       trial_index_arm(tests->counted, case_index, baseline)->status == status;
     if (study->refusal && class != STATUS_ASSERT)
         answer_void(answer, VOID_REFUSED, (Note){NOTE_REFUSED, .names = {study->refusal}});
     else if (class == STATUS_VOID)
         answer_void(answer, VOID_REFUSED,
                     (Note){NOTE_REFUSED, .names = {text + strlen(STATUS_PREFIX_VOID)}});
     else if (status)
-        answer_void(answer, classes[class].cause,
-                    (Note){classes[class].kind, .names = {arm->name, text}});
+        answer_void(
+            answer, classes[class].cause,
+            (Note){classes[class].kind, .names = {in_both ? "both arms" : arm->name, text}});
     else if (arm)
         answer_void(answer, VOID_REFUSED, (Note){NOTE_REFUSED, .names = {arm->refusal}});
     return answer->verdict == VERDICT_VOID;

@@ -16,7 +16,6 @@ suite_dep = declare_dependency(
     'tools/other.c',
     'tools/pytest.c',
     'tools/timeit.c',
-    'warning.c',
     dependencies: [live_dep, import_dep]),
   dependencies: [live_dep, import_dep],
 )

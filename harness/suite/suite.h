@@ -4,9 +4,9 @@
 
 #include "live/live.h"
 
-// Wraps `inner`, to which there is only case 0, and changes the variants' commands from now on. It
-// first runs each arm once, as its first warm-up, to learn its benchmarks. That completes a new
-// study's design; a resumed one keeps its own.
+// Wraps `inner`, which knows a single case: the whole process. Each arm is first run once, as its
+// warm-up, to learn its benchmarks. Those complete a new study's design; a resumed one keeps its
+// own.
 Executor *suite_executor_new(Executor *inner, Live *live, Study *study, GError **error);
 
 // A PolicyMaker: the method's blocks, each for all the benchmarks that are due the same one.

@@ -75,7 +75,7 @@ echo "{\"iters\": [1, 9], \"times\": [100, $((COST * 10 - 100))]}" >sample.json"
     assert changes(compare(aba, "./cargo bench")) == pytest.approx(
         {"m::sum": 1, "g/f(1)": 1, "geomean": 1}, rel=1e-4)
     assert only(aba, "./cargo bench", "g/f(1)")[1] == (
-        "--bench --exact g/f(1); --bench --noplot --nresamples 2 --warm-up-time 0.02 "
+        "--bench --exact g/f(1); --bench --noplot --nresamples 100 --warm-up-time 0.02 "
         "--measurement-time 0.02 --sample-size 10 ^g/f.1.$")
 
 
@@ -173,6 +173,13 @@ def test_the_results_files_are_removed(aba, monkeypatch, tmp_path):
     script("suite", 'echo "$1" >log; echo a=1 >"$1"')
     compare(aba, "./suite {results}")
     assert Path("log").read_text().startswith(str(tmp_path)) and not list(Path("tmp").iterdir())
+
+
+def test_a_package_that_fails_in_both_arms_is_said_to(aba):
+    script("suite", "echo 'BenchmarkA 9 5 ns/op'; printf 'FAIL\\tp/q [build failed]\\n'; exit 1")
+    result = compare(aba, "./suite", *GATE, status=3)
+    (claim,) = [claim for claim in result["claims"] if claim["case"] == "p/q"]
+    assert "failed in both arms" in claim["reason"]
 
 
 def test_a_claim_stays_beside_its_figures_in_a_wide_table(aba):
