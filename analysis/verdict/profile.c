@@ -10,11 +10,18 @@ enum { FEWEST_SAMPLES = 20 };
 // A library's caller is looked for behind this many wrappers, such as xmalloc.
 enum { MOST_WRAPPERS = 3 };
 
-// One row's time in each trial, by pair and then side.
+// The time of each row in each trial, as shares of the baseline's whole time. Trials alternate
+// between the baseline and the arm. Three rows follow the profile's own.
 typedef struct {
-    double *times;
-    double samples;
+    double *times, *samples;
+    guint trials;
 } RowTimes;
+enum { ROW_WAITING, ROW_REST, ROW_TOTAL, EXTRA_ROWS };
+
+static double *times_of(const RowTimes *rows, guint row)
+{
+    return rows->times + (gsize)row * rows->trials;
+}
 
 static gboolean code_differs(const ProfiledFunction *function)
 {
@@ -109,9 +116,8 @@ static gboolean *choose_stacks(const Profile *profile, const char *benchmark)
     return chosen;
 }
 
-// Fills in the rows' times, and after them the waiting, the rest and the total, as shares of the
-// baseline's whole time. Returns the share that one sample stands for.
-static double read_times(Profile *profile, json_t *stored, RowTimes *rows)
+// Fills in the rows' times, and returns the share that one sample stands for.
+static double read_times(Profile *profile, json_t *stored, const RowTimes *rows)
 {
     json_t *trials = json_object_get(stored, "trials");
     guint stacks = profile->stacks->len, count = profile->rows->len;
@@ -130,12 +136,12 @@ static double read_times(Profile *profile, json_t *stored, RowTimes *rows)
         for (guint s = 0; s < stacks && sum > 0; s++) {
             ProfileStack *stack = &g_array_index(profile->stacks, ProfileStack, s);
             stack->times[t % 2] += samples[s] / sum * busy / profile->pairs;
-            rows[stack->row].times[t] += samples[s] / sum * busy;
-            rows[stack->row].samples += samples[s];
+            times_of(rows, stack->row)[t] += samples[s] / sum * busy;
+            rows->samples[stack->row] += samples[s];
         }
-        rows[count + 1].times[t] = busy;
-        rows[count + 2].times[t] = json_get_number(trial, "time", 0) / whole;
-        rows[count].times[t] = rows[count + 2].times[t] - busy;
+        times_of(rows, count + ROW_REST)[t] = busy;
+        times_of(rows, count + ROW_TOTAL)[t] = json_get_number(trial, "time", 0) / whole;
+        times_of(rows, count + ROW_WAITING)[t] = times_of(rows, count + ROW_TOTAL)[t] - busy;
         all_busy += busy;
         all_samples += sum;
     }
@@ -182,26 +188,25 @@ static int by_blame_and_size(const void *first, const void *second)
 static void judge_rows(Profile *profile, json_t *stored, const Design *rules, guint profiles)
 {
     guint count = profile->rows->len, pairs = profile->pairs;
-    g_autofree RowTimes *rows = g_new0(RowTimes, count + 3);
-    g_autofree double *room = g_new0(double, (gsize)(count + 3) * 2 * pairs);
-    for (guint r = 0; r < count + 3; r++)
-        rows[r].times = room + (gsize)r * 2 * pairs;
-    double sample = read_times(profile, stored, rows), sharers = 3 * profiles;
+    g_autofree double *times = g_new0(double, (gsize)(count + EXTRA_ROWS) * 2 * pairs);
+    g_autofree double *samples = g_new0(double, count + 1);
+    const RowTimes *rows = &(RowTimes){times, samples, 2 * pairs};
+    double sample = read_times(profile, stored, rows), sharers = EXTRA_ROWS * profiles;
     for (guint r = 0; r < count; r++)
-        sharers += rows[r].samples >= FEWEST_SAMPLES ? profiles : 0;
+        sharers += rows->samples[r] >= FEWEST_SAMPLES ? profiles : 0;
     for (guint r = 0; r < count; r++) {
         ProfileRow *row = &g_array_index(profile->rows, ProfileRow, r);
-        if (rows[r].samples >= FEWEST_SAMPLES)
-            judge_row(row, rows[r].times, pairs, rules, sharers, sample);
+        if (rows->samples[r] >= FEWEST_SAMPLES)
+            judge_row(row, times_of(rows, r), pairs, rules, sharers, sample);
         if (row->found)
             g_ptr_array_add(profile->findings, row);
         for (guint t = 0; row->found && t < 2 * pairs; t++)
-            rows[count + 1].times[t] -= rows[r].times[t];
+            times_of(rows, count + ROW_REST)[t] -= times_of(rows, r)[t];
     }
     g_ptr_array_sort(profile->findings, by_blame_and_size);
-    judge_row(&profile->waiting, rows[count].times, pairs, rules, sharers, 0);
-    judge_row(&profile->rest, rows[count + 1].times, pairs, rules, sharers, 0);
-    judge_row(&profile->total, rows[count + 2].times, pairs, rules, sharers, 0);
+    judge_row(&profile->waiting, times_of(rows, count + ROW_WAITING), pairs, rules, sharers, 0);
+    judge_row(&profile->rest, times_of(rows, count + ROW_REST), pairs, rules, sharers, 0);
+    judge_row(&profile->total, times_of(rows, count + ROW_TOTAL), pairs, rules, sharers, 0);
 }
 
 static void profile_free(void *data)

@@ -92,7 +92,7 @@ Object *object_open(const char *path)
     gboolean is_file = *path == '/' && stat(path, &now) == 0 && S_ISREG(now.st_mode);
     if (!object ||
         (is_file && (now.st_ino != object->status.st_ino ||
-                     memcmp(&now.st_ctim, &object->status.st_ctim, sizeof now.st_ctim)))) {
+                     memcmp(&now.st_ctim, &object->status.st_ctim, sizeof now.st_ctim) != 0))) {
         object = object_new(path, is_file ? open(path, O_RDONLY) : -1);
         g_hash_table_insert(latest, (char *)object->path, object);
     }
@@ -339,9 +339,13 @@ static void describe_native(Place *place, Object *object, guint64 offset)
     }
     if (loaded)
         read_unwinding(place, object, address);
-    g_autofree char *unknown = symbol ? NULL : name_unknown_code(object);
-    add_frame(place, object, unknown ?: symbol_name(symbol), symbol ? symbol_name(symbol) : NULL);
-    if (!symbol || g_str_equal(g_array_index(place->frames, Frame, 0).kind, "library"))
+    if (!symbol) {
+        g_autofree char *unknown = name_unknown_code(object);
+        add_frame(place, object, unknown, NULL);
+        return;
+    }
+    add_frame(place, object, symbol_name(symbol), symbol_name(symbol));
+    if (g_str_equal(g_array_index(place->frames, Frame, 0).kind, "library"))
         return;
     Dwarf_Addr bias;
     // Clang writes no index of the units' addresses.
