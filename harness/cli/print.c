@@ -98,16 +98,15 @@ static int print_claims(const Request *request, const GPtrArray *sections, GErro
     return status;
 }
 
-static gboolean write_folded(const char *path, const GPtrArray *sections, GError **error)
+static int print_folded(const GPtrArray *sections, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < sections->len; i++)
         functions_fold(text, ((const Section *)sections->pdata[i])->study);
-    return text->len
-               ? file_replace(path, text->str, error)
-               : error_input(error,
-                             "there are no stacks for %s: they come from a run with --profile",
-                             path);
+    fputs(text->str, stdout);
+    return text->len || error_input(error, "there are no stacks to fold; run with --profile")
+               ? 0
+               : ERROR_INPUT;
 }
 
 int print_result(const Request *request, const WorkflowResult *result, GError **error)
@@ -119,8 +118,8 @@ int print_result(const Request *request, const WorkflowResult *result, GError **
         section_results(sections->pdata[0])->study->info.state == RUN_DONE &&
         !exports_write(request, section_results(sections->pdata[0]), error))
         error = NULL;
-    if (error && request->profile.folded && !write_folded(request->profile.folded, sections, error))
-        error = NULL;
+    if (request->profile.folded)
+        return print_folded(sections, error);
     if (sections->len && request_is_gate(request))
         return exit_status_worse(status, print_claims(request, sections, error));
     Style style = result->text ? (Style){.format = FORMAT_TEXT} : print_style(request);

@@ -44,7 +44,7 @@ typedef struct {
     struct {
         gboolean wanted;
         OptionalNumber time_s;
-        const char *folded;
+        gboolean folded;
     } profile;
     Extension extension;
     struct {

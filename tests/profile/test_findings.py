@@ -85,9 +85,9 @@ def test_the_flame_graph_colours_only_findings(aba, plant):
 
 
 def test_folded_stacks(aba, plant):
+    assert "run with --profile" in aba("analyze", "out", "--folded", status=2).stderr
     plant({"parse main": 400})
-    aba("analyze", "out", "--export-folded", "stacks")
-    lines = [line.rsplit(" ", 2) for line in Path("stacks").read_text().splitlines()]
+    lines = [line.rsplit(" ", 2) for line in aba("analyze", "out", "--folded").stdout.splitlines()]
     times = {stack: (int(before), int(after)) for stack, before, after in lines}
     assert times["b against a;main;parse"] == pytest.approx((200_000, 400_000), rel=0.05)
     assert "b against a;main;run<script>," in times
