@@ -86,7 +86,7 @@ static void append_build_id(GString *text, const Machine *machine, const char *f
         g_string_append_printf(text, "%s%02x", i ? "" : " build ", id[sizeof head + i]);
 }
 
-// The ork authors switch kernel fixes with these parameters. Their counters are there too.
+// Patched drivers switch their fixes with these parameters, and keep counters among them.
 static json_t *describe_npu_driver(const Machine *machine)
 {
     g_autoptr(GPtrArray) paths = sysfs_list(machine->root, "module/rknpu/parameters", NULL);

@@ -254,7 +254,7 @@ static const Key file_keys[] = {
     {"warmup", ONE(&scalar_count), "1; 0 in a tuning file, or if all that is judged is `exact`",
      .help = "unmeasured trials of each arm; 0 turns them off"},
     {"timeout", ONE(&scalar_timeout), "`10min`", .help = "when a trial gets SIGTERM; or `never`"},
-    {"grace", ONE(&scalar_grace), "`5s`",
+    {"grace", ONE(&scalar_grace), "`5s`; with a Rockchip NPU, `never`",
      .help = "how long after that it gets SIGKILL; or `never`"},
     {"setup", &command, .help = "runs once, before all trials"},
     {"prepare", &command, .help = "runs before each trial, untimed"},

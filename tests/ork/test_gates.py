@@ -93,6 +93,19 @@ def test_no_wrong_or_healed_int4_setting_wins(aba, rk3588, ladder, reason):
             ladder or not out["settings"]["ORK_I4_WB"]) else reason) in out["reason"]
 
 
+def test_a_probe_whose_hex_checksum_is_anothers_cannot_win(aba):
+    """The authors' i4_hcap_probe prints such a checksum. As numbers, the two are equal."""
+    Path("probe").write_text("""sum=0000000000001e03 us=$((800 / ${ORK_I4_H:-4}))
+[ "$ORK_I4_H" = 16 ] && sum=0000000000001000
+echo "rc=0 cksum=$sum us=$us"
+""")
+    Path("t.yaml").write_text("command: sh probe\nspace: {env: {ORK_I4_H: [null, 8, 16]}}\n"
+                              "metrics: [us]\nagree: [cksum]\n")
+    winner, = aba.json("tune", "t.yaml")["winners"]
+    assert winner["settings"] == {"ORK_I4_H": "8"}
+    assert [out["settings"] for out in winner["disqualified"]] == [{"ORK_I4_H": "16"}]
+
+
 def test_a_pack_ignores_the_k_tile(run, rk3588):
     result = run("decode", LLAMA_BENCH=LLAMA_BENCH, KNOB="ORK_KTILE", VALUE=1024, status=3)
     assert_void(result, "require", "the same")
