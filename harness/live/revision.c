@@ -53,6 +53,14 @@ static const char *maker_of(const char *path)
     return NULL;
 }
 
+static gboolean is_newer_than_build(const char *path, const char *tree)
+{
+    for (guint i = 0; works && i < works->len; i++)
+        if (g_str_equal(g_array_index(works, Work, i).tree, tree))
+            return record_ctime_ns(path) >= g_array_index(works, Work, i).ended_ns;
+    return FALSE;
+}
+
 static FTS *walk_begin(const char *tree)
 {
     return fts_open((char *[]){(char *)tree, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
@@ -298,28 +306,33 @@ static char *find_stand_in(const Usage *usage)
     return reason;
 }
 
-// Code that another build wrote, or that was built in the user's tree, has no twin to be known by.
-// A driver or a dependency may be there too, but then the revision gives code of its own.
+// What another build wrote, or what was built in the user's tree, has no twin to be known by. It
+// may be a driver or shared data, but then the revision gives something of its own. What an earlier
+// build installed, and this one left alone, is taken for a dependency unless it is a program.
 static char *find_foreign_code(const Usage *usage)
 {
-    gboolean alike = revision_looks_alike(usage->files, usage->tree, usage->other);
-    gboolean has_own_code = usage->own_uses & (USE_PROGRAM | USE_LIBRARY);
+    gboolean gives_nothing = !(usage->own_uses & (USE_PROGRAM | USE_LIBRARY)) &&
+                             revision_looks_alike(usage->files, usage->tree, usage->other);
     for (guint i = 0; i < usage->outside->len; i++) {
-        const char *path = usage->outside->pdata[i], *maker = maker_of(path);
+        const char *path = usage->outside->pdata[i];
         FileUse uses = uses_of(usage, path);
-        gboolean is_program = uses & USE_PROGRAM && program_is_compiled(path);
-        if ((maker || path_inside(usage->other, path)) &&
-            g_strcmp0(usage->other, usage->users) != 0 &&
-            ((is_program && !(usage->own_uses & USE_LIBRARY)) ||
-             (uses & (USE_PROGRAM | USE_LIBRARY) && alike)))
+        gboolean compiled = uses & (USE_PROGRAM | USE_LIBRARY) && program_is_compiled(path);
+        gboolean in_other =
+            path_inside(usage->other, path) && !g_str_equal(usage->other, usage->users);
+        gboolean replaced = in_other || (maker_of(path) && is_newer_than_build(path, usage->tree));
+        gboolean drives = uses & USE_PROGRAM && usage->own_uses & USE_LIBRARY;
+        if (replaced ? gives_nothing || (compiled && !drives)
+                     : maker_of(path) && gives_nothing && compiled && uses & USE_PROGRAM)
+            return g_strdup_printf("used %s, which the build of another revision wrote; have each "
+                                   "build write inside its worktree, and use a relative path",
+                                   path);
+        if (compiled && gives_nothing && path_inside(usage->users, path) &&
+            !g_regex_match_simple("/(site-packages|node_modules|\\.[^/]+)/",
+                                  path + strlen(usage->users), G_REGEX_RAW, 0))
             return g_strdup_printf(
-                "ran %s, which the build of another revision wrote; have each "
-                "build write inside its worktree, and run that by a relative path",
-                path);
-        if (is_program && path_inside(usage->users, path) && alike && !has_own_code)
-            return g_strdup_printf("ran %s, from your own tree; build it with --build, and run it "
-                                   "by a relative path such as ./%s",
-                                   path, path_inside(usage->users, path));
+                "ran %s, from your own tree; build it with --build, and reach it "
+                "by a relative path such as ./%s",
+                path, path_inside(usage->users, path));
     }
     return NULL;
 }

@@ -135,6 +135,10 @@ static void add_details(Page *page, const Results *results, gboolean one_of_seve
         benchmarks_add(page, results, TRUE);
     else
         notes_add_with_subjects(page, results);
+    const char *observed = json_get_text(results->study->info.observed, "summary", NULL);
+    if (observed)
+        page_say(page, TONE_MUTED, "%s%s%s", one_of_several ? results->study->design->name : "",
+                 one_of_several ? ": " : "", observed);
     // A comment on a pull request stays short while its claims hold.
     gboolean explains = page->style.format != FORMAT_MARKDOWN;
     for (guint i = 0; i < results->claims->len; i++)
