@@ -10,8 +10,8 @@
 // Loops over the array at `key`. It declares `element`, and its place as `element_index`.
 #define EACH_ELEMENT(element, object, key)                                                         \
     for (gsize element##_index = 0, element##_go = TRUE; element##_go; element##_go = FALSE)       \
-        for (json_t * element;                                                                     \
-             (element = json_array_get(json_object_get(object, key), element##_index));            \
+        for (json_t * (element);                                                                   \
+             ((element) = json_array_get(json_object_get(object, key), element##_index));          \
              element##_index++)
 
 static inline const char *text_at(const json_t *object, const char *key)

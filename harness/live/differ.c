@@ -95,7 +95,7 @@ char *agree_check(Live *live, const Trial *trial, const Launch *launch, const Fi
     const Spec *spec = live->control.spec;
     if (!spec->agree || launch->unread)
         return NULL;
-    g_auto(GStrv) own = NULL;
+    g_auto(GStrv) own = g_new0(char *, 1);
     for (char **name = spec->agree; *name; name++) {
         gboolean whole = g_str_equal(*name, "stdout");
         g_autofree char *token = whole ? NULL : program_token(finished, *name);

@@ -15,6 +15,9 @@ static gboolean is_markdown_syntax(const char *text, const char *c, gboolean sta
 {
     if (*c == '_')
         return !(c > text && g_ascii_isalnum(c[-1]) && g_ascii_isalnum(c[1]));
+    // The headings of hyperfine's tables end in a unit, as in "Mean [ms]", which is no link.
+    if ((*c == '[' || *c == ']') && g_regex_match_simple("^\\w+ \\[(m|µ)?s\\]$", text, 0, 0))
+        return FALSE;
     // These would make the line a list item, a rule or an underline.
     if (starts_line && c == text && strchr("-+=", *c))
         return TRUE;
