@@ -1,10 +1,17 @@
 #include "build/git.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "process/user.h"
 
-char *git_run(const char *const *arguments, GError **error)
+// An untracked file that is larger than this is taken for data or a product, and not for source.
+enum { LARGEST_NEW_SOURCE = 1 << 20 };
+
+// `index` is a file to use in place of the repository's index, or NULL.
+static char *run_with_index(const char *index, const char *const *arguments, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     // The repository's hooks are for the user's own checkouts.
@@ -13,6 +20,8 @@ char *git_run(const char *const *arguments, GError **error)
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     // Inside a git hook this names the user's index, which a checkout would overwrite.
     g_auto(GStrv) envp = user_environment(g_environ_unsetenv(g_get_environ(), "GIT_INDEX_FILE"));
+    if (index)
+        envp = g_environ_setenv(envp, "GIT_INDEX_FILE", index, TRUE);
     // There too, these would turn a command for another repository on the user's own.
     if (g_str_equal(arguments[0], "-C"))
         envp = g_environ_unsetenv(g_environ_unsetenv(envp, "GIT_DIR"), "GIT_WORK_TREE");
@@ -30,8 +39,88 @@ char *git_run(const char *const *arguments, GError **error)
     return NULL;
 }
 
+char *git_run(const char *const *arguments, GError **error)
+{
+    return run_with_index(NULL, arguments, error);
+}
+
+#define GIT(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+// A program that was built before the last edit must not pass for a build of it, so only text is
+// taken. Run folders are aba's own.
+static gboolean is_new_source(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *run = g_build_filename(folder, "run.json", NULL);
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    gsize size = file ? g_mapped_file_get_length(file) : 0;
+    return g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+           (file && size <= LARGEST_NEW_SOURCE && !g_file_test(run, G_FILE_TEST_EXISTS) &&
+            (!size || !memchr(g_mapped_file_get_contents(file), '\0', size)));
+}
+
+// Returns the tree of the tracked files as they are, and of new source files.
+static char *write_working_tree(const char *index, const char *list, GError **error)
+{
+    g_autofree char *others =
+        git_run(GIT("ls-files", "--others", "--exclude-standard", ":/"), error);
+    g_auto(GStrv) lines = g_strsplit(others ?: "", "\n", -1);
+    g_autoptr(GString) added = g_string_new(NULL);
+    for (char **line = lines; *line; line++) {
+        // Git quotes an unusual name as C would, and reads it back in the same form.
+        g_autofree char *inner = **line == '"' ? g_strndup(*line + 1, strlen(*line) - 2) : NULL;
+        g_autofree char *path = inner ? g_strcompress(inner) : g_strdup(*line);
+        if (is_new_source(path))
+            g_string_append_printf(added, "%s\n", *line);
+    }
+    if (!others || !g_file_set_contents(list, added->str, -1, error))
+        return NULL;
+    g_autofree char *updated = run_with_index(index, GIT("add", "--update", ":/"), error);
+    g_autofree char *taken =
+        updated ? run_with_index(
+                      index, GIT("--literal-pathspecs", "add", "--pathspec-from-file", list), error)
+                : NULL;
+    return taken ? run_with_index(index, GIT("write-tree"), error) : NULL;
+}
+
+// It works on a copy of the index, so that what the user has staged stays as it is.
+static char *commit_working_tree(GError **error)
+{
+    g_autofree char *status =
+        git_run(GIT("--no-optional-locks", "status", "--porcelain=v2", "-uno"), error);
+    if (status && g_regex_match_simple("^1 \\S+ S.M", status, G_REGEX_RAW | G_REGEX_MULTILINE, 0)) {
+        error_input(error, "a submodule has uncommitted changes, which the revision . cannot "
+                           "hold; commit them there first");
+        return NULL;
+    }
+    g_autofree char *own = status ? git_run(GIT("rev-parse", "--git-path", "index"), error) : NULL;
+    g_autofree char *folder = own ? g_dir_make_tmp("aba-index-XXXXXX", error) : NULL;
+    if (!folder)
+        return NULL;
+    g_autofree char *index = g_build_filename(folder, "index", NULL);
+    g_autofree char *list = g_build_filename(folder, "new", NULL);
+    // Git goes by the index's own time to know which files may have changed unnoticed.
+    g_autofree char *bytes = NULL;
+    gsize size;
+    struct stat original;
+    if (stat(own, &original) == 0 && g_file_get_contents(own, &bytes, &size, NULL) &&
+        g_file_set_contents(index, bytes, (gssize)size, NULL))
+        utimensat(AT_FDCWD, index, (struct timespec[]){original.st_atim, original.st_mtim}, 0);
+    g_autofree char *tree = write_working_tree(index, list, error);
+    unlink(index);
+    unlink(list);
+    rmdir(folder);
+    return tree ? git_run(GIT("-c", "user.name=aba", "-c", "user.email=aba@localhost",
+                              "commit-tree", "-p", "HEAD", "-m", "Uncommitted changes", tree),
+                          error)
+                : NULL;
+}
+
 char *git_resolve(const char *revision, GError **error)
 {
+    if (g_str_equal(revision, WORKING_TREE))
+        return commit_working_tree(error);
     g_autofree char *peeled = g_strconcat(revision, "^{commit}", NULL);
     char *commit =
         git_run((const char *[]){"rev-parse", "--verify", "--end-of-options", peeled, NULL}, error);

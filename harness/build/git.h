@@ -8,7 +8,11 @@
 // Runs git as the user who started aba, and returns what it printed without the last newline.
 char *git_run(const char *const *arguments, GError **error);
 
-// The hash of the commit that a revision names. One that does not exist is an input error.
+// The revision that stands for the user's files as they are.
+#define WORKING_TREE "."
+
+// The hash of the commit that a revision names. One that does not exist is an input error. For
+// WORKING_TREE it makes a commit that no branch points to, as `git stash create` does.
 char *git_resolve(const char *revision, GError **error) MUST_CHECK;
 
 // All zero outside a repository, and where there is no git.

@@ -8,16 +8,12 @@
 void build_outputs_clear(BuildOutputs *outputs)
 {
     g_clear_pointer(&outputs->programs, g_ptr_array_unref);
-    g_clear_pointer(&outputs->linked, g_ptr_array_unref);
     g_clear_pointer(&outputs->stamp, g_free);
 }
 
 void build_outputs_add_command(BuildOutputs *outputs, char **argv, const char *directory)
 {
-    if (!outputs->programs) {
-        outputs->programs = g_ptr_array_new_with_free_func(g_free);
-        outputs->linked = g_ptr_array_new_with_free_func(g_free);
-    }
+    outputs->programs = outputs->programs ?: g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) words = program_inner_command(argv);
     for (char **word = words; *word; word++) {
         g_autofree char *path = directory && !g_path_is_absolute(*word)

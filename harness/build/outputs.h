@@ -2,12 +2,10 @@
 #pragma once
 
 #include "live/variant.h"
-#include "process/supervisor.h"
 
 // Start with zeros.
 typedef struct {
     GPtrArray *programs; // char *: the words of those commands that could be a program's path
-    GPtrArray *linked;   // char *: see relink_run
     char *stamp;         // of those that were executable files at the last look
     gboolean any;        // there was one
     gboolean wrote;      // this build has been seen to change one
@@ -28,12 +26,3 @@ gboolean builds_must_differ(const Variant *one, const Variant *other);
 // For RunInfo.builds: an object that gives each arm the number of its compiled code. NULL when the
 // arms share one, or when each trial has a layout of its own.
 json_t *builds_number_arms(const Spec *spec, const Variants *variants);
-
-// Builds whose code lands at addresses drawn from ABA_SEED, whatever the build system: the compiler
-// is pointed at the linker in harness/relink.
-
-// Runs a build so that it links again. `linked` (char *) holds what it linked the last time, which
-// is deleted first, and then what it has linked now. `programs` (char *) are the executables that
-// the trials name. A build that links nothing is an error, as one that fails is.
-gboolean relink_run(Supervisor *supervisor, const char *what, Launch launch, GPtrArray *linked,
-                    const GPtrArray *programs, GError **error) MUST_CHECK;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "build/outputs.h"
+#include "build/relink.h"
 #include "live/program.h"
 #include "live/record.h"
 #include "live/revision.h"
@@ -22,7 +23,8 @@ typedef struct {
     guint runs;
     Keeper *keeper; // holds what a setup left running
     BuildOutputs outputs;
-    char *status; // why a build's trials cannot be run; or NULL
+    Relinker *relinker; // once a build has run under `relink`
+    char *status;       // why a build's trials cannot be run; or NULL
 } Prerequisite;
 
 // Variants that run the same command differ only in their build or setup, so the right one must be
@@ -44,6 +46,7 @@ struct Prerequisites {
     GHashTable *slots;  // owned, by key
     Needed *needed;     // by variant
     gboolean alternate;
+    json_t *record; // of the variant whose trial is next, once it has been seen to run
 };
 
 static void prerequisite_free(void *data)
@@ -51,6 +54,7 @@ static void prerequisite_free(void *data)
     Prerequisite *item = data;
     g_hash_table_unref(item->slots);
     build_outputs_clear(&item->outputs);
+    relinker_free(item->relinker);
     g_free(item->status);
     g_free(item);
 }
@@ -205,10 +209,14 @@ static gboolean run_build(Prerequisites *self, Prerequisite *item, GError **erro
         g_strdup_printf(recipe->git ? "the build of %s" : "the build of '%s'", item->name);
     Launch launch = prerequisite_launch(self, item, recipe->build);
     gint64 began_ns = recipe->git ? record_moment_ns() : 0;
-    gboolean built = self->spec->relink
-                         ? relink_run(self->supervisor, what, launch, item->outputs.linked,
-                                      item->outputs.programs, error)
-                         : program_run(self->supervisor, what, launch, error);
+    gboolean was_built = item->relinker != NULL;
+    if (self->spec->relink && !was_built)
+        item->relinker = relinker_new(self->supervisor, what, self->study);
+    // The first trial runs a plain build, and shows which programs the later ones must move.
+    gboolean built = !item->relinker ? program_run(self->supervisor, what, launch, error)
+                     : was_built && self->record
+                         ? relinker_move(item->relinker, launch, self->record, error)
+                         : relinker_build(item->relinker, launch, error);
     if (recipe->git)
         revision_note_work(launch.directory, began_ns);
     return built;
@@ -342,8 +350,26 @@ static gboolean put_in_place(Prerequisites *self, const Needed *needed, gboolean
     return TRUE;
 }
 
+// Someone who compares HEAD with another commit may well believe that their edits are measured.
+static void note_unmeasured_edits(const Prerequisites *self)
+{
+    const RunInfo *info = &self->study->info;
+    gboolean at_head = FALSE;
+    for (guint i = 0; i < self->variants->count; i++) {
+        const char *revision = self->variants->items[i].recipe->git;
+        if (!revision || g_str_equal(revision, WORKING_TREE))
+            return;
+        at_head |= g_strcmp0(json_get_text(info->experiment.revisions, revision, ""),
+                             info->tree.commit) == 0;
+    }
+    if (at_head && info->tree.dirty && !info->workflow)
+        study_keep_note(self->study, "Your uncommitted changes were not measured; the revision . "
+                                     "stands for them, as in --git HEAD .");
+}
+
 gboolean prerequisites_check_out(Prerequisites *self, Worktrees *worktrees, GError **error)
 {
+    note_unmeasured_edits(self);
     gboolean any = FALSE;
     for (guint i = 0; i < self->variants->count; i++)
         any |= recipe_has_stages(self->variants->items[i].recipe);
@@ -394,10 +420,14 @@ static gboolean make_ready(void *data, const Variant *variant, char **status, GE
         if (setup->in_place && setup->displaced && !take_down(self, setup, error))
             return FALSE;
     }
-    gboolean rebuild = self->spec->relink || (needed->build && needed->build->displaced);
+    guint index = variant - self->variants->items;
+    self->record =
+        record_of(self->study, index / self->variants->arms, index % self->variants->arms);
+    gboolean rebuild =
+        (self->spec->relink && self->record) || (needed->build && needed->build->displaced);
     if (!put_in_place(self, needed, rebuild, error))
         return FALSE;
-    Variant *own = &self->variants->items[variant - self->variants->items];
+    Variant *own = &self->variants->items[index];
     own->keepers = own->keepers ?: g_ptr_array_new();
     g_ptr_array_set_size(own->keepers, 0);
     for (guint i = 0; i < needed->setups->len; i++)
@@ -435,7 +465,13 @@ void prerequisites_end(Prerequisites *self)
         g_autoptr(GError) untidy = NULL;
         // What it left running stays for the file's own cleanup hook, and ends with the run.
         item->keeper = NULL;
-        if (item->in_place && !take_down(self, item, &untidy))
+        // A worktree is thrown away, but the user's own tree must not keep a padded program.
+        gboolean padded =
+            item->relinker && !item->first->directory && relinker_has_moved(item->relinker);
+        if (padded ? !relinker_build(item->relinker,
+                                     prerequisite_launch(self, item, item->first->recipe->build),
+                                     &untidy)
+                   : item->in_place && !take_down(self, item, &untidy))
             progress_say(self->progress, "warning: %s", untidy->message);
     }
 }

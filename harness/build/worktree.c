@@ -1,8 +1,11 @@
 // Revisions checked out beside the user's own tree, with their submodules.
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -43,7 +46,9 @@ static gboolean check_out(const char *worktree, const char *own, const char *pat
 
     text_warn("fetching commit %.10s of the submodule %s", commit, path);
     g_autoptr(GError) cause = NULL;
-    if (git_does(GIT_IN(worktree, "submodule", "update", "--init", "--recursive", "--", path),
+    // --init would mark it as active in the configuration that the user's own tree shares.
+    if (git_does(GIT_IN(worktree, "-c", "submodule.active=.", "submodule", "update", "--recursive",
+                        "--", path),
                  &cause))
         return TRUE;
     if (in_use)
@@ -85,9 +90,25 @@ struct Worktrees {
     guint count;         // of those ever made
 };
 
+// A build may leave folders that cannot be written to, as Go's module cache is.
+static void remove_folder(const char *path)
+{
+    FTS *walk =
+        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+    for (const FTSENT *entry; (entry = fts_read(walk));)
+        if (entry->fts_info == FTS_D)
+            chmod(entry->fts_path, 0700);
+        else
+            remove(entry->fts_path);
+    fts_close(walk);
+}
+
+// Git refuses a worktree whose checkout was cut short, which is locked and may be incomplete, but
+// it forgets one that is gone if it is told twice.
 static void remove_worktree(const char *path)
 {
-    g_free(git_run((const char *[]){"worktree", "remove", "--force", path, NULL}, NULL));
+    remove_folder(path);
+    g_free(git_run((const char *[]){"worktree", "remove", "--force", "--force", path, NULL}, NULL));
 }
 
 // A run that was killed could not remove its worktrees. Its lock on their root went with it.
@@ -165,6 +186,22 @@ static gboolean make_root(Worktrees *all, GError **error)
            error_run(error, "cannot make %s: %s; set TMPDIR", all->root, g_strerror(errno));
 }
 
+// An untracked file may be a build's product from before the last edit, which the build must redo.
+static void age_new_files(const char *worktree)
+{
+    g_autofree char *added =
+        git_run(GIT_IN(worktree, "-c", "core.quotePath=false", "diff", "--name-only",
+                       "--no-renames", "--diff-filter=A", "HEAD~"),
+                NULL);
+    g_auto(GStrv) names = g_strsplit(added ?: "", "\n", -1);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(worktree, *name, NULL);
+        // Archivers refuse a time before 1980.
+        struct timespec year_2000 = {.tv_sec = 946684800};
+        utimensat(AT_FDCWD, path, (struct timespec[]){year_2000, year_2000}, AT_SYMLINK_NOFOLLOW);
+    }
+}
+
 const char *worktrees_get(Worktrees *all, const char *revision, const char *build, gboolean *fresh,
                           GError **error)
 {
@@ -183,8 +220,12 @@ const char *worktrees_get(Worktrees *all, const char *revision, const char *buil
         within ? git_run((const char *[]){"worktree", "add", "--detach", "--", path, commit, NULL},
                          error)
                : NULL;
-    if (!added)
+    if (!added) {
+        remove_worktree(path);
         return NULL;
+    }
+    if (g_str_equal(revision, WORKING_TREE))
+        age_new_files(path);
     folder = g_build_filename(path, within, NULL);
     const char *checkout = path;
     g_hash_table_insert(all->made, g_strdup(key), g_steal_pointer(&path));

@@ -218,6 +218,18 @@ static guint append_words(GString *text, const char *const *words)
     return count;
 }
 
+// Some variables say where aba was started: make reads PWD, and a git hook is given the user's own
+// index and repository. In another folder they would lead a process back there.
+static char **environment_in(const char *directory, char **envp)
+{
+    static const char *const of_git[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
+                                         "GIT_COMMON_DIR", "GIT_PREFIX"};
+    char **moved = g_strdupv(envp);
+    for (guint i = 0; i < G_N_ELEMENTS(of_git); i++)
+        moved = g_environ_unsetenv(moved, of_git[i]);
+    return g_environ_setenv(moved, "PWD", directory, TRUE);
+}
+
 SupervisorRequest connection_describe(Supervisor *supervisor, RequestKind kind,
                                       const Launch *launch)
 {
@@ -243,7 +255,9 @@ SupervisorRequest connection_describe(Supervisor *supervisor, RequestKind kind,
     }
     append_words(
         text, (const char *[]){launch->program, launch->directory ? launch->directory : "", NULL});
+    g_auto(GStrv) moved =
+        launch->directory ? environment_in(launch->directory, launch->envp) : NULL;
     request.argument_count = append_words(text, (const char **)launch->argv);
-    request.variable_count = append_words(text, (const char **)launch->envp);
+    request.variable_count = append_words(text, (const char **)(moved ?: launch->envp));
     return request;
 }

@@ -104,6 +104,8 @@ gboolean read_warmup(Spec *spec, const Overrides *flags)
     const Node *root = spec->detail->root;
     gboolean needless = node_get(root, "space") || design_is_exact(spec->design);
     spec->warmup = (guint)choose(flags->warmup, root, "warmup", !needless);
+    // The warm-up shows which programs there are to relink.
+    spec->warmup = MAX(spec->warmup, (guint)spec->relink);
     return TRUE;
 }
 

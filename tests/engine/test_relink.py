@@ -1,12 +1,13 @@
 """ABA_SEED, and code at new addresses for each trial."""
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from scripted import scripted
-from support import ROOT, rows
+from support import ROOT, rows, wait_for
 
 # Aligned to a cache line, as a padding object in front of it would not move it within one.
 SOURCE = """#include <stdio.h>
@@ -134,3 +135,82 @@ def test_a_shared_library_that_is_up_to_date_moves_too(aba):
     subprocess.run(["make"], check=True, capture_output=True)
     aba("run", experiment, "--seed", 1, "--out", "out")
     assert len(set(addresses())) >= len(addresses()) - 1
+
+
+def test_the_members_of_an_archive_move_apart(aba):
+    experiment = relinked()
+    Path("q.c").write_text('#include <stdio.h>\nint r(void);\n'
+                           'int main(void) { printf("at=%d", (int)((char *)r - (char *)main)); }')
+    Path("r.c").write_text("int r(void) { return 0; }")
+    Path("Makefile").write_text("p: libq.a\n\tcc -L. -lq -o p\nlibq.a: q.o r.o\n\tar rc $@ $^\n")
+    aba("run", experiment, "--seed", 1, "--out", "out")
+    assert len(set(addresses())) > 3
+
+
+def files():
+    return {path.name: path.read_bytes() for path in Path().iterdir()
+            if path.is_file() and path.name != "count"}
+
+
+BUILDS = {
+    "response file": "p: p.o\n\techo '-o p p.o' > words; cc @words\n",
+    "tool under a stamp": "all: stamp p\nstamp:\n\tcc p.c -o tool; touch $@\n" + MAKEFILE,
+    "copy": "p: linked\n\tcp linked p\nlinked: p.o\n\tcc p.o -o linked\n",
+    "only when missing": "all: p.o\n\ttest -e p || cc p.o -o p\n",
+}
+
+
+@pytest.mark.parametrize("makefile", BUILDS)
+def test_the_tree_ends_as_a_plain_build_leaves_it(aba, makefile):
+    experiment = relinked()
+    Path("Makefile").write_text(BUILDS[makefile])
+    Path("a.out").write_text("precious")
+    before = files()
+    aba("run", experiment, "--seed", 1, "--out", "out")
+    assert len(set(addresses())) > 3
+    after = files()
+    for name in after.keys() - before.keys():
+        Path(name).unlink()
+    subprocess.run(["make"], check=True, capture_output=True)
+    assert after == files() and after["a.out"] == b"precious"
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_no_padded_program_outlives_a_stopped_run(aba, how):
+    experiment = relinked(command=["sh", "-c", "./p; grep -q relinked p && >held && sleep 60; :"])
+    subprocess.run(["make"], check=True, capture_output=True)
+    plain = Path("p").read_bytes()
+    run = aba.start("run", experiment)
+    wait_for(Path("held").exists)
+    run.send_signal(how)
+    run.communicate()
+    if how == signal.SIGKILL:
+        subprocess.run(["make"], check=True, capture_output=True)
+    assert Path("p").read_bytes() == plain
+
+
+def test_it_is_the_measured_program_that_moves(aba):
+    experiment = relinked()
+    Path("Makefile").write_text("all: tool p\ntool: p.c\n\tcc p.c -o tool\n" + MAKEFILE)
+    subprocess.run(["make", "p"], check=True, capture_output=True)
+    aba("run", experiment, "--seed", 1, "--out", "out")
+    assert len(set(addresses())) > 3
+
+
+def test_a_program_that_another_linker_makes_is_refused(aba):
+    if not shutil.which("ld.gold"):
+        pytest.skip("gold is not installed")
+    experiment = relinked(build=["sh", "-c", "cc p.c -o tool; cc -fuse-ld=gold p.c -o p"])
+    assert "linked nothing that its trials run" in aba("run", experiment, status=3).stderr
+
+
+def test_a_library_that_stays_is_named(aba):
+    experiment = relinked(env={"LD_PRELOAD": "./plugin.so"})
+    subprocess.run(["cc", "-shared", "-xc", "/dev/null", "-o", "plugin.so"], check=True)
+    assert "plugin.so, which the build did not link" in " ".join(
+        aba("run", experiment).stdout.split())
+
+
+def test_a_search_relinks_too(aba):
+    aba("tune", relinked(factors=None, space={"env": {"X": [1, 2]}}), "--seed", 1, "--out", "out")
+    assert len(set(addresses())) > 3

@@ -1,0 +1,124 @@
+"""Revisions are measured beside the user's tree, which stays as it is."""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from repository import GIT, git
+from support import rows
+
+# `program` prints the sum of the costs as its time.
+MAKEFILE = "program: $(wildcard *.cost)\n\techo echo t=$$(($$(cat *.cost | paste -sd+ -))) > $@\n"
+EXPERIMENT = """
+command: sh program
+build: make
+metrics: {t: {unit: ms}}
+trials: 3
+factors: {code: {old: {git: HEAD}, new: {git: .}}}
+"""
+
+
+@pytest.fixture(autouse=True)
+def repository(isolated, monkeypatch, tmp_path):
+    Path("e.yaml").write_text(EXPERIMENT)
+    Path("tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    git("init", "-q", "repo")
+    monkeypatch.chdir("repo")
+    Path("Makefile").write_text(MAKEFILE)
+    for name, cost in ("a", 100), ("b", 20):
+        Path(f"{name}.cost").write_text(f"{cost}\n")
+        git("add", "-A")
+        git("commit", "-qm", name)
+
+
+def state():
+    files = {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in Path().rglob("*")
+             if path.is_file() and "objects" not in path.parts}
+    return files, os.listdir("../tmp")
+
+
+def times(folder="../out"):
+    return {row["arm"]: float(row["t"]) for row in rows(folder)}
+
+
+def test_the_working_tree_is_measured_as_it_stands_and_left_alone(aba):
+    subprocess.run(["make"], check=True, capture_output=True)
+    Path("a.cost").write_text("200\n")
+    Path("b.cost").unlink()
+    Path("new é.cost").write_text("3\n")
+    Path("Makefile").write_text(MAKEFILE.replace("$(wildcard *.cost)", "a.cost"))
+    Path("staged.cost").write_text("4000\n")
+    git("add", "staged.cost")
+    before = state()
+    aba("run", "../e.yaml", "--out", "../out")
+    assert times() == {"old": 120, "new": 4203}
+    assert state() == before
+
+
+def test_a_resumed_run_keeps_the_edits_that_it_began_with(aba):
+    Path("a.cost").write_text("101\n")
+    aba("run", "../e.yaml", "--out", "../out")
+    Path("a.cost").write_text("900\n")
+    aba("resume", "../out", "--max-trials", "8", "--precision", "0.0001%")
+    assert times() == {"old": 120, "new": 121}
+
+
+@pytest.mark.parametrize("revisions, noted", [(["HEAD~", "HEAD"], True), (["HEAD", "."], False)])
+def test_edits_that_are_not_measured_are_noted(aba, revisions, noted):
+    Path("a.cost").write_text("200\n")
+    done = aba("compare", "--git", *revisions, "--build", "make", "-r", "3", "sh program",
+               "--out", "../out", status=None)
+    assert ("--git HEAD ." in " ".join(done.stdout.split())) == noted
+
+
+def test_a_build_inside_a_hook_sees_its_own_worktree(aba):
+    hook = Path(".git/hooks/pre-commit")
+    hook.write_text(f"#!/bin/sh\n{aba.path} compare --git HEAD~ HEAD -r 3 --out ../out --build "
+                    "'git reset -q --hard; make' 'sh program'; test -e ../out/trials.csv\n")
+    hook.chmod(0o755)
+    Path("a.cost").write_text("7\n")
+    git("commit", "-qam", "change")
+    assert git("show", "HEAD:a.cost") == "7"
+
+
+def test_a_makefile_that_reads_pwd_stays_in_its_worktree(aba):
+    Path("Makefile").write_text(MAKEFILE.replace("$@", "$(PWD)/program"))
+    git("commit", "-qam", "by PWD")
+    aba("run", "../e.yaml", "--out", "../out", env=os.environ | {"PWD": os.getcwd()})
+    assert not Path("program").exists()
+
+
+def test_a_read_only_build_folder_is_removed(aba):
+    before = state()
+    # Root may delete anything, so it gives up that right.
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    subprocess.run([*unprivileged, aba.path, "compare", "--git", "HEAD~", "HEAD", "-r", "3",
+                    "--out", "../out", "--build", "make; mkdir -p c/d; chmod a-w c",
+                    "sh program"], capture_output=True)
+    assert rows("../out") and state() == before
+
+
+def test_a_checkout_that_was_cut_short_is_cleared_by_the_next_run(aba):
+    left = Path("../tmp/aba-worktrees-dead00/000").resolve()
+    git("worktree", "add", "--detach", "--lock", str(left))
+    (left / ".git").unlink()
+    aba("run", "../e.yaml", "--out", "../out")
+    assert len(git("worktree", "list").splitlines()) == 1 and not os.listdir("../tmp")
+
+
+def test_a_submodule_that_the_user_does_without_is_not_made_active(aba, monkeypatch):
+    for name, value in {"COUNT": "1", "KEY_0": "protocol.file.allow", "VALUE_0": "always"}.items():
+        monkeypatch.setenv("GIT_CONFIG_" + name, value)
+    git("init", "-q", "../lib")
+    Path("../lib/n").write_text("5\n")
+    git("add", "n", cwd="../lib")
+    git("commit", "-qm", "n", cwd="../lib")
+    git("submodule", "add", "../lib")
+    Path("Makefile").write_text(MAKEFILE.replace("cat *.cost", "cat *.cost lib/n"))
+    git("commit", "-qam", "with lib")
+    subprocess.run([*GIT, "submodule", "deinit", "-f", "lib"], check=True)
+    before = state()
+    aba("run", "../e.yaml", "--out", "../out")
+    assert times() == {"old": 125, "new": 125} and state() == before
