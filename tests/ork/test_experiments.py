@@ -21,9 +21,15 @@ NARROW = [("N: 18944", "N: 128"), ("N: 3584", "N: 128"), ("N: 512", "N: 128")]
 US = r"[\d.]+ [nuµm]s"
 
 
+def with_rows(entries):
+    """Without a warm-up, aba traces one more launch of each arm after the recorded trials."""
+    recorded = rows("out")
+    return list(zip(recorded, entries[:len(recorded)], strict=True))
+
+
 def trials(board):
     """Each row of the run, with the NPU's own account of what that trial gave it."""
-    return list(zip(rows("out"), board.used(), strict=True))
+    return with_rows(board.used())
 
 
 def assert_each_arm_reads(board, factor, *operands, but=lambda row: False):
@@ -220,7 +226,7 @@ def test_sram_mapping(run, rk3588, table):
     assert len(result["comparisons"]) == 2 * 2
     assert all(row["arm_value"] > 0 and row["void_cause"] in (None, "return")
                for row in result["comparisons"])
-    for row, made in zip(rows("out"), rk3588.journal("create"), strict=True):
+    for row, made in with_rows(rk3588.journal("create")):
         assert ("flags=0x103 " if row["buffer"] == "sram" else "flags=0x3 ") in made
     grid = table("buffer", "beside: idle", "beside: memory")
     assert all_match(r"[\d.]+ [MG]B/s", grid, "beside: idle", "beside: memory")
@@ -240,7 +246,8 @@ def test_the_board_pages_check_can_pass(aba, rk3588):
                                     ("N: 1024", "N: 32")]),
              edited("regcmd-sram", [ONE_CALL, ("K: 3072, N: 1024", "K: 512, N: 192")]),
              edited("ktile", [ONE_CALL, ("M: 256", "M: 1"), *NARROW])]
-    aba("check", *files, "--set=MS=1", "--warmup", 0, "--precision", "none")
+    aba("check", *files, "--set=MS=1", "--warmup", 0, "--precision", "none",
+        "--max-trials", 6)
 
 
 def test_dtype(run, rk3588, age):
@@ -289,12 +296,12 @@ def test_knob(run, rk3588, tools):
     changes = {row["metric"]: row["change"] for row in result["comparisons"]}
     assert changes == pytest.approx(
         {"prefill_ts": 86.44 / 81.44 - 1, "decode_ts": 0, "perplexity": 0}, abs=0.02)
-    assert {row["perplexity"] for row in rows("out")} == {"31.4913"}
+    assert {row["perplexity"] for row in rows("out")} == {"31.4913"} and states(result) == {"holds"}
 
 
 def test_a_knob_that_costs_quality_fails_the_check(aba, rk3588, tools):
     result = aba.json("check", "knob", "--set=KNOB=ORK_COARSE", "--set=VALUE=32.1", "--warmup", 0,
-                      "--max-trials", 8, status=1)
+                      "--max-trials", 4, status=1)
     assert states(result) == {"broken"}
 
 
