@@ -10,6 +10,7 @@ enum { FEWEST_CHECKS = 6, MOST_CHECKS = 24 };
 
 // A false alarm costs only time. The check is repeated as blocks come in, hence the small chance.
 static const double ALARM_ALPHA = 0.001, LAST_ALARM_ALPHA = 0.005, DOUBT_ERRORS = 1.5;
+static const double DOUBT_ALPHA = 0.05;
 static const double TRIM = 0.2;
 static const double TOLERATED_SHARE = 0.05; // of a change's size, beside half the margin
 static const double WALL_CLOCK_RATIO = 1.5; // three processes that take turns make it about 3
@@ -186,8 +187,11 @@ static void compare_changes(const Evidence *self, int metric, gboolean final, Tu
             "may lose its cache at each turn",
             design_metric(design, metric)->name, design_arm(design, self->arm)->name,
             100 * expm1(sliced.value), 100 * expm1(plain.value));
-    // A change that the plain blocks could not tell from none has not been checked.
-    gboolean unseen = fabs(sliced.value) > design->margin / 2 &&
+    // A change that the plain blocks could not tell from none has not been checked. More of them
+    // are run, unless they scatter so much that even the most would come nowhere near it.
+    double reach =
+        stats_half_width(plain, DOUBT_ALPHA) * sqrt((double)self->plain->len / MOST_CHECKS);
+    gboolean unseen = fabs(sliced.value) > fmax(design->margin / 2, reach) &&
                       fabs(sliced.value) < stats_half_width(plain, ALARM_ALPHA);
     review->wants_check |= final && !last && (beyond > DOUBT_ERRORS * gap.error || unseen);
 }

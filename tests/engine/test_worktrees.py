@@ -115,7 +115,7 @@ def test_a_submodule_that_the_user_does_without_is_not_made_active(aba, monkeypa
     Path("../lib/n").write_text("5\n")
     git("add", "n", cwd="../lib")
     git("commit", "-qm", "n", cwd="../lib")
-    git("submodule", "add", "../lib")
+    git("submodule", "add", str(Path("../lib").resolve()))
     Path("Makefile").write_text(MAKEFILE.replace("cat *.cost", "cat *.cost lib/n"))
     git("commit", "-qam", "with lib")
     subprocess.run([*GIT, "submodule", "deinit", "-f", "lib"], check=True)
