@@ -342,7 +342,8 @@ def test_bad_input_is_refused_before_any_build(aba, repo):
             (["topic", "main", "true"], "is not an ancestor"),
             (["nothing", "main", "true"], "'nothing' is not a revision"),
             (["main~2", "main"], "needs GOOD BAD"),
-            (["main~2", "main", "true", "--case", "x"], "are for an experiment file"),
+            (["main~2", "main", "true", "--arm", "x"], "are for an experiment file"),
+            (["main~2", "main", "true", "--case", "x"], "unknown case 'x'"),
             (["main~2", "main", file, "--arm", "nwe"], "did you mean 'new'"),
             (["main~2", "main", file, "--metric", "tt"], "there is no metric 'tt'"),
             (["main~2", "main", file, "--setup", "true"], "go with a command")]:
