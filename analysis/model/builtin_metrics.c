@@ -27,6 +27,10 @@ const BuiltinMetric builtin_metrics[] = {
     {"minor_faults", "", COUNTED(COUNTER_MINOR_FAULTS)},
     {"cpu_migrations", "", COUNTED(COUNTER_CPU_MIGRATIONS)},
     {"task_clock_s", "s", COUNTED(COUNTER_TASK_CLOCK)},
+    {"tree_rss_kb", "KiB", STORED_DOUBLE, AT(tree_rss_kb), .when = WHEN_NAMED},
+    {"server_cpu_s", "s", STORED_DOUBLE, AT(server_cpu_s), .when = WHEN_NAMED},
+    {"server_rss_kb", "KiB", STORED_DOUBLE, AT(server_rss_kb), .when = WHEN_NAMED},
+    {"energy_j", "J", STORED_DOUBLE, AT(energy_j), .when = WHEN_ASKED},
     {0},
 };
 

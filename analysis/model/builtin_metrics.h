@@ -34,6 +34,8 @@ typedef struct {
     double call_s; // of one call in the program's own timed loop
     TimedSpan span;
     double counts[COUNTER_COUNT];
+    double tree_rss_kb, server_cpu_s, server_rss_kb, energy_j;
+    const double *from_files; // by metric, for those with a `counter` or a `gauge`; or NULL
 } Measurement;
 
 typedef enum { STORED_DOUBLE, STORED_LONG, STORED_TIMEVAL } StoredAs;
@@ -42,7 +44,9 @@ typedef enum {
     WHEN_FAILURE_IS_IGNORED,
     WHEN_SLICED,
     WHEN_LOOPED,
-    WHEN_COUNTED
+    WHEN_COUNTED,
+    WHEN_ASKED, // like a counter, by `counters` or --metrics
+    WHEN_NAMED, // by those, or just by its name under `metrics`
 } RecordedWhen;
 
 typedef struct {

@@ -64,9 +64,10 @@ typedef struct {
     Role role;
     gboolean higher_is_better;
     gboolean better_guessed; // nothing said which way is better
-    gboolean exact;          // a deterministic count, such as a size: one value is the whole truth
-    double ceiling;          // the largest gain that the mechanism allows, as a fraction; or NaN
-    double reference;        // an outside figure to quote values against, in the same unit; or NaN
+    gboolean shown;   // aba was asked to measure it, so reports show it even without a verdict
+    gboolean exact;   // a deterministic count, such as a size: one value is the whole truth
+    double ceiling;   // the largest gain that the mechanism allows, as a fraction; or NaN
+    double reference; // an outside figure to quote values against, in the same unit; or NaN
 } Metric;
 
 typedef enum {

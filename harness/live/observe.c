@@ -67,18 +67,6 @@ static char *describe_end(int wait_status)
     return program_status(&(Finished){.wait_status = wait_status});
 }
 
-// The hooks that may have left a server for this trial: the file's setup first, or else NULL.
-static GPtrArray *keepers_of(const Observation *self, const LiveTrial *trial)
-{
-    GPtrArray *keepers = g_ptr_array_new();
-    g_ptr_array_add(keepers, self->live->setup_keeper);
-    if (trial->variant->keepers)
-        g_ptr_array_extend(keepers, trial->variant->keepers, NULL, NULL);
-    if (trial->keeper)
-        g_ptr_array_add(keepers, trial->keeper);
-    return keepers;
-}
-
 // The shell reaps a job that dies before the hook returns, and then only the trace knows of it.
 static char *find_death(Keeper *keeper)
 {
@@ -448,7 +436,7 @@ static char *on_finished(Attendant *attendant, const LiveTrial *trial, const Fin
     Observation *self = (Observation *)attendant;
     guint index = index_of(self, trial->variant);
     Sighting *seen = &self->sightings[index];
-    g_autoptr(GPtrArray) keepers = keepers_of(self, trial);
+    g_autoptr(GPtrArray) keepers = live_keepers(self->live, trial);
     g_autofree char *misuse = NULL, *failure = NULL, *fault = NULL;
     self->was_traced = finished->trace && self->attempt == ATTEMPT_FIRST;
     if (!seen->files || self->was_traced || self->attempt == ATTEMPT_UNTRACED) {

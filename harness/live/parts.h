@@ -21,6 +21,9 @@ gboolean live_begin(Live *live, const Trial *trial, LiveTrial *begun, Outcome *o
 // How to launch that process. Its environment is valid until the next launch is made.
 Launch live_trial_launch(const Live *live, const LiveTrial *begun);
 
+// The hooks (Keeper) that may have left a server for it: first the file's setup, or else NULL.
+GPtrArray *live_keepers(const Live *live, const LiveTrial *begun);
+
 // Tell the attendants.
 gboolean live_launching(Live *live, const LiveTrial *begun, Launch *launch,
                         GError **error) MUST_CHECK;

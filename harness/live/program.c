@@ -122,7 +122,7 @@ char *program_status(const Finished *finished)
     return code ? g_strdup_printf("exit %d", code) : NULL;
 }
 
-static void append_tail(GString *out, const char *title, const GString *bytes)
+void program_append_tail(GString *out, const char *title, const GString *bytes)
 {
     gsize end = bytes->len;
     while (end > 0 && g_ascii_isspace(bytes->str[end - 1]))
@@ -167,11 +167,11 @@ char *program_describe(const char *what, const char *status, const Launch *launc
     // When the process itself did well, the fault is in what it printed.
     g_autofree char *own_status = program_status(finished);
     if (!own_status)
-        append_tail(out, "stdout", finished->out);
+        program_append_tail(out, "stdout", finished->out);
     if (!own_status && finished->out_cut)
         g_string_append(out, "\n  its stdout was so long that only its start and end were read");
     if (!finished->exec_errno)
-        append_tail(out, "stderr", finished->err);
+        program_append_tail(out, "stderr", finished->err);
     return g_string_free(out, FALSE);
 }
 

@@ -35,3 +35,6 @@ char *program_describe(const char *what, const char *status, const Launch *launc
 const GString *program_output(Supervisor *supervisor, const char *what, Launch launch,
                               GError **error) MUST_CHECK;
 #define program_run(...) (program_output(__VA_ARGS__) != NULL)
+
+// Appends the last lines of what a process printed, indented under a line that names `title`.
+void program_append_tail(GString *out, const char *title, const GString *bytes);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "model/builtin_metrics.h"
 
 enum { MOST_IN_SENTENCE = 4 };
 
@@ -148,11 +149,14 @@ GPtrArray *moved_sentences(const View *view, guint most)
 Table *counters_table(const View *view)
 {
     const Design *design = view->design;
-    guint metrics[G_N_ELEMENTS(companions)], count = 0, arms = design->arms->len;
-    for (const Companion *it = companions; it < companions + G_N_ELEMENTS(companions); it++) {
-        int metric = it->counter ? design_find(design->metrics, it->name) : NONE;
-        if (metric != NONE && design_metric(design, metric)->role == ROLE_INFO)
-            metrics[count++] = metric;
+    guint *metrics = g_newa(guint, design->metrics->len + 1), count = 0, arms = design->arms->len;
+    for (guint m = 0; m < design->metrics->len; m++) {
+        const Metric *metric = design_metric(design, m);
+        gboolean shown = metric->shown;
+        for (const Companion *it = companions; it < companions + G_N_ELEMENTS(companions); it++)
+            shown |= it->counter && g_str_equal(it->name, metric->name);
+        if (shown && metric->role == ROLE_INFO)
+            metrics[count++] = m;
     }
     Table *table = table_new();
     g_autofree guint *baselines = design_baselines(design);
@@ -164,7 +168,10 @@ Table *counters_table(const View *view)
             const Summary *own = view_summary(view, row / arms, row % arms, metrics[i]);
             const Summary *base = view_summary(view, row / arms, baselines[row % arms], metrics[i]);
             Cell *cell = table_figure(table, metric->name,
-                                      own ? format_mean(own->mean, metric->unit) : NULL);
+                                      !own ? NULL
+                                      : builtin_metric_any(metric->name)
+                                          ? format_mean(own->mean, metric->unit)
+                                          : quantity_format(own->mean, metric->unit));
             if (own && base && base != own && base->mean > 0)
                 cell->detail = quantity_change(own->mean / base->mean - 1, view->decimals);
         }
