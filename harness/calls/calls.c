@@ -24,7 +24,8 @@ typedef struct {
     Study *study;
     gboolean loops_are_cases; // so that the experiment, and the inner executor, have only case 0
     LoopTarget *targets;      // by case and arm; NULL while the cases are not known
-    Pace *paces;              // by case
+    LoopPace *paces;          // by case
+    GPtrArray *surveyed;      // char *: by arm, the status of the process that listed the loops
     guint8 *waits;            // by case: some process has waited for something in its loop
 
     // The block in hand.
@@ -120,7 +121,7 @@ static char *adopt_loop(Calls *self, guint case_index, guint arm, const LoopReco
     guint64 baseline = target_of(self, case_index, self->live->variants->baselines[arm])->calls;
     if (baseline <= 4 * target->calls && target->calls <= 4 * baseline)
         target->calls = baseline;
-    Pace *pace = &self->paces[case_index];
+    LoopPace *pace = &self->paces[case_index];
     pace->turn_s = fmax(pace->turn_s, seen.call_s * (double)target->calls);
     pace->within += seen.variance;
     pace->within_count++;
@@ -141,7 +142,7 @@ static char *time_loop(Calls *self, const LiveTrial *trial, const LoopRecord *lo
     self->waits[case_index] |= whole.waits;
     // What interrupts a program that waits or has helpers may be its own doing.
     LoopSummary seen = loop_summarise(loop, trial->variant->serial && !self->waits[case_index]);
-    Pace *pace = &self->paces[case_index];
+    LoopPace *pace = &self->paces[case_index];
     pace->within += seen.variance;
     pace->within_count++;
     self->turns_s += whole.call_s * g_array_index(loop->turns, TurnTime, 0).calls *
@@ -217,9 +218,14 @@ static gboolean pass_row(RowSink *sink, Outcome *outcome, const Row *rows, guint
     }
     Row row = rows[0];
     row.trial.case_index = self->block->case_index;
-    return self->outer
-               ? self->outer->add(self->outer, outcome, &row, count, error)
-               : !outcome->status || error_run(error, "%s", outcome->detail ?: outcome->status);
+    if (self->outer)
+        return self->outer->add(self->outer, outcome, &row, count, error);
+    if (status_classify(outcome->status) == STATUS_FAILED)
+        return error_run(error, "%s", outcome->detail ?: outcome->status);
+    if (outcome->note)
+        study_keep_note(self->study, outcome->note);
+    g_ptr_array_add(self->surveyed, g_strdup(outcome->status));
+    return TRUE;
 }
 
 static gboolean run_processes(Calls *self, const Block *block, GError **error)
@@ -256,7 +262,7 @@ static gboolean run_block(Executor *executor, const Block *block, RowSink *outer
     }
     if (self->broken)
         return TRUE;
-    Pace *pace = &self->paces[block->case_index];
+    LoopPace *pace = &self->paces[block->case_index];
     self->plan = pace_plan(pace, self->study->design->margin,
                            rng_keyed(self->live->seed, PLAN_KEY, self->live->trials_begun));
     gint64 began_us = g_get_monotonic_time();
@@ -272,7 +278,7 @@ static void make_tables(Calls *self)
 {
     gsize cases = self->study->design->cases->len;
     self->targets = g_new0(LoopTarget, cases * self->live->variants->arms);
-    self->paces = g_new0(Pace, cases);
+    self->paces = g_new0(LoopPace, cases);
     self->waits = g_new0(guint8, cases);
 }
 
@@ -312,12 +318,17 @@ static gboolean survey(Calls *self, GError **error)
     Design *design = study->design;
     const Spec *spec = self->live->control.spec;
     g_autoptr(GPtrArray) by_arm = g_ptr_array_new_with_free_func((GDestroyNotify)looper_free);
+    g_autoptr(GPtrArray) statuses = self->surveyed = g_ptr_array_new_with_free_func(g_free);
     gboolean named = spec->benchmarks != NULL, fresh = study->trials->len == 0;
     for (guint i = 0; i < spec->design->claims->len; i++)
         named |= ((const Claim *)spec->design->claims->pdata[i])->case_name != NULL;
     for (guint arm = 0; arm < design->arms->len; arm++) {
         if (!try_out(self, 0, arm, error))
             return FALSE;
+        // A hook or a build may have given it a status before it could start.
+        if (!self->loopers->len)
+            return error_run(error, "'%s' could not be run: %s", design_arm(design, arm)->name,
+                             (char *)statuses->pdata[arm]);
         Looper *looper = g_ptr_array_steal_index(self->loopers, 0);
         g_ptr_array_add(by_arm, looper);
         named |= looper->loops->len > 1;
@@ -334,13 +345,14 @@ static gboolean survey(Calls *self, GError **error)
         Trial trial = {.case_index = i / by_arm->len, .arm = i % by_arm->len, .kind = KIND_WARMUP};
         const Looper *looper = by_arm->pdata[trial.arm];
         const char *name = design_case(design, trial.case_index)->name;
-        const LoopRecord *loop = named ? looper_find(looper, name) : looper->loops->pdata[0];
+        const LoopRecord *loop =
+            named || !looper->loops->len ? looper_find(looper, name) : looper->loops->pdata[0];
         *call_s = NAN;
         g_autofree char *status =
             loop ? adopt_loop(self, trial.case_index, trial.arm, loop, call_s)
                  : g_strdup_printf("require: it has a loop called '%s', but it has none", name);
         if (fresh)
-            study_add(study, trial, status, values);
+            study_add(study, trial, statuses->pdata[trial.arm] ?: status, values);
     }
     return TRUE;
 }

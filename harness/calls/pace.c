@@ -62,7 +62,7 @@ guint64 pace_calls(double call_s)
     return (guint64)fmin(ceil(TURN_S / call_s), MOST_CALLS);
 }
 
-TurnPlan pace_plan(const Pace *pace, double margin, Rng rng)
+TurnPlan pace_plan(const LoopPace *pace, double margin, Rng rng)
 {
     double within = pace->within / pace->within_count;
     // Scatter between processes that is below the margin is not worth longer ones.

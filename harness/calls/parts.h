@@ -60,10 +60,10 @@ typedef struct {
     double within, within_count;   // the sum of processes' variances, and their number
     double between, between_count; // likewise for the variances between processes of one arm
     guint blocks;
-} Pace;
+} LoopPace;
 
 // The calls that fill a turn.
 guint64 pace_calls(double call_s);
 
 // `margin` is the smallest change that matters, as a fraction.
-TurnPlan pace_plan(const Pace *pace, double margin, Rng rng);
+TurnPlan pace_plan(const LoopPace *pace, double margin, Rng rng);

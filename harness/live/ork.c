@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "live/program.h"
+#include "live/record.h"
 #include "machine/machine.h"
 #include "process/interrupt.h"
 #include "process/user.h"
@@ -40,9 +41,18 @@ const char *ork_turn_obstacle(char **argv, const GArray *env)
     return for_npu ? NPU_OBSTACLE : NULL;
 }
 
-const char *ork_backend_turn_obstacle(const char *backend)
+const char *ork_study_turn_obstacle(const Study *study)
 {
-    return backend && strstr(backend, "npu") ? NPU_OBSTACLE : NULL;
+    if (study->info.backend && strstr(study->info.backend, "npu"))
+        return NPU_OBSTACLE;
+    g_autoptr(json_t) files = record_lasting_files(study);
+    const char *path;
+    json_t *entry;
+    json_object_foreach (files, path, entry)
+        if (strstr(path, "/libork_npu.so") || strstr(path, "/librknnrt.so") ||
+            strstr(path, "/librkllmrt.so"))
+            return NPU_OBSTACLE;
+    return NULL;
 }
 
 char **ork_identity_command(char **argv)

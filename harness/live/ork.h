@@ -1,7 +1,7 @@
 // All that the harness knows of the worker, aba-ork. To the rest it is a command like any other.
 #pragma once
 
-#include "base/json.h"
+#include "model/study.h"
 #include "process/supervisor.h"
 
 // Whether the command is the worker, or a shell's line that starts with it.
@@ -10,8 +10,8 @@ gboolean ork_is_worker(char **argv);
 // Why a command with that environment (Assignment) cannot take turns, or NULL.
 const char *ork_turn_obstacle(char **argv, const GArray *env);
 
-// Likewise for a trial that printed this as `backend=`, which may be NULL.
-const char *ork_backend_turn_obstacle(const char *backend);
+// Likewise for trials that were seen to load a runtime for the NPU, or said that they ran on it.
+const char *ork_study_turn_obstacle(const Study *study);
 
 // The command that names the runtime behind `argv`; NULL when that is not the worker.
 char **ork_identity_command(char **argv);

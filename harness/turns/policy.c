@@ -22,6 +22,7 @@ typedef struct {
     guint plain_cases;  // when `blocks` began to read the study
     CaseInTurns *cases; // NULL until the study is known
     guint case_count, trials_read;
+    gboolean checked; // the latest trial was a check
     guint *baselines;
     Event event; // the last one asked for
     char *reason;
@@ -41,6 +42,7 @@ static void catch_up(TurnsPolicy *self, const Study *study)
     for (; self->trials_read < study->trials->len; self->trials_read++) {
         const Trial *trial = study_trial(study, self->trials_read);
         CaseInTurns *its_case = &self->cases[trial->case_index];
+        self->checked = trial->kind == KIND_CHECK;
         g_array_append_val(its_case->trials, self->trials_read);
         if (trial->took_turns && trial->status && !its_case->failure)
             its_case->failure = g_strdup_printf(
@@ -164,7 +166,8 @@ static gboolean next(Policy *policy, const Study *study, Block *block)
     for (guint c = 0; c < self->case_count; c++)
         if (self->cases[c].failure && design_takes_turns(design, c))
             return fall_back(self, design, c, g_strdup(self->cases[c].failure), block);
-    const char *obstacle = ork_backend_turn_obstacle(study->info.backend);
+    // A case's first check shows what it runs on, and comes before its first turns.
+    const char *obstacle = self->checked ? ork_study_turn_obstacle(study) : NULL;
     for (guint c = 0; obstacle && c < self->case_count; c++)
         if (design_takes_turns(design, c))
             return fall_back(self, design, c, g_strdup(obstacle), block);

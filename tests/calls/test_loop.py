@@ -198,6 +198,18 @@ def test_what_cannot_go_with_a_loop_is_refused(aba, keys, reason):
     assert reason in " ".join(aba("run", "e.yaml", status=2).stderr.split())
 
 
+def test_a_program_that_loads_the_npus_runtime_never_takes_turns(aba):
+    compile_c("libork_npu.so", "int unused;", "-shared")
+    arms = (f"env LD_PRELOAD=./libork_npu.so ./planted f={ns}" for ns in (100, 120))
+    assert changes(compare(aba, *arms)) == {"default": ("worse", 0.2)}
+    assert "loop" not in {row["kind"] for row in rows("out")}
+
+
+def test_a_wrong_result_in_the_first_process_breaks_a_gate(aba):
+    aba("compare", "--loop", "--same-output", "--shell", "sh", "echo 1; ./planted f=100",
+        "echo 2; ./planted f=50", "--expect", "not worse", status=1)
+
+
 REAL = """
 #include <stdio.h>
 #include <aba.h>
