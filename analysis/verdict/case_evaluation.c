@@ -167,7 +167,8 @@ static Verdict verdict_of(const Answer *answer)
     Interval gain = as_gain(answer_metric(answer), answer->interval);
     if ((gain.low > 0 || gain.high < 0) && reaches_margin(design, gain.value))
         return gain.value > 0 ? VERDICT_BETTER : VERDICT_WORSE;
-    if (!reaches_margin(design, gain.low) && !reaches_margin(design, gain.high))
+    if ((!reaches_margin(design, gain.low) && !reaches_margin(design, gain.high)) ||
+        answer_is_of_one_program(answer))
         return VERDICT_SAME;
     return VERDICT_INCONCLUSIVE;
 }

@@ -412,7 +412,7 @@ static gboolean on_launching(Attendant *attendant, const LiveTrial *trial, Launc
     Sighting *seen = &self->sightings[index_of(self, trial->variant)];
     launch->awaits_leftovers = !self->spec->allows_leftovers;
     launch->traced = self->tracing;
-    if (trial->trial.kind != KIND_WARMUP || self->attempt == ATTEMPT_UNTRACED)
+    if ((trial->trial.kind != KIND_WARMUP && !self->tracing) || self->attempt == ATTEMPT_UNTRACED)
         keeper_stop_traces(self->live->control.supervisor);
     if (!seen->tree && trial->variant->recipe->git)
         seen->tree = revision_tree(trial->variant->directory);
@@ -490,12 +490,25 @@ void observation_free(Observation *self)
     g_free(self);
 }
 
+// Where only exact values are judged, tracing cannot change a trial's, unless aba counts them.
+static gboolean is_untimed(const Observation *self, const Trial *trial)
+{
+    const Design *design = self->spec->design;
+    if (trial->kind == KIND_WARMUP || trial->took_turns || !design_is_exact(design))
+        return trial->kind == KIND_WARMUP;
+    for (guint m = 0; m < design->metrics->len; m++)
+        if (design_metric(design, m)->exact &&
+            (self->spec->sources[m] == SOURCE_BUILTIN || self->spec->sources[m] == SOURCE_FORMULA))
+            return FALSE;
+    return TRUE;
+}
+
 void observation_begin_trial(Observation *self, const Trial *trial)
 {
     const Sighting *seen =
         &self->sightings[trial->case_index * self->live->variants->arms + trial->arm];
     self->tracing =
-        (trial->kind == KIND_WARMUP && !seen->traced) || self->attempt == ATTEMPT_CONFIRMING;
+        (!seen->traced && is_untimed(self, trial)) || self->attempt == ATTEMPT_CONFIRMING;
     self->judged = self->was_traced = FALSE;
     if (self->tracing || !seen->files)
         self->trial_began_ns = record_moment_ns();

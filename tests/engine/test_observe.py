@@ -265,6 +265,12 @@ def test_the_same_bytes_hold_after_the_fewest_trials(aba):
     assert "the very same bytes" in said(aba("check", "out"))
 
 
+def test_a_bisection_of_the_same_bytes_names_nothing(aba):
+    history({"main.c": MAIN, "pause.c": pause(20), "README": "a"}, {"README": "b"})
+    assert "do not differ" in said(aba("bisect", "HEAD~1", "HEAD", "--margin", "0.0001%",
+                                       "--build", BUILD, "-o", "out", "./bench"))
+
+
 @pytest.mark.parametrize("command, options", [
     ("./bench; cat README", {}),
     ("./bench; [ -e flag ]; true", {"change": {"flag": ""}}),
