@@ -176,6 +176,7 @@ gboolean connection_drain(int awaited, Streams **streams, guint count, double ti
     struct pollfd *fds = g_newa(struct pollfd, 1 + 2 * count);
     fds[0] = (struct pollfd){.fd = awaited, .events = POLLIN};
     double until_s = now_s() + timeout_s;
+    gboolean had_enough = count && streams[0]->heard_enough;
     for (guint i = 0; i < 2 * count; i++)
         fds[1 + i] = (struct pollfd){.fd = streams[i / 2]->fds[i % 2 ? RUN_ERR_READ : RUN_OUT_READ],
                                      .events = POLLIN};
@@ -184,7 +185,9 @@ gboolean connection_drain(int awaited, Streams **streams, guint count, double ti
             return FALSE;
         for (guint i = 0; i < 2 * count; i++)
             if (fds[1 + i].revents)
-                capture_drain(i % 2 ? &streams[i / 2]->err : &streams[i / 2]->out, fds[1 + i].fd);
+                streams_drain(streams[i / 2], (int)(i % 2));
+        if (!had_enough && count && streams[0]->heard_enough)
+            break;
     } while (!fds[0].revents && now_s() < until_s);
     return TRUE;
 }
@@ -204,7 +207,15 @@ void connection_stop_early(Supervisor *supervisor, Streams **streams, guint coun
 gboolean connection_await(Supervisor *supervisor, Streams **streams, guint count, Reply *reply,
                           GError **error)
 {
-    if (connection_drain(supervisor->channel, streams, count, INFINITY, error))
+    gboolean drained = connection_drain(supervisor->channel, streams, count, INFINITY, error);
+    if (drained && count && streams[0]->heard_enough) {
+        // How its processes take being ended is no part of the trial.
+        trace_stop(supervisor->trace);
+        channel_send(supervisor->channel, &(SupervisorRequest){.kind = REQUEST_STOP},
+                     sizeof(SupervisorRequest), NULL, 0, NULL);
+        drained = connection_drain(supervisor->channel, streams, count, INFINITY, error);
+    }
+    if (drained)
         return connection_receive(supervisor, reply, error);
     connection_stop_early(supervisor, streams, count);
     return FALSE;

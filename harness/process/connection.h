@@ -41,8 +41,8 @@ gboolean connection_send(Supervisor *supervisor, SupervisorRequest *request,
 gboolean connection_receive(Supervisor *supervisor, Reply *reply, GError **error) MUST_CHECK;
 gboolean connection_read_reply(int channel, Reply *reply, GString *text) MUST_CHECK;
 
-// Reads the processes' pipes until `awaited` can be read, or the time is up. It fails if aba is
-// interrupted.
+// Reads the processes' pipes until `awaited` can be read, the time is up, or a listener has just
+// heard enough. It fails if aba is interrupted.
 gboolean connection_drain(int awaited, Streams **streams, guint count, double timeout_s,
                           GError **error) MUST_CHECK;
 

@@ -26,11 +26,15 @@ Keeper *keeper_launch(Supervisor *supervisor, const Launch *launch, int in, GErr
     memset(streams.fds, -1, sizeof streams.fds);
     streams.fds[RUN_IN] = in;
     streams.fds[RUN_KEEPER] = ends[1];
+    streams.fds[RUN_COPY] = launch->copy ?: -1;
+    gboolean opened = !launch->on_terminal || streams_open_terminal(streams.fds, error);
     Descriptors descriptors = streams_describe(&streams, keeper->trace, &request);
     Reply reply;
-    gboolean answered = connection_send(supervisor, &request, &descriptors, error) &&
+    gboolean answered = opened && connection_send(supervisor, &request, &descriptors, error) &&
                         connection_receive(supervisor, &reply, error);
     close(ends[1]);
+    for (int i = RUN_OUT_READ; i <= RUN_OUT_WRITE && streams.fds[i] >= 0; i++)
+        close(streams.fds[i]);
     if (!answered)
         return NULL;
     if (reply.error) {

@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -35,7 +38,7 @@ static void drop_middle(Capture *capture)
     capture->cut = TRUE;
 }
 
-void capture_drain(Capture *capture, int pipe)
+static void read_waiting(GString *text, int pipe)
 {
     int waiting = 0;
     if (ioctl(pipe, FIONREAD, &waiting) < 0 || waiting <= 0)
@@ -43,11 +46,26 @@ void capture_drain(Capture *capture, int pipe)
     // A process that fills the pipe is being held up by us.
     if (waiting > USUAL_PIPE_BYTES / 2 && waiting <= USUAL_PIPE_BYTES)
         fcntl(pipe, F_SETPIPE_SZ, LARGE_PIPE_BYTES);
-    GString *text = capture->text;
     gsize length = text->len;
     g_string_set_size(text, length + waiting);
     ssize_t got = read(pipe, text->str + length, waiting);
     g_string_truncate(text, length + MAX(got, 0));
+}
+
+void streams_drain(Streams *streams, int stream)
+{
+    Capture *capture = stream ? &streams->err : &streams->out;
+    struct pollfd more = {streams->fds[stream ? RUN_ERR_READ : RUN_OUT_READ], POLLIN, 0};
+    GString *text = capture->text;
+    gsize length = text->len;
+    // A terminal gives out 4 KiB at a time, and holds far less than a large pipe.
+    for (int reads = streams->listener ? LARGE_PIPE_BYTES / 4096 : 1; reads > 0;) {
+        read_waiting(text, more.fd);
+        reads = reads > 1 && poll(&more, 1, 0) > 0 ? reads - 1 : 0;
+    }
+    if (streams->listener && text->len > length)
+        streams->heard_enough |= streams->listener->heard(streams->listener, stream,
+                                                          text->str + length, text->len - length);
     if (capture->copy_to >= 0 && !capture->copy_errno &&
         !file_write_all(capture->copy_to, text->str + length, text->len - length))
         capture->copy_errno = errno;
@@ -111,6 +129,19 @@ static gboolean open_pipe(int *ends, GError **error)
            error_run(error, "cannot make a pipe: %s", g_strerror(errno));
 }
 
+gboolean streams_open_terminal(int *ends, GError **error)
+{
+    int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+    struct termios mode;
+    if ((ends[0] = posix_openpt(flags)) < 0 || unlockpt(ends[0]) < 0 ||
+        (ends[1] = open(ptsname(ends[0]), flags)) < 0 || tcgetattr(ends[1], &mode) < 0)
+        return error_run(error, "cannot open a terminal for the output: %s; mount /dev/pts",
+                         g_strerror(errno));
+    cfmakeraw(&mode);
+    tcsetattr(ends[1], TCSANOW, &mode);
+    return TRUE;
+}
+
 static gboolean open_file(const char *path, int flags, int *fd, GError **error)
 {
     return !path || (*fd = open(path, flags | O_CLOEXEC | O_NOCTTY, 0666)) >= 0 ||
@@ -132,7 +163,11 @@ gboolean streams_open(Streams *streams, const Launch *launch, GError **error)
         return FALSE;
     streams->out.copy_to = launch->shown ? STDOUT_FILENO : streams->output_file;
     streams->err.copy_to = launch->shown ? STDERR_FILENO : -1;
-    return (!piped || open_pipe(&fds[RUN_OUT_READ], error)) && open_pipe(&fds[RUN_ERR_READ], error);
+    streams->listener = launch->listener;
+    streams->heard_enough = FALSE;
+    return (!piped ||
+            (launch->on_terminal ? streams_open_terminal : open_pipe)(&fds[RUN_OUT_READ], error)) &&
+           open_pipe(&fds[RUN_ERR_READ], error);
 }
 
 static void close_once(int *fd)
@@ -181,6 +216,7 @@ Finished streams_finish(Streams *streams, const Launch *launch, const Reply *rep
     explain(reply, launch, streams->err.text);
     Finished finished = {
         .pid = reply->pid,
+        .started_s = reply->started_s,
         .wall_s = reply->wall_s,
         .usage = reply->usage,
         .readout = reply->readout,
@@ -193,6 +229,12 @@ Finished streams_finish(Streams *streams, const Launch *launch, const Reply *rep
         .out_cut = streams->out.cut,
         .err = streams->err.text,
     };
+    finished.cut_short = streams->heard_enough && !reply->ended_itself && !reply->timed_out;
+    if (finished.cut_short)
+        finished.wait_status = 0;
+    else if (reply->timed_out && streams->listener)
+        g_string_append(streams->err.text,
+                        "\n(aba was watching its output for `from` or `until`)\n");
     memcpy(finished.leftover, reply->leftover, sizeof finished.leftover);
     return finished;
 }

@@ -18,13 +18,12 @@ typedef struct {
 // Empties it for the next process.
 void capture_reset(Capture *capture);
 
-// Reads what is in the pipe now, and never waits.
-void capture_drain(Capture *capture, int pipe);
-
 typedef struct {
     int fds[RUN_FD_COUNT]; // -1 where there is none
     int output_file;       // when it gets a copy of the pipe; or -1
     Capture out, err;
+    Listener *listener; // or NULL
+    gboolean heard_enough;
 } Streams;
 
 Streams *streams_new(void);
@@ -34,6 +33,12 @@ void streams_free(Streams *streams);
 // closed.
 gboolean streams_open(Streams *streams, const Launch *launch, GError **error) MUST_CHECK;
 void streams_close(Streams *streams); // the text stays
+
+// Opens the two ends of a pseudo-terminal that changes no byte, as pipe() would those of a pipe.
+gboolean streams_open_terminal(int *ends, GError **error) MUST_CHECK;
+
+// Reads what is in stdout (0) or stderr (1) now, and never waits.
+void streams_drain(Streams *streams, int stream);
 
 // The descriptors to send with `request`, which is told what they are. `trace` may be NULL.
 Descriptors streams_describe(const Streams *streams, const Trace *trace,

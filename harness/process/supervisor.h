@@ -37,6 +37,13 @@ double supervisor_cpu_s(const Supervisor *supervisor);
 
 enum { MOST_WHOLE_BYTES = 256 << 20 };
 
+// Hears what a process prints as it comes, with `stream` 0 for stdout and 1 for stderr.
+typedef struct Listener Listener;
+struct Listener {
+    // If it returns TRUE, aba ends the process, and that is no failure.
+    gboolean (*heard)(Listener *self, int stream, const char *bytes, gsize length);
+};
+
 typedef struct {
     const char *program; // a path: there is no search
     char **argv, **envp;
@@ -57,17 +64,21 @@ typedef struct {
     gboolean awaits_leftovers; // what it leaves running gets a moment to finish, as part of it
     gboolean traced;           // see trace.h; with `keep_children`, its keeper has the trace
     const char *lookups_in;    // for the trace; or NULL
+    gboolean on_terminal; // its stdout is a terminal, to which programs write each line at once
+    Listener *listener;   // for a process that runs alone; or NULL
+    int copy;             // with `keep_children`, a file that gets all of its output; or 0
 } Launch;
 
 // The text is borrowed until the next launch; it has a NUL after it, and may have some within.
 typedef struct {
     pid_t pid;
-    double wall_s;
+    double started_s, wall_s; // the first is on the monotonic clock
     struct rusage usage;
     Readout readout;
     int wait_status;
     int exec_errno; // not 0 when the program could not be started
     gboolean timed_out;
+    gboolean cut_short; // its listener had it ended
     gboolean escaped;   // it took turns, and part of it could not be stopped
     const GString *out; // stdout; past a few MiB, its start and its end, cut at line ends
     gboolean out_cut;

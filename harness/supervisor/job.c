@@ -82,6 +82,8 @@ __attribute__((noinline)) void job_drain(Job *job)
                 break;
             if (job->tails)
                 keep_tail(&job->tails[stream], bytes, got);
+            if (job->copy > 0 && write(job->copy, bytes, got) < 0)
+                job->copy = -1;
         }
     }
 }
@@ -108,8 +110,8 @@ static void record_end(Job *job, pid_t pid, int status, const struct rusage *usa
     if (job->running && pid == job->child.pid) {
         job->running = false;
         job->reply.wait_status = status;
-    } else if (job->ending) {
-        return;
+    } else if (job->ending && (job->reply.ended_itself || !job->request->metered)) {
+        return; // a leftover, and not a part of a trial that was cut short
     } else if (status != 0) {
         job->orphan_status = status;
     }
@@ -173,6 +175,8 @@ void job_wait(Job *job)
     job->running = job->child.pid > 0;
     job->childless = !job->running;
     job->reply.pid = job->child.pid;
+    job->reply.started_s =
+        (double)job->child.started.tv_sec + (double)job->child.started.tv_nsec / 1e9;
     job->reply.error = job->child.error;
     job->reply.failed_step = job->child.failed_step;
     double timeout_at_s = now_s() + job->request->timeout_s;
@@ -274,15 +278,16 @@ static _Noreturn void keep(const SupervisorRequest *request, char *text, const i
     close(FD_LOCK);
     journal_disown();
 
-    int out[2], err[2];
-    if (!job_prepare_process(0) || pipe2(out, O_CLOEXEC) < 0 || pipe2(err, O_CLOEXEC) < 0)
+    int out[2] = {fds[RUN_OUT_READ], fds[RUN_OUT_WRITE]}, err[2];
+    if (!job_prepare_process(0) || (out[0] < 0 && pipe2(out, O_CLOEXEC) < 0) ||
+        pipe2(err, O_CLOEXEC) < 0)
         _exit(EXIT_FAILURE);
     // Opening /dev/stdout takes permission on the pipe.
     if (request->change_user &&
-        (fchown(out[0], request->uid, -1) < 0 || fchown(err[0], request->uid, -1) < 0))
+        (fchown(out[1], request->uid, -1) < 0 || fchown(err[0], request->uid, -1) < 0))
         _exit(EXIT_FAILURE);
     Tail tails[2] = {0};
-    Job job = {request, fds[RUN_KEEPER], {out[0], err[0]}, .tails = tails};
+    Job job = {request, fds[RUN_KEEPER], {out[0], err[0]}, .tails = tails, .copy = fds[RUN_COPY]};
     int own_fds[RUN_FD_COUNT];
     memcpy(own_fds, fds, sizeof own_fds);
     own_fds[RUN_OUT_WRITE] = out[1];

@@ -29,6 +29,7 @@ typedef struct {
     int outputs[2]; // the read ends of stdout and stderr
     // Keeps the last bytes of each. If NULL, aba reads the pipes itself for as long as it lives.
     Tail *tails;
+    int copy;                 // see RUN_COPY; or not above 0
     void (*when_stuck)(void); // called once when aba is gone and something will not end; or NULL
     Child child;
 

@@ -39,7 +39,8 @@ enum {
     RUN_IN,
     RUN_TRACER, // a socket: the child writes its pid, and waits until the other end is shut
     RUN_TALK,   // a socket, which the child gets as TALK_DESCRIPTOR
-    RUN_KEEPER, // the channel of a keeper, which makes the first four itself
+    RUN_COPY,   // a file to which a keeper adds all that its process prints, for as long as it can
+    RUN_KEEPER, // the channel of a keeper, which makes the pipes that it is not given
     RUN_FD_COUNT
 };
 
@@ -92,11 +93,11 @@ typedef struct {
     int wait_status;
     int stopped_by; // the signal that suspended it for good, or 0
     bool timed_out;
-    bool escaped;         // part of it could not be stopped between its turns
-    bool ended_itself;    // before anyone asked it to
-    pid_t keeper;         // in the supervisor's reply to REQUEST_KEEP
-    bool user_space_only; // in its reply to REQUEST_COUNT
-    double wall_s;
+    bool escaped;             // part of it could not be stopped between its turns
+    bool ended_itself;        // before anyone asked it to
+    pid_t keeper;             // in the supervisor's reply to REQUEST_KEEP
+    bool user_space_only;     // in its reply to REQUEST_COUNT
+    double started_s, wall_s; // the first is on the monotonic clock
     Readout readout;
     struct rusage usage; // with that of the orphans that finished in time
     double all_cpu_s;    // with that of all orphans
