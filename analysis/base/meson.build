@@ -11,7 +11,7 @@ endforeach
 base_needs = [glib, jansson, libm, cc.find_library('csv', has_headers: ['csv.h'])]
 base_dep = declare_dependency(
   link_with: static_library('base',
-    'cells.c', 'direction.c', 'file.c', 'install.c', 'json.c', 'lines.c', 'number.c',
+    'cells.c', 'file.c', 'install.c', 'json.c', 'lines.c', 'number.c',
     'rng.c', 'rows.c', 'text.c', 'text_terminal.c', 'units.c', 'words.c',
     c_args: [
       '-DABA_LIBEXEC_DIR="@0@"'.format(bin_to_prefix / libexec_dir),

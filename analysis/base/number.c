@@ -69,9 +69,11 @@ void number_append(GString *out, double value)
     if (!isfinite(value))
         return;
     guint i = value >= 0 && value < 1e6 ? 0 : 1;
-    while (g_ascii_strtod(g_ascii_formatd(text, sizeof text, formats[i], value + 0.0), NULL) !=
-           value)
-        i++;
+    for (; i < G_N_ELEMENTS(formats); i++) {
+        g_ascii_formatd(text, sizeof text, formats[i], value + 0.0); // adding zero turns -0 into 0
+        if (g_ascii_strtod(text, NULL) == value)
+            break;
+    }
     gsize length = strlen(text);
     while (i == 0 && text[length - 1] == '0')
         length--;

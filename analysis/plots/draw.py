@@ -2,7 +2,7 @@
 
 Usage: draw.py DATA [FOLDER]
 
-DATA is what analysis/report/results_json.h describes. The plots go into FOLDER, as SVG and PNG.
+DATA is what report/experiment/plot_data.c describes. The plots go into FOLDER, as SVG and PNG.
 Standard output gets a JSON array with, for each study, its plots: `name`, `caption`, and `svg`
 for use inside an HTML page.
 """

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/direction.h"
 #include "build/git.h"
 #include "build/outputs.h"
 #include "build/prerequisites.h"

@@ -117,9 +117,8 @@ static gboolean start(Connection *connection, JobState state, GError **error)
     Wire *wire = &connection->link.wire;
     if (follower->ours && ++follower->restarts > connection->record->retries + EXTRA_RESTARTS)
         return error_run(error,
-                         "the run on %s has died %u times; look at the board, then go on with: "
-                         "aba resume %s",
-                         connection->record->host, follower->restarts, follower->folder);
+                         "the run on %s has died %u times; look at the board, then go on with: %s",
+                         connection->record->host, follower->restarts, follower->resume_command);
     if (follower->ours)
         text_warn("the run on %s died; resuming it", connection->record->host);
     if ((state == JOB_NEW || !follower->upload_sent) &&
@@ -158,13 +157,13 @@ static gboolean take_state(Connection *connection, const Message *message, GErro
     // A job that a shutdown or a crash killed is resumed, but somebody sent SIGINT on purpose.
     if (follower->ours && !interrupt_signal() && state == JOB_ENDED && WIFSIGNALED(wait_status) &&
         WTERMSIG(wait_status) == SIGINT)
-        return error_run(error, "the run was interrupted on %s; to go on: aba resume %s",
-                         connection->record->host, follower->folder);
+        return error_run(error, "the run was interrupted on %s; to go on: %s",
+                         connection->record->host, follower->resume_command);
     if (state == JOB_RUNNING && follower->extends && !follower->ours)
         return error_input(error,
-                           "the run is still going on %s; follow it with: aba resume %s, "
+                           "the run is still going on %s; follow it with: %s, "
                            "and extend it when it has ended",
-                           connection->record->host, follower->folder);
+                           connection->record->host, follower->resume_command);
     if (state == JOB_RUNNING || finished)
         follower->ours = TRUE;
     show_stderr(connection);

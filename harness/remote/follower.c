@@ -20,6 +20,7 @@ void follower_clear(Follower *follower)
 {
     g_clear_pointer(&follower->record, record_free);
     g_free(follower->folder);
+    g_free(follower->resume_command);
     g_strfreev(follower->flags);
     g_strfreev(follower->command);
     g_free(follower->out);
@@ -96,8 +97,8 @@ static gboolean give_up(const Follower *follower, guint recoveries, GError **err
                          tried);
     return error_run(error,
                      "%s does not answer (%s)%s. The trials so far are kept; when the board is "
-                     "back, run: aba resume %s",
-                     record->host, last_words(follower), tried, follower->folder);
+                     "back, run: %s",
+                     record->host, last_words(follower), tried, follower->resume_command);
 }
 
 static gboolean follow(Follower *follower, GError **error)
@@ -113,8 +114,8 @@ static gboolean follow(Follower *follower, GError **error)
         if (interrupt_signal() &&
             (end == CONNECTION_DONE || last_try || !follower->met || follower->abandoned)) {
             if (end != CONNECTION_DONE && follower->met)
-                text_warn("the run may still be going on %s; to find it again, run: aba resume %s",
-                          record->host, follower->folder);
+                text_warn("the run may still be going on %s; to find it again, run: %s",
+                          record->host, follower->resume_command);
             return interrupt_check(error);
         }
         if (end == CONNECTION_DONE)

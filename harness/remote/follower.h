@@ -55,7 +55,8 @@ int link_close(Link *link, char **said);
 // What is carried from one connection to the next.
 typedef struct {
     RemoteRecord *record;
-    char *folder;     // the local mirror
+    char *folder; // the local mirror
+    char *resume_command;
     gboolean resume;  // the user asked to go on with a job that may have stopped
     gboolean extends; // and to give it more trials
     char **flags;     // for every start on the board, a resume too

@@ -226,6 +226,7 @@ gboolean remote_run(const Request *request, WorkflowResult *result, GError **err
     gboolean existed = named && g_file_test(named, G_FILE_TEST_EXISTS);
     gboolean adopted = resume && !record_exists(named);
     const char *folder = follower.folder = named ? g_strdup(named) : claim_fresh_folder(request);
+    follower.resume_command = folder_resume_command(folder);
     gboolean done = follower_run(&follower, error);
     gboolean read = done && read_results(request, &follower, result, error);
 

@@ -1,9 +1,9 @@
 // Finds the arms: the labels of one factor, or the headings of the columns of values.
 #include <string.h>
 
-#include "base/direction.h"
 #include "folder/folder.h"
 #include "import/table/table.h"
+#include "model/better.h"
 
 #define AT(columns, i) ((InputColumn *)(columns)->pdata[i])
 

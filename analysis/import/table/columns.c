@@ -1,10 +1,10 @@
 // What is in a table's cells, and the facts about each column that hold however it is read.
 #include <string.h>
 
-#include "base/direction.h"
 #include "base/number.h"
 #include "base/strv.h"
 #include "import/table/table.h"
+#include "model/better.h"
 
 enum { LONGEST_ENTRY = 16384 }; // bytes: a list of some thousand trials
 

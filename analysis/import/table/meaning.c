@@ -2,10 +2,10 @@
 // divide the rows into groups, and mostly stand before the measurements.
 #include <string.h>
 
-#include "base/direction.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "import/table/table.h"
+#include "model/better.h"
 
 // The rows, divided by the labels of some columns.
 typedef struct {

@@ -120,6 +120,7 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
     add_notes(page, results);
     functions_add(page, section->study);
     page_figures(page, figures);
+    origin_add_recipe(page, section->study);
     g_autofree char *footer =
         g_strdup_printf("%s, %s is better · %s", text_at(results, "metric"),
                         text_at(results, "better"), text_at(results, "origin"));

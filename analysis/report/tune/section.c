@@ -259,6 +259,7 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
         page_paragraph(page, TONE_WARNING, text_at(results, "trouble"));
     add_notes(page, results);
     page_figures(page, figures);
+    origin_add_recipe(page, section->study);
     g_autofree char *footer =
         g_strdup_printf("%s, %s is better · %s", text_at(results, "metric"),
                         text_at(results, "better"), json_get_text(results, "origin", "no search"));

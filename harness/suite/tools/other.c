@@ -1,6 +1,6 @@
 // Any other program. It may give JSON that `aba analyze` reads, or NAME=value lines. In the results
 // file it may also give a table: on stdout, too many logs look like one.
-#include "base/direction.h"
+#include "model/better.h"
 #include "suite/tools/adapter.h"
 
 // Results are judged together when they are of one kind, and so may have a geometric mean.
