@@ -77,9 +77,11 @@ static double plant(Replay *replay, const Trial *trial, guint metric, double noi
                        design_metric(stage->design, metric)->role == ROLE_PRIMARY;
     const Situation *situation = stage->situation;
     Rng rng = rng_keyed(stage->seed, replay->trials, 1);
-    if (touched && stage->arm_noise)
-        noise =
-            g_array_index(stage->arm_noise, double, stage->arm_trials++ % stage->arm_noise->len);
+    // A series' own drift would leave no one truth, so its values are drawn in any order.
+    if (stage->arm_noise)
+        noise = touched ? g_array_index(stage->arm_noise, double,
+                                        rng_below(&rng, stage->arm_noise->len))
+                        : replay->noise[rng_below(&rng, replay->length)];
     if (situation->sliced) {
         stage->block_noise = stage->previous.block == trial->block ? stage->block_noise : noise;
         noise = stage->block_noise * (1 + 0.01 * gsl_cdf_ugaussian_Pinv(rng_uniform(&rng)));

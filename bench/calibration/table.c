@@ -186,6 +186,7 @@ const Situation situations[] = {
     UNLIKE("public/rebench-havlak", "public/rebench-radixsort"), UNLIKE("public/jetson-pinned", "public/jetson-gpu-pinned"),
     {"+10%, ticks of half the value", "quiet", COUNT_SAME, .most = 5, .change = 0.1, .quirk = QUIRK_COARSE},
     LONE("Gaussian"), LONE("pinned"), LONE("unpinned"), LONE("bursty"), LONE("public/rebench-cd"),
+    {"One arm, `<=` false by 10%, 7 ms", "bursty", COUNT_HOLDS, .most = 5, .lone = TRUE, .trial_s = 0.007, .claim = "<= 0.909"},
     WIDTH(8), WIDTH(9), WIDTH(10), WIDTH(12),
     {"No change, sliced", "bursty", COUNT_DIFFERS, .most = 5, .sliced = TRUE},
     {"+10%, sliced", "bursty", COUNT_FOUND, .change = 0.1, .sliced = TRUE, .beside_method_2 = 1},

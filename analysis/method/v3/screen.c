@@ -108,9 +108,9 @@ static Student median_of(double *values, guint count)
 {
     gsl_sort(values, 1, count);
     guint outside = (guint)MAX((count + 1) / 2.0 - sqrt(count), 1) - 1;
-    double errors = (count - 1 - 2.0 * outside) / sqrt(count);
+    double steps = count - 1 - 2.0 * outside, errors = steps / sqrt(count);
     return (Student){gsl_stats_median_from_sorted_data(values, 1, count),
-                     (values[count - 1 - outside] - values[outside]) / (2 * errors), count - 1};
+                     (values[count - 1 - outside] - values[outside]) / (2 * errors), steps};
 }
 
 // What the excesses of one arm's trials say.
@@ -169,6 +169,7 @@ void v3_compare_shapes(const Estimate *estimate, RefinedEstimate *refined)
     guint rhythm = draws->simultaneous ? 1 : find_rhythm(noise, count);
     Shapes all = {
         typical, typical, {typical, typical}, {typical, typical}, .least_spread = INFINITY};
+    Student medians = {0, 0, INFINITY};
     for (guint term = 0; term < of->contrast->count; term++) {
         g_autoptr(GArray) excesses = g_array_new(FALSE, FALSE, sizeof(double));
         for (guint t = 0; t < count; t++) {
@@ -183,6 +184,8 @@ void v3_compare_shapes(const Estimate *estimate, RefinedEstimate *refined)
             return;
         Shape shape = shape_of(of, term, excesses, rhythm);
         double weight = of->contrast->terms[term].weight;
+        g_autoptr(GArray) values = selection_values(of, term);
+        add_term(&medians, median_of((double *)values->data, values->len), weight);
         add_term(&all.median, shape.median, weight);
         add_term(&all.mean, shape.mean, weight);
         for (guint i = 0; i < 2; i++) {
@@ -194,6 +197,8 @@ void v3_compare_shapes(const Estimate *estimate, RefinedEstimate *refined)
         all.least_spread = MIN(all.least_spread, shape.spread);
         all.most_spread = MAX(all.most_spread, shape.spread);
     }
+    // The neighbours' noise blurs an arm's shape, so they are used only if they cancel much drift.
+    all.median = medians.error < 1.5 * all.median.error ? medians : all.median;
     all.known = TRUE;
     refined->shapes = all;
 }
@@ -240,8 +245,9 @@ static double trials_wanted(const Answer *answer)
         wanted =
             MAX(wanted, MIN(trials_to_see(tail / 10, 1 - design->confidence), cheap_s / each_s));
     if (answer_contrast(answer)->kind == CONTRAST_OWN)
-        return answer->estimate.constant ? wanted * answer->defended
-                                         : MAX(wanted * answer->defended, WATCH_S / each_s);
+        return answer->estimate.constant
+                   ? wanted * answer->defended
+                   : MAX(wanted * answer->defended, MAX(WATCH_S / each_s, V3_PARTS));
     double screens =
         design->cases->len * (design->arms->len - 1.0) / CLAMP(rows, 1, design->cases->len);
     return answer->defended || !isnan(design->tail) ? wanted

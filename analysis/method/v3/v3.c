@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "stats/summary.h"
 
-enum { FEWEST_UNBOUNDED = 16, BATCHES = 8 }; // blocks; parts of a lone arm's run
+enum { MANY_BLOCKS = 16 };
 
 // With few blocks, no interval is wider than this many times that of the paired t test.
 static const double WIDEST = 1.4;
@@ -64,21 +64,29 @@ static Interval bound_by_blocks(const Estimate *estimate, Interval interval, dou
 }
 
 // The test assumes that the arms differ by a factor. Where they differ in shape, it estimates
-// something between the median and the mean, so the interval takes in that of the medians.
+// something between the median and the mean, so the interval takes in that of the medians. Medians
+// that merely stray from the test's estimate count only if they are about as precise as it is.
+static Interval allow_for_shapes(const Estimate *estimate, Interval interval, double alpha)
+{
+    const RefinedEstimate *refined = estimate->state;
+    Student medians = refined->shapes.median;
+    gboolean unlike = refined->shapes.most_spread > UNLIKE_SPREAD * refined->shapes.least_spread;
+    gboolean strays = estimate->count >= MANY_BLOCKS &&
+                      fabs(medians.value - interval.value) > 0.75 * medians.error &&
+                      medians.error < 2.5 * refined->typical.error;
+    Interval other = student_interval(medians, alpha);
+    return unlike || strays ? widened(interval, other.low, other.high) : interval;
+}
+
 static Interval typical_interval(const Estimate *estimate, double alpha)
 {
     const RefinedEstimate *refined = estimate->state;
-    const Shapes *shapes = &refined->shapes;
     Interval interval = refined->tested      ? v2_tested_interval(estimate, alpha)
                         : estimate->constant ? estimate_rounded_interval(estimate, alpha)
                                              : student_interval(estimate->student, alpha);
-    if (refined->tested && shapes->known && refined->chosen == SCORES_TYPICAL &&
-        (shapes->most_spread > UNLIKE_SPREAD * shapes->least_spread ||
-         fabs(shapes->median.value - interval.value) > 2 * shapes->median.error)) {
-        Interval medians = student_interval(shapes->median, alpha);
-        interval = widened(interval, medians.low, medians.high);
-    }
-    if (estimate->count >= FEWEST_TESTED && estimate->count < FEWEST_UNBOUNDED)
+    if (refined->tested && refined->shapes.known && refined->chosen == SCORES_TYPICAL)
+        interval = allow_for_shapes(estimate, interval, alpha);
+    if (estimate->count >= FEWEST_TESTED && estimate->count < MANY_BLOCKS)
         interval = bound_by_blocks(estimate, interval, alpha);
     return interval;
 }
@@ -102,7 +110,8 @@ static Interval contrast_interval(const Estimate *estimate, double alpha)
 }
 
 // The coarsest step that a constant may have been rounded to, as a share of it: its last decimal
-// place, or the kernel's tick. A value with a unit that is no time was counted, not timed.
+// place, or the kernel's tick. It is 0 where no coarse timer can be the cause: the unit is not one
+// of time, or the step is under a millisecond, at which real trials always differ.
 static double step_of_constant(const Metric *metric, double value)
 {
     if (*metric->unit && !units_is_time(metric->unit))
@@ -112,7 +121,7 @@ static double step_of_constant(const Metric *metric, double value)
         return kernel / value;
     while (fabs(remainder(value, step)) > 1e-9 * value)
         step /= 10;
-    return step / value;
+    return step < 0.099 * kernel ? 0 : step / value;
 }
 
 // Noise that spans several ticks lets a mean see between them. Where most trials give one value,
@@ -193,7 +202,7 @@ static void refine_own(Estimate *estimate, EstimateCache *cache)
     g_autofree double *copy = g_memdup2(all->data, all->len * sizeof *copy);
     double value = of->logs ? stats_median(copy, all->len) : v3_mean(of, copy, all->len).value;
     Interval range = {value, value, value};
-    for (gsize b = 0, batches = MIN(all->len, BATCHES); b < batches; b++) {
+    for (gsize b = 0, batches = MIN(all->len, V3_PARTS); b < batches; b++) {
         guint first = b * all->len / batches, count = (b + 1) * all->len / batches - first;
         double *batch = &g_array_index(all, double, first);
         double median = stats_median(batch, count);
@@ -238,7 +247,7 @@ static gboolean settles(const Answer *answer)
 {
     // A range of a few values says little, so it cannot end a run by being narrow.
     if (answer_contrast(answer)->kind == CONTRAST_OWN && !answer->claimed &&
-        !answer->estimate.constant && answer->estimate.count < BATCHES &&
+        !answer->estimate.constant && answer->estimate.count < V3_PARTS &&
         v2_elapsed_s(&answer->estimate.of) < V2_CHEAP_S)
         return FALSE;
     return v2_is_answered(answer);
