@@ -10,7 +10,7 @@ typedef struct {
     guint mixed_trials; // in blocks of more than one arm
     guint returning;    // blocks of the form A-B-A
     int anchor;         // the arm that closed the last block, if that was of this form; or NONE
-    guint method;       // the first that could have laid out all the blocks, if not method 1
+    guint method;       // the newest, if some block has a shape that method 1 never gave it; or 0
     guint *opened;      // by arm: blocks that it opens
     guint *doubled;     // by arm: blocks in which it alone comes twice
     guint8 *varies;     // by factor: its level changes inside some block
@@ -53,7 +53,6 @@ static guint count_block(const Study *study, guint start, guint *seen_in, Census
     guint count = 0, distinct = 0, first = 0, last = 0, repeated = 0;
     gboolean spaced = FALSE;
     for (; end < study->trials->len && study_trial(study, end)->block == block; end++) {
-        census->method = study_trial(study, end)->kind == KIND_SCREEN ? 3 : census->method;
         spaced |= count && study_trial(study, end)->kind == KIND_SPACER;
         if (study_trial(study, end)->kind != KIND_MEASURE)
             continue;
@@ -76,7 +75,7 @@ static guint count_block(const Study *study, guint start, guint *seen_in, Census
         one_doubled = TRUE, first = repeated = last;
     census->anchor = one_doubled && first == last ? (int)last : NONE;
     if (shares || (spaced && census->anchor != NONE))
-        census->method = MAX(census->method, 2);
+        census->method = METHOD_VERSION;
     census->blocks++;
     census->trials += count;
     census->mixed_trials += distinct > 1 ? count : 0;

@@ -7,7 +7,7 @@
 enum { NONE = -1, FEWEST_TRIALS = 3 };
 
 // The newest statistical method. A later release must still judge by every earlier one.
-enum { METHOD_VERSION = 2 };
+enum { METHOD_VERSION = 3 };
 
 // An open-ended run may always take 60 blocks, and more while time allows. Most of its error budget
 // goes to the looks up to this many.

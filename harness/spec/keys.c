@@ -109,6 +109,9 @@ static const Key metric_keys[] = {
     {"better", ONE(&scalar_better), "by its name and unit", .help = "`lower` or `higher`"},
     {"role", ONE(&scalar_role), "`primary`",
      .help = "`primary` gets verdicts; `control` must not move; `info` is only recorded"},
+    {"exact", &boolean, "`false`",
+     .help =
+         "every trial gives the same value, as a size or a perplexity does, so 7 trials will do"},
     {"ceiling", ONE(&scalar_ceiling),
      .help = "the largest gain that the mechanism allows, such as `5%`; a larger one is void"},
     {"reference", &positive,

@@ -121,6 +121,7 @@ static gboolean read_metric(Spec *spec, const Node *name, const Node *keys, gboo
     metric->higher_is_better = node_get_number(keys, "better", metric->higher_is_better) != 0;
     if (!built_in && !node_get(keys, "better"))
         better_infer(metric);
+    metric->exact = node_get_number(keys, "exact", 0) != 0;
     metric->ceiling = node_get_number(keys, "ceiling", NAN);
     metric->reference = node_get_number(keys, "reference", NAN);
     guint index = spec->design->metrics->len - 1;

@@ -91,7 +91,7 @@ static gboolean next(Policy *policy, const Study *study, Block *block)
              !aba_policy_must_go_on(&self->base, set)))
             continue;
         open[count++] = set;
-        if (set->round < open[0]->round) {
+        if (rounds_rank(set) < rounds_rank(open[0])) {
             open[count - 1] = open[0];
             open[0] = set;
         }

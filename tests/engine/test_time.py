@@ -25,11 +25,11 @@ def measured(metric):
 def test_one_command_gets_a_value_an_interval_and_its_usage(aba):
     done = aba("time", "sleep 0.01", "--runs", 5, "--out", "out")
     assert done.stdout == aba("analyze", "out").stdout
-    for words in "95% interval", "range", "user time", "largest process", "wall_s is", "only the":
+    for words in "wandered over", "range", "user time", "largest process", "wall_s is", "next run":
         assert words in done.stdout
     (value,) = aba.json("analyze", "out")["values"]
     assert value["trials"] == len(measured("wall_s")) == 5
-    assert math.isclose(value["value"], statistics.geometric_mean(measured("wall_s")))
+    assert math.isclose(value["value"], statistics.median(measured("wall_s")))
     assert value["low"] < value["value"] < value["high"]
     (row,) = csv.DictReader(aba("analyze", "out", "--format", "csv").stdout.splitlines())
     assert [float(row[key]) for key in ("arm_low", "arm_value", "arm_high")] == [

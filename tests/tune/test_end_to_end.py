@@ -72,7 +72,7 @@ def test_winners_are_printed_and_cached_when_it_cannot_run(aba, command, cause):
     assert "export TILE=512" in done.stdout
     assert "could not run" in done.stderr and cause in done.stderr
     kernel = runs("t")
-    result = aba.json("tune", write_pair("e=5"))
+    result = aba.json("tune", write_pair("e=500"))
     assert winner(result)["cached"] and runs("t") == kernel
     assert comparison(result)["verdict"] == "same"
 

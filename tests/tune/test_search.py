@@ -27,7 +27,9 @@ def test_the_best_is_confirmed_and_then_measured_in_sixteen_fresh_blocks(aba):
     assert (found["default_value"], found["value"]) == approx((100, 70))
     shapes = [[arm for arm, kind in block if kind == "measure"]
               for block in planted.blocks(rows("run")).values()]
-    assert all(shape in (["1", "2", "1"], ["2", "1"]) for shape in shapes[-(3 + 16):])
+    screens = [row["arm"] for row in rows("run") if row["kind"] == "screen"]
+    assert screens == ["2"] * 41 and not any(shapes[-(41 + 16):-16])
+    assert all(shape in (["1", "2", "1"], ["2", "1"]) for shape in shapes[-16:])
 
 
 def test_the_reported_gain_owes_nothing_to_the_race_or_the_confirmation(aba):

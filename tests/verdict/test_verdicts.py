@@ -1,4 +1,5 @@
-"""Verdicts, gates, claims and notes, from experiments whose commands print planted values."""
+"""Verdicts, checks, claims and notes, from experiments whose commands print planted values."""
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -29,12 +30,63 @@ def notes(result):
     return " ".join(note for one in result["comparisons"] for note in one["notes"])
 
 
-@pytest.mark.parametrize("a, b, verdict, trials", [
-    (100, 200, "worse", 3), (200, 100, "better", 3), (100, 103, "worse", 3), (100, 100, "same", 48),
-    (1000, 1020, "same", 48), (0, 0, "same", 48), (0, 5, "worse", 3), (-10, -20, "better", 3)])
-def test_constants(run, a, b, verdict, trials):
+def kinds():
+    return Counter(row["kind"] for row in rows("out"))
+
+
+@pytest.mark.parametrize("a, b, verdict", [
+    (100, 200, "worse"), (200, 100, "better"), (100, 103, "worse"), (100, 100, "same"),
+    (1000, 1020, "same"), (0, 0, "same"), (0, 5, "worse"), (-10, -20, "better")])
+def test_constants(run, a, b, verdict):
     found = only(run({"a": a, "b": b}, metrics={"t": {"better": "lower"}}))
-    assert (found["verdict"], found["trials"], found["notes"]) == (verdict, trials, [])
+    assert (found["verdict"], found["trials"]) == (verdict, 3)
+    assert kinds()["screen"] == (0 if verdict == "worse" else 41)
+    assert ["With 44 trials" in note for note in found["notes"]] == [True] * (verdict != "worse")
+
+
+@pytest.mark.parametrize("value, unit, verdict", [
+    ("0.02", "s", "inconclusive"), ("120", "ms", "inconclusive"), ("2", None, "inconclusive"),
+    ("123", "ms", "same"), ("2", "B", "same")])
+def test_a_constant_from_a_coarse_timer_is_not_same(run, value, unit, verdict):
+    metrics = {"t": {"better": "lower"} | ({"unit": unit} if unit else {})}
+    result = run({"a": value, "b": value}, metrics=metrics, trials=4)
+    assert only(result)["verdict"] == verdict
+    assert ("rounding could hide" in notes(result)) == (verdict != "same")
+
+
+def test_a_count_that_is_always_zero_is_shown_as_zero(run):
+    found = only(run({"a": 1, "b": 0}, "echo t=$((T * J * J / 8))", trials=12))
+    assert (found["arm_value"], found["statistic"]) == (0, "mean")
+    assert found["difference"]["low"] >= -found["baseline_value"]
+
+
+def test_an_exact_metric_takes_seven_trials(run):
+    result = run({"a": 31.4913, "b": 31.532}, metrics={"t": {"exact": True}}, expect="not worse")
+    assert [row["arm"] for row in rows("out")] == list("abababa")
+    assert result["claims"][0]["state"] == "holds"
+
+
+# B counts its own trials in K, so that it can be slow in every so many.
+SLOW = ('[ $T = 1000 ] || { echo >> own; K=$(wc -l < own); T=$((K %% %d ? T : %d * T)); }; '
+        'echo t=$((T + J))')
+
+
+def test_a_fast_path_with_a_slow_fallback_does_not_pass(run):
+    result = run({"a": 1000, "b": 900}, SLOW % (5, 3), expect="not worse",
+                 trials={"max": 30})
+    assert kinds()["screen"] == 27 and only(result)["trials"] == 30
+    assert only(result)["verdict"] != "better" and result["claims"][0]["state"] != "holds"
+    assert only(result)["mean_change"] == pytest.approx(0.26, abs=0.05)
+    assert "A typical trial changes by -" in notes(result)
+
+
+@pytest.mark.parametrize("keys, screens, state", [
+    ({"tail": "none"}, 0, "holds"), ({"tail": "10%", "trials": {"max": 10}}, 7, "undecided")])
+def test_a_tail_that_was_set_must_be_ruled_out(aba, run, keys, screens, state):
+    result = run({"a": 1000, "b": 900}, "echo t=$((T + J))", expect="better", **keys)
+    assert (kinds()["screen"], result["claims"][0]["state"]) == (screens, state)
+    assert ("cannot rule out" in result["claims"][0]["reason"]) == (state == "undecided")
+    assert aba.json("analyze", "out", status=None)["claims"] == result["claims"]
 
 
 def test_higher_is_better_and_the_stored_run_agrees(aba, run):
@@ -50,11 +102,11 @@ def test_same_on_a_short_budget_says_what_it_could_miss(run):
     assert "under 26% of the time" in notes(result)
 
 
-def test_inconclusive_says_what_would_decide(run):
-    found = only(run({"a": 100, "b": 100}, "echo t=$((T + 3 * J))", trials={"max": 4}))
-    assert found["verdict"] == "inconclusive"
-    assert found["detectable"] > 0.03 and found["trials_needed"] > 4
-    assert f"about {found['trials_needed']} trials" in found["notes"][0]
+@pytest.mark.parametrize("most", [4, 20])
+def test_inconclusive_says_what_would_decide_once_the_noise_is_known(run, most):
+    found = only(run({"a": 100, "b": 100}, "echo t=$((T + 5 * J))", trials={"max": most}))
+    assert found["verdict"] == "inconclusive" and found["detectable"] > 0.03
+    assert (found["trials_needed"] or 0) > most if most > 16 else found["trials_needed"] is None
 
 
 def test_a_baseline_that_does_not_return_is_void(run):
@@ -154,7 +206,7 @@ def test_a_fit_and_a_ratio_across_groups(run, min_share, status):
     assert line["per_size_change"]["low"] < 0 < line["per_size_change"]["high"]
     ratios = [effect["change"] for effect in result["effects"] if effect["name"] == "load"]
     assert ratios == pytest.approx([0.5, 2 / 3, 0.8], abs=0.01)
-    assert all((one["verdict"] == "void") == bool(status) for one in result["comparisons"])
+    assert all((one["verdict"] == "void") == (state == "undecided") for one in result["comparisons"])
 
 
 def test_a_time_cannot_drift_down_by_more_than_all_of_it(run):

@@ -99,8 +99,7 @@ char *row_value_sentence(const View *view, const ResultRow *row)
 static void add_change(Table *table, const View *view, const Finding *finding, const char *interval)
 {
     Tone tone = finding && finding->verdict == VERDICT_VOID ? TONE_MUTED : TONE_PLAIN;
-    table_figure(table, view->change_title, finding ? view_change(view, finding) : NULL)->tone =
-        tone;
+    table_figure(table, "change", finding ? view_change(view, finding) : NULL)->tone = tone;
     table_figure(table, interval, finding ? view_interval(view, finding) : NULL)->tone = tone;
 }
 
@@ -183,13 +182,14 @@ void row_add(Table *table, const View *view, const ResultRow *row, Scale scale, 
 Table *uncompared_table(const View *view)
 {
     Table *table = table_new();
+    static const char *const titles[] = {"value", "median", "mean"};
     if (view->groups->len)
         return table;
     g_autoptr(GArray) rows = rows_of_results(view->results);
     for (guint i = 0; i < rows->len; i++) {
         const ResultRow *row = &g_array_index(rows, ResultRow, i);
         RowColumns columns = {row->finding ? NULL : view_arm_title(view), "metric",
-                              .value = !row->finding ? "mean" : view->value_title};
+                              .value = !row->finding ? "mean" : titles[view->statistic]};
         row_add(table, view, row, scale_of_value(view, row), columns);
     }
     return table;

@@ -104,6 +104,17 @@ static Table *claims_table(const Results *results)
     return table;
 }
 
+static void add_statistic(Page *page, const View *view)
+{
+    static const char *const sentences[] = {
+        "Changes are in the median, but in the mean for counts, coarse timers and where noted.",
+        [STATISTIC_MEDIAN] = "Changes are in the median.",
+        [STATISTIC_MEAN] = "Changes are in the mean."};
+    if (view->results->comparisons->len && view->design->method > 2 &&
+        view->design->layout == LAYOUT_BLOCKS)
+        page_paragraph(page, TONE_MUTED, sentences[view->statistic]);
+}
+
 // A terminal is read from its last lines, so the answer follows the tables; a page opens with it.
 static void add_body(Page *page, const Section *section, const GPtrArray *figures)
 {
@@ -121,6 +132,7 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
         benchmarks_add(page, results, !terminal && results->claims->len);
     else
         add_tables(page, view);
+    add_statistic(page, view);
     if (terminal)
         page_paragraph(page, TONE_STRONG, answer);
     if (!listed) {

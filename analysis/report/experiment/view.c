@@ -142,16 +142,14 @@ static void gather_notes(View *view, gboolean brief)
         add_note(view, general->pdata[i], FALSE, G_MAXUINT);
 }
 
-static void name_statistic(View *view)
+static Statistic common_statistic(const View *view)
 {
-    static const char *const changes[] = {"change", "median change", "mean change"};
-    static const char *const values[] = {"value", "median", "mean"};
     guint count = view->sorted->len + view->results->values->len;
     Statistic common = count ? nth_finding(view, 0)->statistic : STATISTIC_GEOMETRIC_MEAN;
     for (guint i = 0; i < count; i++)
-        common = nth_finding(view, i)->statistic == common ? common : STATISTIC_GEOMETRIC_MEAN;
-    view->change_title = changes[common];
-    view->value_title = values[common];
+        if (nth_finding(view, i)->statistic != common)
+            return STATISTIC_GEOMETRIC_MEAN;
+    return common;
 }
 
 View *view_new(const Results *results, gboolean brief)
@@ -168,7 +166,7 @@ View *view_new(const Results *results, gboolean brief)
     view->notes = g_array_new(FALSE, FALSE, sizeof(Item));
     view->numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     make_groups(view);
-    name_statistic(view);
+    view->statistic = common_statistic(view);
     for (guint arm = 0; arm < view->design->arms->len; arm++)
         g_ptr_array_add(view->labels, make_label(view, arm));
     gather_notes(view, brief);

@@ -23,9 +23,8 @@ typedef struct {
     GArray *groups;    // Group, in that order
     GPtrArray *labels; // char *: by arm; letters when `lettered`, otherwise the names
     gboolean lettered;
-    int decimals; // of a percentage
-    const char *change_title,
-        *value_title;     // they name the statistic, if all findings have the same
+    int decimals;         // of a percentage
+    Statistic statistic;  // of its findings; the geometric mean where they differ
     char *interval_title; // "95% interval"
 
     GArray *notes;       // Item: those on findings, numbered, and then those on the whole
