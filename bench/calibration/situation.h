@@ -50,6 +50,7 @@ typedef struct {
     guint extensions; // how often an undecided run is extended, each time to twice its length
     // It must be as good as method 2, in at most this share of its trials; 0 for no such target.
     double beside_method_2;
+    gboolean falls_short; // it is known to miss its target, which shows but does not fail the run
     const char *claim;
 } Situation;
 

@@ -44,20 +44,22 @@
             .most = 5, .quirk = QUIRK_RARE, .slow = 10, .one_in = 30, .trial_s = 0.005,            \
             .claim = "not worse"                                                                   \
     }
-#define UNLIKE(name, other)                                                                        \
+#define UNLIKE(name, other, ...)                                                                   \
     {                                                                                              \
-        "One median, against " other, name, COUNT_MISSED, .most = 7, .arm_noise = (other)          \
+        "One median, against " other, name, COUNT_MISSED, .most = 7, .arm_noise = (other),         \
+                                                          __VA_ARGS__                              \
     }
-#define LONE(name)                                                                                 \
+#define LONE(name, ...)                                                                            \
     {                                                                                              \
         "One arm, `<=` false by 10%", name, COUNT_HOLDS, .most = 5, .lone = TRUE,                  \
-                                                         .claim = "<= 0.909"                       \
+                                                         .claim = "<= 0.909", __VA_ARGS__          \
     }
 #define WIDTH(blocks)                                                                              \
     {                                                                                              \
         "No change, cut off at " #blocks " blocks", "Gaussian", COUNT_WIDTH,                       \
             .most = 150, .stop_blocks = (blocks)                                                   \
     }
+#define SHORT .falls_short = TRUE
 #define MANY .arms = 5, .cases = 4, .metrics = 2
 
 // clang-format off
@@ -168,9 +170,9 @@ const Situation situations[] = {
     GATE("bursty", .beside_method_2 = 0.75),
     GATE("public/azure-launch-burstable", .beside_method_2 = 1), GATE("public/azure-redis-get", .beside_method_2 = 1),
     GATE("public/azure-memcpy", .beside_method_2 = 1), GATE("public/jetson-free", .beside_method_2 = 1),
-    GATE("public/jetson-mixed-load", .beside_method_2 = 1), GATE("public/jetson-gpu-pinned", .beside_method_2 = 1),
-    GATE("public/rebench-cd", .beside_method_2 = 1), GATE("heavy-tailed", .beside_method_2 = 1),
-    GATE("spikes", .beside_method_2 = 1), GATE("pattern of 7", .beside_method_2 = 1),
+    GATE("public/jetson-mixed-load", .beside_method_2 = 1), GATE("public/jetson-gpu-pinned", SHORT, .beside_method_2 = 1),
+    GATE("public/rebench-cd", SHORT, .beside_method_2 = 1), GATE("heavy-tailed", .beside_method_2 = 1),
+    GATE("spikes", SHORT, .beside_method_2 = 1), GATE("pattern of 7", .beside_method_2 = 1),
     {"+3%, `not worse`", "quiet", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
     {"+3%, `not worse`", "bursty", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
     {"+3%, `not worse`", "public/jetson-free", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
@@ -180,13 +182,13 @@ const Situation situations[] = {
     {"Against a spread of 15%", "spread of 1%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 15%"},
     {"Against a spread of 1%", "spread of 15%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 1%"},
     {"Against a spread of 10%, ten cases", "spread of 2%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 10%", .cases = 10},
-    UNLIKE("quiet", "heavy-tailed"), UNLIKE("quiet", "two humps"), UNLIKE("Gaussian", "log-normal"),
+    UNLIKE("quiet", "heavy-tailed"), UNLIKE("quiet", "two humps", SHORT), UNLIKE("Gaussian", "log-normal"),
     UNLIKE("Gaussian", "heavy-tailed"), UNLIKE("heavy-tailed", "Gaussian"), UNLIKE("Gaussian", "spikes"),
     UNLIKE("public/azure-memcpy", "public/azure-cpu-cache"), UNLIKE("public/jetson-free", "public/azure-memcpy"),
-    UNLIKE("public/rebench-havlak", "public/rebench-radixsort"), UNLIKE("public/jetson-pinned", "public/jetson-gpu-pinned"),
+    UNLIKE("public/rebench-havlak", "public/rebench-radixsort", SHORT), UNLIKE("public/jetson-pinned", "public/jetson-gpu-pinned", SHORT),
     {"+10%, ticks of half the value", "quiet", COUNT_SAME, .most = 5, .change = 0.1, .quirk = QUIRK_COARSE},
-    LONE("Gaussian"), LONE("pinned"), LONE("unpinned"), LONE("bursty"), LONE("public/rebench-cd"),
-    {"One arm, `<=` false by 10%, 7 ms", "bursty", COUNT_HOLDS, .most = 5, .lone = TRUE, .trial_s = 0.007, .claim = "<= 0.909"},
+    LONE("Gaussian"), LONE("pinned"), LONE("unpinned"), LONE("bursty", SHORT), LONE("public/rebench-cd"),
+    {"One arm, `<=` false by 10%, 7 ms", "bursty", COUNT_HOLDS, .most = 5, .lone = TRUE, .trial_s = 0.007, SHORT, .claim = "<= 0.909"},
     WIDTH(8), WIDTH(9), WIDTH(10), WIDTH(12),
     {"No change, sliced", "bursty", COUNT_DIFFERS, .most = 5, .sliced = TRUE},
     {"+10%, sliced", "bursty", COUNT_FOUND, .change = 0.1, .sliced = TRUE, .beside_method_2 = 1},

@@ -206,7 +206,7 @@ def test_a_fit_and_a_ratio_across_groups(run, min_share, status):
     assert line["per_size_change"]["low"] < 0 < line["per_size_change"]["high"]
     ratios = [effect["change"] for effect in result["effects"] if effect["name"] == "load"]
     assert ratios == pytest.approx([0.5, 2 / 3, 0.8], abs=0.01)
-    assert all((one["verdict"] == "void") == (state == "undecided") for one in result["comparisons"])
+    assert all((one["verdict"] == "void") == bool(status) for one in result["comparisons"])
 
 
 def test_a_time_cannot_drift_down_by_more_than_all_of_it(run):
