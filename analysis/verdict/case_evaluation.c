@@ -227,7 +227,7 @@ static void decide(CaseEvaluation *self, const Question *question, Answer *answe
         if (answer->cause)
             self->voided[question->contrast->terms[0].arm] = self->answers->len;
     }
-    if (tests->method->screen && !answer->cause)
+    if (tests->method->screen && !answer->cause && !answer_is_of_one_program(answer))
         screen(tests, answer);
 }
 

@@ -100,6 +100,8 @@ static void note_rare_slowdowns(const Answer *answer)
 {
     const Design *design = answer_design(answer);
     guint count = answer->estimate.count;
+    if (answer_is_of_one_program(answer))
+        return;
     if (answer->seen &&
         (answer->defended || answer->verdict == VERDICT_BETTER || rules_out_loss(answer)))
         notes_add(answer->notes, (Note){NOTE_RARE_SLOWDOWN,

@@ -150,11 +150,13 @@ static GBytes *read_code(GBytes *file)
     const Elf64_Ehdr *head = (const void *)bytes;
     if (size < sizeof *head || memcmp(bytes, ELFMAG, SELFMAG) != 0 ||
         head->e_ident[EI_CLASS] != ELFCLASS64 || head->e_shoff % 8 || head->e_shoff >= size ||
-        size - head->e_shoff != head->e_shnum * sizeof(Elf64_Shdr))
+        size - head->e_shoff < head->e_shnum * sizeof(Elf64_Shdr))
         return NULL;
-    GByteArray *code = g_byte_array_new();
+    g_autoptr(GByteArray) code = g_byte_array_new();
+    gsize end = head->e_shoff + head->e_shnum * sizeof(Elf64_Shdr);
     const Elf64_Shdr *sections = (const void *)(bytes + head->e_shoff);
     for (const Elf64_Shdr *each = sections; each < sections + head->e_shnum; each++) {
+        end = each->sh_type == SHT_NOBITS ? end : MAX(end, each->sh_offset + each->sh_size);
         if (!(each->sh_flags & SHF_ALLOC) || each->sh_type == SHT_NOTE)
             continue;
         g_byte_array_append(code, (const void *)each, sizeof *each);
@@ -162,7 +164,28 @@ static GBytes *read_code(GBytes *file)
             g_byte_array_append(code, (const void *)(bytes + each->sh_offset),
                                 MIN(each->sh_size, size - each->sh_offset));
     }
-    return g_byte_array_free_to_bytes(code);
+    return end == size && code->len ? g_byte_array_free_to_bytes(g_steal_pointer(&code)) : NULL;
+}
+
+// Each may hold the path of its own worktree, as in an RPATH or __FILE__. Those have one length,
+// and are what the paths of the two files begin with.
+static gboolean equal_but_for_trees(GBytes *one, GBytes *other, const char *path,
+                                    const char *other_path)
+{
+    gsize size, other_size, tree = strlen(path) == strlen(other_path) ? strlen(path) : 0;
+    const char *a = g_bytes_get_data(one, &size), *b = g_bytes_get_data(other, &other_size);
+    while (tree && path[tree - 1] == other_path[tree - 1])
+        tree--;
+    if (size != other_size || !size)
+        return size == other_size;
+    gsize done = 0;
+    for (const char *found; tree && (found = memmem(a + done, size - done, path, tree));) {
+        gsize at = found - a;
+        if (memcmp(a + done, b + done, at - done) != 0 || memcmp(b + at, other_path, tree) != 0)
+            return g_bytes_equal(one, other);
+        done = at + tree;
+    }
+    return memcmp(a + done, b + done, size - done) == 0;
 }
 
 // With `as_code`, they are compared by what would be loaded.
@@ -170,11 +193,11 @@ static gboolean same_contents(const char *one, const char *other, gboolean as_co
 {
     g_autoptr(GBytes) a = read_bytes(one);
     g_autoptr(GBytes) b = read_bytes(other);
-    if (!a || !b || g_bytes_equal(a, b))
+    if (!a || !b || equal_but_for_trees(a, b, one, other))
         return a && b;
     g_autoptr(GBytes) a_code = as_code ? read_code(a) : NULL;
     g_autoptr(GBytes) b_code = as_code ? read_code(b) : NULL;
-    return a_code && b_code && g_bytes_equal(a_code, b_code);
+    return a_code && b_code && equal_but_for_trees(a_code, b_code, one, other);
 }
 
 static gboolean has_all_names(const char *folder, const char *other)
@@ -359,8 +382,10 @@ char *revision_find_misuse(GHashTable *files, gboolean whole, const char *tree, 
     g_autoptr(GPtrArray) outside = g_ptr_array_new();
     Usage usage = {files, tree, other, users, outside, 0};
     g_autoptr(GList) paths = g_list_sort(g_hash_table_get_keys(files), (GCompareFunc)strcmp);
+    gboolean scans = FALSE; // Python lists the current folder whether it imports from it or not
     for (const GList *each = paths; each; each = each->next) {
         FileUse uses = uses_of(&usage, each->data) & ~USE_LOOKUP;
+        scans |= uses & USE_PROGRAM && program_is_called(each->data, "^python[0-9.]*$");
         if (path_inside(tree, each->data) ||
             (!path_inside("/proc", each->data) && g_strcmp0(maker_of(each->data), tree) == 0))
             usage.own_uses |= uses;
@@ -368,8 +393,8 @@ char *revision_find_misuse(GHashTable *files, gboolean whole, const char *tree, 
             g_ptr_array_add(outside, each->data);
     }
     char *reason = other ? find_stand_in(&usage) ?: find_foreign_code(&usage) : NULL;
-    if (reason || *unused || usage.own_uses || !whole ||
-        (other && !revision_looks_alike(files, tree, other)))
+    if (reason || *unused || usage.own_uses & (scans ? USE_CONTENTS : ~0) || !whole ||
+        (other && !scans && !revision_looks_alike(files, tree, other)))
         return reason;
     *unused = g_strdup_printf("used nothing of its own worktree or build, and ran %s; it starts in "
                               "that worktree, so name what is to be measured by a relative path",

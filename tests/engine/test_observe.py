@@ -16,6 +16,7 @@ PYTHON = "/usr/bin/python3 -S"
 GATE = ["--expect", "not worse", "--margin", "30%"]
 MAIN = "#include <unistd.h>\nint pause_ms(void);\nint main(void) { usleep(1000 * pause_ms()); }\n"
 BUILD = "cc -g -o bench main.c pause.c"
+WITH_PATHS = f"{BUILD} -Wl,-rpath,$PWD"
 
 
 def said(done):
@@ -146,6 +147,13 @@ def test_a_module_from_outside_is_void(aba, monkeypatch, elsewhere, installed):
         aba, f"{PYTHON} bench.py", status=3)
 
 
+def test_a_package_that_is_only_installed_is_void(aba, monkeypatch, elsewhere):
+    history({"thing.pyx": "1"}, {"thing.pyx": "2", "NEWS": ""})
+    (elsewhere / "thing.py").write_text("")
+    monkeypatch.setenv("PYTHONPATH", str(elsewhere))
+    assert "used nothing of its own" in revisions(aba, f"{PYTHON} -c 'import thing'", status=3)
+
+
 @pytest.mark.parametrize("found, status", [(".", 1), ("{}", 3)], ids=["own", "outside"])
 def test_an_outside_driver_must_load_the_worktrees_library(aba, found, status):
     history({"main.c": MAIN, "pause.c": pause(1), "data": "x"}, {"pause.c": pause(30)})
@@ -253,7 +261,7 @@ def readme_change(aba, command, *flags, status=0, change=None, between=("HEAD~1"
     """A gate that no number of trials here could decide, since its margin is so small."""
     history({"main.c": MAIN, "pause.c": pause(20), "README": "a"}, change or {"README": "b"})
     done = aba("compare", "--git", *between, "--expect", "not worse", "--margin", "0.0001%",
-               "--max-trials", 30, "-S", "sh", "--build", BUILD,
+               "--max-trials", 30, "-S", "sh", "--build", WITH_PATHS,
                "-o", "out", *flags, command, status=status)
     return said(done), sum(row["arm"] == between[1] and row["kind"] == "measure"
                            for row in rows("out"))
