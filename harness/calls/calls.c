@@ -104,7 +104,8 @@ static gboolean launching(Attendant *attendant, const LiveTrial *trial, Launch *
         return error_run(error, "cannot make a socket for the loop: %s", g_strerror(errno));
     const LoopTarget *target =
         target_of(self, self->block->case_index, trial->trial.arm) ?: &(LoopTarget){0};
-    g_ptr_array_add(self->loopers, looper_new(launch->talk[0], target->loop, target->calls));
+    g_ptr_array_add(self->loopers,
+                    looper_new(launch->talk[0], target->loop, target->calls * self->plan.stretch));
     g_ptr_array_add(self->environments, launch->envp = loop_environment(launch->envp));
     self->home_cpu = launch->home_cpu;
     return TRUE;
@@ -143,7 +144,7 @@ static char *time_loop(Calls *self, const LiveTrial *trial, const LoopRecord *lo
     // What interrupts a program that waits or has helpers may be its own doing.
     LoopSummary seen = loop_summarise(loop, trial->variant->serial && !self->waits[case_index]);
     LoopPace *pace = &self->paces[case_index];
-    pace->within += seen.variance;
+    pace->within += seen.variance * self->plan.stretch;
     pace->within_count++;
     self->turns_s += whole.call_s * g_array_index(loop->turns, TurnTime, 0).calls *
                      (self->plan.warmups + self->plan.timed);

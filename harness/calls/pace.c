@@ -7,6 +7,7 @@
 // Long enough to dwarf the reading of the clock, and far shorter than a neighbour's time slice.
 static const double TURN_S = 0.00015;
 enum { FEWEST_TURNS = 4, MOST_CALLS = 1 << 22, BLOCKS_PER_DOUBLING = 10, MOST_DOUBLINGS = 4 };
+enum { TURNS_IN_A_START = 50 }; // turns are made longer until no more would fit in that time
 static const double LONGEST_TURNS_S = 0.5; // of one process, unless its start takes longer
 
 // A turn that was kept off its CPU for this share of its time counts as interrupted.
@@ -75,8 +76,11 @@ TurnPlan pace_plan(const LoopPace *pace, double margin, Rng rng)
     double doublings = MIN(pace->blocks / BLOCKS_PER_DOUBLING, MOST_DOUBLINGS);
     double least = fmax(start_turns / 3, exp2(doublings) * FEWEST_TURNS * TURN_S / pace->turn_s);
     turns = fmax(fmax(turns, least), fmax(within / pow(COARSEST_MEAN, 2), FEWEST_TURNS));
-    guint timed = (guint)ceil(fmin(turns, fmax(LONGEST_TURNS_S, pace->start_s) / pace->turn_s));
+    turns = fmin(turns, fmax(LONGEST_TURNS_S, pace->start_s) / pace->turn_s);
+    // What is slow to start often has a device, and a GPU takes 0.1 ms to change hands.
+    guint stretch = (guint)fmax(start_turns / TURNS_IN_A_START, 1);
+    guint timed = (guint)ceil(turns / stretch);
     // A warm-up of random length keeps the timed turns out of step with any rhythm of the calls.
     guint warmups = 1 + (guint)rng_below(&rng, 1 + timed / 3);
-    return (TurnPlan){warmups, timed, rng};
+    return (TurnPlan){warmups, timed, stretch, rng};
 }

@@ -36,6 +36,7 @@ const LoopRecord *looper_find(const Looper *looper, const char *name); // or NUL
 
 typedef struct {
     guint warmups, timed; // turns of each process
+    guint stretch;        // how many times its usual calls each turn has
     Rng order;            // of the processes in each round
 } TurnPlan;
 

@@ -184,7 +184,7 @@ static void compare_changes(const Evidence *self, int metric, gboolean final, Tu
     if (beyond > stats_half_width(gap, alpha))
         review->fault = g_strdup_printf(
             "the %s of '%s' changed by %+.1f%% in turns but by %+.1f%% in plain blocks; a program "
-            "may lose its cache at each turn",
+            "may lose its cache at each turn, or share a power limit",
             design_metric(design, metric)->name, design_arm(design, self->arm)->name,
             100 * expm1(sliced.value), 100 * expm1(plain.value));
     // A change that the plain blocks could not tell from none has not been checked. More of them
