@@ -46,6 +46,7 @@ typedef struct {
     gboolean waiting;  // a check wants more trials, whatever the verdict
     gboolean hopeless; // no number of trials would decide it
     // The rest, but for the notes, is for a method that screens.
+    gboolean decided;    // it has claims, and each holds or is broken
     gboolean defended;   // a claim holds that a rare slowdown would overturn
     gboolean unscreened; // it has too few trials for a `tail` that the user set, so no claim holds
     guint seen;          // the arm's trials, screens included

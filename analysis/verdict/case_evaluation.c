@@ -201,6 +201,7 @@ static void screen(const TestPlan *tests, Answer *answer)
     gboolean settled = is_settled(tests, answer);
     answer->defended = claims_defended(tests, answer);
     tests->method->screen(answer);
+    answer->decided = answer->claimed && claims_decided(tests, answer);
     answer->screen_to = settled ? answer->screen_to : 0;
     answer->verdict = answer->held ? VERDICT_INCONCLUSIVE : verdict_of(answer);
 }

@@ -78,7 +78,7 @@ static void explain_inconclusive(const Answer *answer, Comparison *comparison)
     else if (estimate->count >= FEWEST_FOR_ADVICE && size < 2 * estimate->student.error &&
              !answer->claimed && !notes->len)
         comparison->trials_needed = trials_to_decide(answer, 0, error);
-    if (answer->held || answer->defended || answer->hopeless)
+    if (answer->held || answer->decided || answer->hopeless)
         return;
     gboolean plain = isnan(comparison->detectable);
     notes_add(notes, (Note){plain ? NOTE_DETECTABLE_DIFFERENCE : NOTE_DETECTABLE_CHANGE,

@@ -1,4 +1,4 @@
-// How often the interval of a lone arm holds the truth, on recorded noise: lone-arm-coverage
+// How often the range of a lone arm holds the truth, on recorded noise: lone-arm-coverage
 // TRACE...
 #include <math.h>
 #include <stdio.h>
@@ -6,6 +6,7 @@
 #include "engine/loop.h"
 #include "replay.h"
 #include "schedule/aba_policy.h"
+#include "stats/summary.h"
 #include "verdict/judge.h"
 
 enum { REPLAYS = 400, NEARBY_RUNS = 5 };
@@ -25,12 +26,12 @@ static Design *default_design(void)
     return design;
 }
 
-static double geometric_mean(const GArray *noise, gsize first, gsize count)
+static double median(const GArray *noise, gsize first, gsize count)
 {
-    double sum = 0;
-    for (gsize i = first; i < first + count; i++)
-        sum += log(g_array_index(noise, double, i % noise->len));
-    return exp(sum / (double)count);
+    g_autofree double *values = g_new(double, count);
+    for (gsize i = 0; i < count; i++)
+        values[i] = g_array_index(noise, double, (first + i) % noise->len);
+    return stats_median(values, count);
 }
 
 static gboolean holds(Interval interval, double truth)
@@ -40,7 +41,7 @@ static gboolean holds(Interval interval, double truth)
 
 static void print_row(const char *name, const GArray *noise)
 {
-    double whole = geometric_mean(noise, 0, noise->len);
+    double whole = median(noise, 0, noise->len);
     double trials = 0, width = 0, of_nearby = 0, of_whole = 0;
     for (guint seed = 0; seed < REPLAYS; seed++) {
         gsize first = (gsize)seed * noise->len / REPLAYS;
@@ -55,8 +56,7 @@ static void print_row(const char *name, const GArray *noise)
         Interval value = g_array_index(results->values, OwnValue, 0).value;
         trials += study->trials->len;
         width += (value.high - value.low) / 2 / value.value;
-        of_nearby +=
-            holds(value, geometric_mean(noise, first, (gsize)NEARBY_RUNS * study->trials->len));
+        of_nearby += holds(value, median(noise, first, (gsize)NEARBY_RUNS * study->trials->len));
         of_whole += holds(value, whole);
     }
     printf("| %s | %.0f | %.1f%% | %.0f%% | %.0f%% |\n", name, trials / REPLAYS,

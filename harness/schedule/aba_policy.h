@@ -69,7 +69,7 @@ static inline gboolean rounds_is_finished(const CaseRounds *set)
 // other sets to join them.
 static inline guint rounds_rank(const CaseRounds *set)
 {
-    enum { SCREEN_EVERY = 16 }; // rounds
+    enum { SCREEN_EVERY = 8 }; // rounds
     return set->screened == NONE ? 2 * set->round : 2 * (set->round | (SCREEN_EVERY - 1)) + 1;
 }
 
