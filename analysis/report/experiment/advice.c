@@ -103,7 +103,8 @@ static char *advise_more_trials(const Results *results, double growth, char ***c
     if (study->design->method == 1)
         return g_strdup("Start a new run, since one of aba's first method cannot be extended.");
     double spent_s = study->trials->len ? study_trial(study, study->trials->len - 1)->start_s : 0;
-    double needed_s = fmax(spent_s * (growth - 1), 0);
+    // Without an estimate, plan for four times the trials, which halve the interval.
+    double needed_s = fmax(spent_s * ((growth > 0 ? growth : 4) - 1), 0);
     if (needed_s > SHORT_WAIT_S && turns_would_help(results)) {
         *command = STRV_JOIN(STRV("aba", info->started.command, "--sliced"), info->started.repeat);
         return g_strdup("The arms only compute, so turns would cut the noise. Unless they write to "
