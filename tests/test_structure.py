@@ -11,7 +11,7 @@ from support import BUILD, ROOT
 # A folder may include its own layer and those before it.
 LAYERS = [["base"], ["stats"], ["model"], ["method"], ["verdict"], ["folder"], ["import"],
           ["search"], ["report"], ["machine", "process", "supervisor", "load"], ["spec"],
-          ["schedule"], ["live"], ["build"], ["turns"], ["calls"],
+          ["schedule"], ["live"], ["meters"], ["build"], ["turns"], ["calls"],
           ["suite"], ["profile"], ["engine"],
           ["workflow"], ["remote"], ["cli"]]
 DEPTH = {folder: depth for depth, layer in enumerate(LAYERS) for folder in layer}

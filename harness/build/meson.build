@@ -5,6 +5,6 @@ build_dep = declare_dependency(
     'prerequisites.c',
     'relink.c',
     'worktree.c',
-    dependencies: live_dep),
-  dependencies: live_dep,
+    dependencies: meters_dep),
+  dependencies: meters_dep,
 )

@@ -8,6 +8,7 @@
 #include "live/program.h"
 #include "live/record.h"
 #include "live/revision.h"
+#include "meters/meters.h"
 #include "process/interrupt.h"
 #include "process/keeper.h"
 
@@ -148,6 +149,7 @@ static void add_setups(Prerequisites *self, const Variant *variant)
         const LevelHooks *hooks = &g_array_index(recipe->hooks, LevelHooks, i);
         Prerequisite model = {hooks, variant, hooks->level, .envp = NULL};
         GString *key = key_new("setup", variant, hooks->setup, hooks->cleanup);
+        append_words(key, hooks->ready.argv);
         g_string_append_printf(key, "%u %s", hooks->factor, hooks->level);
         Prerequisite *item =
             prerequisite_for(self, key, model, hooks->setup ? needed->setup_slot : NULL);
@@ -322,7 +324,7 @@ static gboolean put_setup(Prerequisites *self, Prerequisite *item, GError **erro
     // One that alternates runs a second time for its warm-up, and then for each timed trial.
     launch.traced = item->runs++ < 2;
     gint64 began_ns = record_moment_ns();
-    if (!program_run(self->supervisor, what, launch, error))
+    if (!server_start(self->supervisor, what, launch, &item->hooks->ready, error))
         return FALSE;
     item->keeper = keeper_latest(self->supervisor);
     if (launch.directory)

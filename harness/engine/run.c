@@ -10,6 +10,7 @@
 #include "engine/resume.h"
 #include "live/observe.h"
 #include "live/program.h"
+#include "meters/meters.h"
 #include "model/better.h"
 #include "model/design.h"
 #include "process/interrupt.h"
@@ -88,16 +89,17 @@ static gboolean begin_record(Run *run, GError **error)
     return run->recorder->folder && recorder_catch_up(run->recorder, error);
 }
 
-static gboolean run_hook(Live *live, const char *what, char **argv, gboolean keep_children,
+// Only a setup has `ready`, and what it leaves running is kept.
+static gboolean run_hook(Live *live, const char *what, char **argv, const Readiness *ready,
                          GError **error)
 {
     if (!argv)
         return TRUE;
     Launch launch = live_launch(live, NULL, argv, 0);
-    launch.keep_children = launch.traced = keep_children;
-    if (!program_run(live->control.supervisor, what, launch, error))
+    launch.keep_children = launch.traced = ready != NULL;
+    if (!server_start(live->control.supervisor, what, launch, ready, error))
         return FALSE;
-    live->setup_keeper = keep_children ? keeper_latest(live->control.supervisor) : NULL;
+    live->setup_keeper = ready ? keeper_latest(live->control.supervisor) : NULL;
     return TRUE;
 }
 
@@ -140,13 +142,13 @@ static gboolean run_between_hooks(Run *run, Live *live, Prerequisites *prerequis
                                   GError **error)
 {
     const Spec *spec = run->request->spec;
-    gboolean done = run_hook(live, "the setup hook", spec->setup, TRUE, error) &&
+    gboolean done = run_hook(live, "the setup hook", spec->setup, &spec->ready, error) &&
                     prerequisites_begin(prerequisites, live, error) && run_trials(run, live, error);
     progress_clear(&run->recorder->progress);
     prerequisites_end(prerequisites);
     // The trials are not the worse for a cleanup that fails.
     g_autoptr(GError) untidy = NULL;
-    if (!run_hook(live, "the cleanup hook", spec->cleanup, FALSE, &untidy))
+    if (!run_hook(live, "the cleanup hook", spec->cleanup, NULL, &untidy))
         progress_say(&run->recorder->progress, "warning: %s", untidy->message);
     return done;
 }
@@ -181,8 +183,10 @@ static gboolean run_on_machine(Run *run, GError **error)
     g_autoptr(Prerequisites) prerequisites =
         prerequisites_new(request->spec, variants, supervisor, control.progress, run->study);
     Live live = live_new(control, variants, run->study);
+    g_autoptr(Meters) meters = meters_new(&live, run->machine, run->study, error);
     g_autoptr(Observation) observation = live.observation = observation_new(&live, run->study);
-    return measurement_begin(supervisor, run->machine, request->spec, run->study, error) &&
+    return meters &&
+           measurement_begin(supervisor, run->machine, request->spec, run->study, error) &&
            machine_control_begin(&live.control, variants, run->study, error) &&
            prerequisites_check_out(prerequisites, request->worktrees ?: worktrees, error) &&
            run_between_hooks(run, &live, prerequisites, error);

@@ -118,6 +118,10 @@ Measurement measurement_of(const Finished *finished)
         .load_solo = NAN,
         .load_share = NAN,
         .call_s = NAN,
+        .tree_rss_kb = NAN,
+        .server_cpu_s = NAN,
+        .server_rss_kb = NAN,
+        .energy_j = NAN,
         .asleep_s = asleep_s(finished),
         .page_faults = (double)(usage->ru_minflt + usage->ru_majflt),
         .context_switches = (double)(usage->ru_nvcsw + usage->ru_nivcsw),
@@ -141,4 +145,6 @@ void measurement_fill(const Measurement *measured, const Spec *spec, const GPtrA
         if (spec->sources[m] == SOURCE_BUILTIN)
             values[m] = builtin_metric_value(
                 builtin_metric_any(design_metric(spec->design, m)->name), measured);
+        else if (spec->sources[m] == SOURCE_FILE && measured->from_files)
+            values[m] = measured->from_files[m];
 }

@@ -46,6 +46,19 @@ static gboolean compares_output(const Spec *spec)
     return spec->agree != NULL;
 }
 
+static gboolean times_part(const Spec *spec)
+{
+    return spec->from || spec->until;
+}
+
+static gboolean has_probes(const Spec *spec)
+{
+    gboolean any = spec->sensors->len > 0;
+    for (const BuiltinMetric *metric = builtin_metrics; metric->name; metric++)
+        any |= metric->when >= WHEN_ASKED && spec_measures(spec, metric->name);
+    return any;
+}
+
 static const struct {
     const char *modes;                     // their keys, each between spaces
     const char *key;                       // of the file or of a level; or NULL
@@ -65,6 +78,11 @@ static const struct {
     {" sliced loop ", NULL, has_too_many_arms, "more than 32 arms cannot take turns"},
     {" sliced loop ", NULL, has_load, "a load would run beside every arm that takes turns"},
     {" sliced loop ", NULL, keeps_output, "trials that take turns would mix their output"},
+    {" sliced loop suite ", NULL, times_part,
+     "`from` and `until` time one process that runs alone"},
+    {" sliced loop suite ", NULL, has_probes,
+     "the memory of a tree, servers, energy and files are measured over one piece of work that "
+     "runs alone"},
     {" loop ", NULL, is_sliced, "a timed loop takes turns by itself, and cannot be sliced as well"},
     {" loop ", NULL, is_suite,
      "a suite times its own benchmarks; named loops are cases without it"},
@@ -149,6 +167,22 @@ static gboolean check_loop_metrics(const Spec *spec, GError **error)
     return TRUE;
 }
 
+// The kernel's accounts are of the whole process, in which a change to the part could be lost.
+static gboolean check_part_metrics(const Spec *spec, GError **error)
+{
+    for (guint m = 0; times_part(spec) && m < spec->design->metrics->len; m++) {
+        const Metric *metric = design_metric(spec->design, m);
+        const BuiltinMetric *built_in = builtin_metric_any(metric->name);
+        if (metric->role != ROLE_INFO && spec->sources[m] == SOURCE_BUILTIN && !built_in->of_load &&
+            built_in->when < WHEN_ASKED && !g_str_equal(metric->name, "wall_s"))
+            return error_input(error,
+                               "%s is of the whole process, and not of the part that `from` and "
+                               "`until` mark; give it `role: info`, or remove those",
+                               metric->name);
+    }
+    return TRUE;
+}
+
 gboolean check_conflicts(Spec *spec, GError **error)
 {
     Design *design = spec->design;
@@ -159,7 +193,8 @@ gboolean check_conflicts(Spec *spec, GError **error)
         return FALSE;
     if (design->suite && !(check_mode(spec, "suite", error) && check_suite_metrics(spec, error)))
         return FALSE;
-    return (!is_sliced(spec) || check_mode(spec, "sliced", error)) &&
+    return check_part_metrics(spec, error) &&
+           (!is_sliced(spec) || check_mode(spec, "sliced", error)) &&
            (!design->turns || check_clocks(spec, error));
 }
 

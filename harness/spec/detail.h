@@ -66,6 +66,10 @@ gboolean recipe_read_load(Recipe *recipe, const Scope *scope, const Node *node,
 gboolean recipe_read_input(Recipe *recipe, const Scope *scope, const Node *node,
                            GError **error) MUST_CHECK;
 
+// A regular expression; `*regex` stays NULL when `node` is.
+gboolean pattern_read(const Node *node, GRegex **regex, GError **error) MUST_CHECK;
+void readiness_clear(Readiness *ready);
+
 // The variables of a case (or NONE) and an arm (or NULL).
 Scope detail_scope(const Spec *spec, int case_index, const Arm *arm);
 // Makes the names in `map` known as variables.

@@ -69,6 +69,13 @@ static const Key load_keys[] = {
 static const ValueShape load = {"none, spin, memory, a command or a map", &scalar_name, &value,
                                 load_keys, .section = "load"};
 
+static const Key ready_keys[] = {
+    {"command", &command, .help = "is run until it succeeds", .required = TRUE},
+    {0},
+};
+static const ValueShape ready = {"a pattern, or a map such as {command: ./ping}", &scalar_name,
+                                 .keys = ready_keys};
+
 static const Key level_keys[] = {
     {"command", &command, .help = "replaces the file's"},
     {"shell", &boolean, .help = "replaces the file's, for this level's trials, load and hooks"},
@@ -82,6 +89,7 @@ static const Key level_keys[] = {
     {"prepare", &command, .help = "replaces the file's"},
     {"conclude", &command, .help = "replaces the file's"},
     {"setup", &command, .help = "runs after the file's, before this level's trials"},
+    {"ready", &ready, .help = "as in the file, for this `setup`"},
     {"cleanup", &command, .help = "runs after them, and before the file's"},
     {"git", &name, .help = "a revision to check out in a worktree, build, and run the trials in"},
     {"build", &command, .help = "replaces the file's"},
@@ -124,6 +132,8 @@ static const Key metric_keys[] = {
     {"json", &text, .help = "read it at this JSON pointer (RFC 6901), such as `/0/avg_ts`"},
     {"optional", &boolean, "`false`", .help = "a trial may leave it out, and it then has no value"},
     {"from", ONE(&scalar_stream), "`stdout`", .help = "read it from `stdout` or `stderr`"},
+    {"counter", &name, .help = "take the increase of the number in this file"},
+    {"gauge", &name, .help = "take its mean"},
     {"formula", &name, .help = "compute it from other metrics and variables, as in `hw_us / jobs`"},
     {0},
 };
@@ -220,6 +230,8 @@ static const Key file_keys[] = {
     {"input", &value, "`null`", .help = "a file for each trial's stdin"},
     {"output", &value, "`pipe` if it is read, else `null`",
      .help = "where a trial's stdout goes: `null`, `pipe`, `inherit` or a file's path"},
+    {"from", &name, .help = "start the clock at a line of output that matches this pattern"},
+    {"until", &name, .help = "stop the clock, and the trial, at such a line"},
     {"ignore_failure", &exit_statuses, "`false`",
      .help = "count trials that exit with a failure: `true`, or a list of exit statuses"},
     {"allow_leftovers", &boolean, "`false`",
@@ -260,6 +272,9 @@ static const Key file_keys[] = {
     {"grace", ONE(&scalar_grace), "`5s`; with a Rockchip NPU, `never`",
      .help = "how long after that it gets SIGKILL; or `never`"},
     {"setup", &command, .help = "runs once, before all trials"},
+    {"ready", &ready,
+     .help =
+         "a line's pattern, or `{command: ...}`, that shows its [server](trials.md#servers) is up"},
     {"prepare", &command, .help = "runs before each trial, untimed"},
     {"conclude", &command,
      .help = "runs after each trial, untimed; what `prepare` started lives until then"},

@@ -13,15 +13,19 @@ static gboolean sets_load(const Node *map)
     return node_count(load) > 0 && strcmp(word, "none") != 0 && strcmp(word, "idle") != 0;
 }
 
-static gboolean read_regex(const Node *node, Locator *locator, GError **error)
+gboolean pattern_read(const Node *node, GRegex **regex, GError **error)
 {
+    if (!node)
+        return TRUE;
+    if (!*node->text)
+        return node_error(node, error, "the pattern is empty; give words that the line has");
     g_autoptr(GError) cause = NULL;
     if (strchr(node->text, '\b'))
         return node_error(
             node, error,
             "inside double quotes \\b is a backspace; put the pattern in single quotes");
-    locator->regex = g_regex_new(node->text, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &cause);
-    return locator->regex || node_error(node, error, "%s; correct the pattern", cause->message);
+    *regex = g_regex_new(node->text, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &cause);
+    return *regex || node_error(node, error, "%s; correct the pattern", cause->message);
 }
 
 // RFC 6901, sections 3 and 4.
@@ -72,7 +76,8 @@ static gboolean read_locator(const Node *name, const Node *keys, SourceKind *sou
     }
     *source = regex ? SOURCE_REGEX : json ? SOURCE_JSON : SOURCE_TOKEN;
     if (regex || json)
-        return regex ? read_regex(regex, locator, error) : read_pointer(json, locator, error);
+        return regex ? pattern_read(regex, &locator->regex, error)
+                     : read_pointer(json, locator, error);
     token = token ? token : name;
     locator->token = g_strdup(token->text);
     return !strpbrk(token->text, "= \t\n") ||
@@ -80,6 +85,42 @@ static gboolean read_locator(const Node *name, const Node *keys, SourceKind *sou
                token, error,
                "'%.200s' cannot be the name in a name=value token; give `token`, `regex` or `json`",
                token->text);
+}
+
+static gboolean read_sensor(Spec *spec, guint metric, const Node *keys, GError **error)
+{
+    const Node *counter = node_get(keys, "counter"), *gauge = node_get(keys, "gauge");
+    const Node *file = counter ?: gauge;
+    if (!file)
+        return TRUE;
+    if ((counter && gauge) || node_get(keys, "token") || node_get(keys, "from") ||
+        node_get(keys, "optional") ||
+        (spec->sources[metric] != SOURCE_TOKEN && spec->sources[metric] != SOURCE_REGEX))
+        return node_error(file->key, error,
+                          "a metric from a file needs a name of its own, and no other source than "
+                          "a `regex` that finds the number there");
+    spec->sources[metric] = SOURCE_FILE;
+    design_metric(spec->design, metric)->shown = TRUE;
+    Scope scope = detail_scope(spec, NONE, NULL);
+    Sensor sensor = {(int)metric, scope_read(&scope, file, NULL, error),
+                     g_array_index(spec->detail->locators, Locator, metric).regex, counter != NULL};
+    g_array_append_val(spec->sensors, sensor);
+    return sensor.path != NULL;
+}
+
+gboolean spec_measures(const Spec *spec, const char *name)
+{
+    int metric = design_find(spec->design->metrics, name);
+    return metric != NONE && spec->sources[metric] == SOURCE_BUILTIN;
+}
+
+static gboolean names_source(const Node *keys)
+{
+    for (char **key = STRV("token", "regex", "json", "formula", "from", "counter", "gauge"); *key;
+         key++)
+        if (node_get(keys, *key))
+            return TRUE;
+    return FALSE;
 }
 
 static Metric *add_metric(Spec *spec, const char *name, const BuiltinMetric *built_in, Role role)
@@ -97,9 +138,10 @@ static gboolean read_metric(Spec *spec, const Node *name, const Node *keys, gboo
                             GHashTable *counters, GError **error)
 {
     // Any other name is the program's own, even if aba could count something of that name.
-    const BuiltinMetric *built_in = g_hash_table_contains(counters, name->text)
-                                        ? builtin_metric_any(name->text)
-                                        : builtin_metric_find(name->text);
+    const BuiltinMetric *built_in = builtin_metric_any(name->text);
+    if (built_in && !built_in->reserved && !g_hash_table_contains(counters, name->text) &&
+        (built_in->when != WHEN_NAMED || names_source(keys)))
+        built_in = NULL;
     const char *unit = node_get_text(keys, "unit");
     if (!column_check(spec, name, "metric", error))
         return FALSE;
@@ -124,9 +166,12 @@ static gboolean read_metric(Spec *spec, const Node *name, const Node *keys, gboo
     metric->exact = node_get_number(keys, "exact", 0) != 0;
     metric->ceiling = node_get_number(keys, "ceiling", NAN);
     metric->reference = node_get_number(keys, "reference", NAN);
+    metric->shown = built_in && !built_in->of_load &&
+                    (!built_in->reserved || g_hash_table_contains(counters, name->text));
     guint index = spec->design->metrics->len - 1;
     return read_locator(name, keys, &spec->sources[index],
-                        &g_array_index(spec->detail->locators, Locator, index), error);
+                        &g_array_index(spec->detail->locators, Locator, index), error) &&
+           read_sensor(spec, index, keys, error);
 }
 
 static gboolean ensure_primary(Design *design, const Node *metrics, const char *usual,
@@ -146,7 +191,7 @@ static gboolean ensure_primary(Design *design, const Node *metrics, const char *
 
 static gboolean may_be_asked(const BuiltinMetric *built_in)
 {
-    return !built_in->of_load && (built_in->when == WHEN_ALWAYS || built_in->when == WHEN_COUNTED);
+    return !built_in->of_load && (built_in->when == WHEN_ALWAYS || built_in->when >= WHEN_COUNTED);
 }
 
 // `list` has commas between its names, which may be spelt as perf does.
@@ -157,7 +202,9 @@ static gboolean add_counters(GHashTable *counters, const char *list, const Node 
     for (char **name = names; *name; name++) {
         g_strdelimit(g_strstrip(*name), "-", '_');
         const BuiltinMetric *built_in =
-            builtin_metric_any(g_str_equal(*name, "task_clock") ? "task_clock_s" : *name);
+            builtin_metric_any(g_str_equal(*name, "task_clock") ? "task_clock_s"
+                               : g_str_equal(*name, "energy")   ? "energy_j"
+                                                                : *name);
         if (built_in && may_be_asked(built_in)) {
             g_hash_table_add(counters, (char *)built_in->name);
             continue;
@@ -206,7 +253,8 @@ static gboolean add_unnamed(Spec *spec, gboolean loaded, GHashTable *counters, G
                                built_in->name);
         if ((asked || is_recorded(spec, built_in, loaded)) && !is_factor &&
             design_find(spec->design->metrics, built_in->name) == NONE)
-            add_metric(spec, built_in->name, built_in, ROLE_INFO);
+            add_metric(spec, built_in->name, built_in, ROLE_INFO)->shown =
+                asked && may_be_asked(built_in);
     }
     return TRUE;
 }

@@ -187,7 +187,9 @@ gboolean read_streams(Spec *spec, const Overrides *flags, GError **error)
 {
     read_agree(spec, flags);
     spec->detail->input = choose_node(spec, "input", "--input", flags->input);
-    return read_output(spec, flags, error) &&
+    return pattern_read(choose_node(spec, "from", "--from", flags->from), &spec->from, error) &&
+           pattern_read(choose_node(spec, "until", "--until", flags->until), &spec->until, error) &&
+           read_output(spec, flags, error) &&
            read_ignored_exits(spec, flags->ignore_failure, error);
 }
 

@@ -38,11 +38,18 @@ static void pin_clear(void *data)
     g_free(pin->governor);
 }
 
+void readiness_clear(Readiness *ready)
+{
+    g_clear_pointer(&ready->line, g_regex_unref);
+    g_strfreev(ready->argv);
+}
+
 static void hooks_clear(void *data)
 {
     LevelHooks *hooks = data;
     g_strfreev(hooks->setup);
     g_strfreev(hooks->cleanup);
+    readiness_clear(&hooks->ready);
     g_array_unref(hooks->env);
 }
 
@@ -173,6 +180,17 @@ static gboolean add_own_build(Recipe *recipe, const Scope *scope, const Spec *sp
                        scope->arm_name);
 }
 
+static gboolean read_ready(const Scope *scope, const Node *map, Readiness *ready, GError **error)
+{
+    const Node *node = node_get(map, "ready");
+    if (node && !node_count(node_get(map, "setup")))
+        return node_error(node->key, error,
+                          "`ready` waits for what a `setup` starts; put it beside that `setup`");
+    return node && node->kind == NODE_MAP
+               ? command_build(scope, node_get(node, "command"), &ready->argv, error)
+               : pattern_read(node, &ready->line, error);
+}
+
 // A level's hooks serve all of its arms, so their environment is none of the other levels'.
 static gboolean add_hooks(Recipe *recipe, const Scope *scope, const Spec *spec, const Arm *arm,
                           GError **error)
@@ -180,7 +198,7 @@ static gboolean add_hooks(Recipe *recipe, const Scope *scope, const Spec *spec, 
     for (guint f = 0; f < spec->design->factors->len; f++) {
         const Node *level = detail_level(spec, arm->levels, f);
         const Node *setup = node_get(level, "setup"), *cleanup = node_get(level, "cleanup");
-        if (!node_count(setup) && !node_count(cleanup))
+        if (!node_count(setup) && !node_count(cleanup) && !node_get(level, "ready"))
             continue;
         Scope own = detail_scope(spec, NONE, NULL);
         scope_add_first(&own, node_get(level, "vars"));
@@ -189,6 +207,7 @@ static gboolean add_hooks(Recipe *recipe, const Scope *scope, const Spec *spec, 
         add_env(hooks.env, &own, (const Node *[]){spec->detail->root}, 1, NULL);
         add_env(hooks.env, &own, &level, 1, NULL);
         gboolean ok = command_build(scope, setup, &hooks.setup, error) &&
+                      read_ready(scope, level, &hooks.ready, error) &&
                       command_build(scope, cleanup, &hooks.cleanup, error);
         g_array_append_val(recipe->hooks, hooks);
         if (!ok)
@@ -259,6 +278,7 @@ gboolean read_hooks(Spec *spec, GError **error)
     // What depends on a case or an arm is left out here. A real fault shows in the recipes.
     add_env(spec->env, &scope, &root, 1, NULL);
     return command_build(&scope, node_get(root, "setup"), &spec->setup, error) &&
+           read_ready(&scope, root, &spec->ready, error) &&
            command_build(&scope, node_get(root, "cleanup"), &spec->cleanup, error);
 }
 

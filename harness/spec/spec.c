@@ -13,6 +13,11 @@ static void locator_clear(void *data)
     g_strfreev(locator->pointer);
 }
 
+static void sensor_clear(void *data)
+{
+    g_free(((Sensor *)data)->path);
+}
+
 Spec *spec_new(const char *label, const char *dir)
 {
     g_autofree char *name = g_filename_display_basename(label);
@@ -23,6 +28,8 @@ Spec *spec_new(const char *label, const char *dir)
     spec->dir = dir ? g_strdup(dir) : g_get_current_dir();
     spec->design = design_new(name);
     spec->notes = g_ptr_array_new_with_free_func(g_free);
+    spec->sensors = g_array_new(FALSE, FALSE, sizeof(Sensor));
+    g_array_set_clear_func(spec->sensors, sensor_clear);
     SpecDetail *detail = spec->detail = g_new(SpecDetail, 1);
     *detail = (SpecDetail){
         .label = g_strdup(label),
@@ -87,6 +94,10 @@ void spec_free(Spec *spec)
     g_strfreev(spec->benchmarks);
     g_strfreev(spec->setup);
     g_strfreev(spec->cleanup);
+    readiness_clear(&spec->ready);
+    g_clear_pointer(&spec->from, g_regex_unref);
+    g_clear_pointer(&spec->until, g_regex_unref);
+    g_array_unref(spec->sensors);
     g_clear_pointer(&spec->env, g_array_unref);
     g_clear_pointer(&spec->tuning, tuning_free);
     g_clear_pointer(&spec->detail, detail_free);

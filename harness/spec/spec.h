@@ -27,6 +27,7 @@ typedef struct {
         timeout_s;
     const char *factors; // YAML that replaces the file's `factors`, and drops what names its arms
     const char *input, *output, *ignore_failure;
+    const char *from, *until;
     char **counters; // added to the file's; each may be several, with commas between
     gboolean allow_leftovers, relink, same_output, show_output, sliced, loop, suite;
     char **suite_metrics; // those of a suite's to judge
@@ -41,6 +42,7 @@ typedef enum {
     SOURCE_JSON,
     SOURCE_BUILTIN,
     SOURCE_FORMULA,
+    SOURCE_FILE, // see Sensor
 } SourceKind;
 
 typedef struct {
@@ -50,12 +52,27 @@ typedef struct {
 
 typedef struct Condition Condition;
 
+// A file from which a metric is read while a trial runs.
+typedef struct {
+    int metric;
+    char *path;
+    const GRegex *regex; // finds the number in it; or NULL if that is all that it holds
+    gboolean is_counter; // the metric is its increase, and not its mean
+} Sensor;
+
+// How to tell that the server which a setup has started is ready. At most one is not NULL.
+typedef struct {
+    GRegex *line;
+    char **argv;
+} Readiness;
+
 // A level's own `setup` and `cleanup`; either may be NULL.
 typedef struct {
     guint factor;
     const char *level; // borrowed from the design
     char **setup, **cleanup;
     GArray *env; // Assignment: the file's and this level's
+    Readiness ready;
 } LevelHooks;
 
 // Everything about the trials of one case and arm, with variables filled in.
@@ -119,6 +136,9 @@ typedef struct {
     char **agree;              // tokens, or "stdout", that must be equal in every arm; or NULL
     char **benchmarks;         // of such cases: the only ones to judge; or NULL
     Tuning *tuning;            // or NULL
+    Readiness ready;           // of the file's own setup
+    GRegex *from, *until;      // the lines at which a trial's clock starts and stops; or NULL
+    GArray *sensors;           // Sensor
     SpecDetail *detail;
 } Spec;
 
@@ -162,6 +182,9 @@ typedef struct {
 // number".
 char *spec_read_metrics(const Spec *spec, GPtrArray *metrics, Captured out, Captured err,
                         double *values);
+
+// Whether it has the built-in metric of that name.
+gboolean spec_measures(const Spec *spec, const char *name);
 
 // Whether any metric is read from stdout, so that it cannot be thrown away.
 gboolean spec_reads_stdout(const Spec *spec);

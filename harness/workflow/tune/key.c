@@ -61,6 +61,19 @@ json_t *recipe_describe(const Spec *spec, guint case_index, guint arm)
                             json_pack("[ob]", words_to_json(recipe->build), spec->relink));
     if (spec->agree)
         json_object_set_new(description, "agree", words_to_json(spec->agree));
+    if (spec->from)
+        json_object_set_new(description, "from", json_from_text(g_regex_get_pattern(spec->from)));
+    if (spec->until)
+        json_object_set_new(description, "until", json_from_text(g_regex_get_pattern(spec->until)));
+    for (guint i = 0; i < spec->sensors->len; i++) {
+        const Sensor *sensor = &g_array_index(spec->sensors, Sensor, i);
+        g_autofree char *name =
+            g_strdup_printf("%s %d", sensor->is_counter ? "counter" : "gauge", sensor->metric);
+        json_object_set_new(
+            description, name,
+            json_pack("[oo]", json_from_text(sensor->path),
+                      json_from_text(sensor->regex ? g_regex_get_pattern(sensor->regex) : NULL)));
+    }
     if (recipe->formulas->len)
         json_object_set_new(description, "formulas", describe_conditions(recipe->formulas));
     return description;
