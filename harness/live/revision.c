@@ -341,7 +341,7 @@ static char *find_foreign_code(const Usage *usage)
         FileUse uses = uses_of(usage, path);
         gboolean compiled = uses & (USE_PROGRAM | USE_LIBRARY) && program_is_compiled(path);
         gboolean in_other =
-            path_inside(usage->other, path) && !g_str_equal(usage->other, usage->users);
+            path_inside(usage->other, path) && g_strcmp0(usage->other, usage->users) != 0;
         gboolean replaced = in_other || (maker_of(path) && is_newer_than_build(path, usage->tree));
         gboolean drives = uses & USE_PROGRAM && usage->own_uses & USE_LIBRARY;
         if (replaced ? gives_nothing || (compiled && !drives)

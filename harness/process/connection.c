@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/install.h"
-#include "process/interrupt.h"
+#include "process/keeper.h"
 #include "process/user.h"
 #include "supervisor/basics.h"
 #include "supervisor/family.h"
@@ -148,6 +148,10 @@ void connection_close(Supervisor *supervisor)
 static gboolean recover(Supervisor *supervisor, GError **error)
 {
     supervisor->lost = TRUE;
+    // Reaping the orphans here would take their stops away from a tracer, and leave them stopped.
+    trace_stop(supervisor->trace);
+    for (guint i = 0; i < supervisor->keepers->len; i++)
+        trace_stop(((Keeper *)supervisor->keepers->pdata[i])->trace);
     await_exit(supervisor);
     replace(supervisor);
     return error_run(error, SUPERVISOR_LOST);

@@ -279,6 +279,15 @@ def test_a_bisection_of_the_same_bytes_names_nothing(aba):
                                        "--build", BUILD, "-o", "out", "./bench"))
 
 
+def test_exact_values_need_no_trial_of_their_own_to_be_observed(aba):
+    Path("e.yaml").write_text(json.dumps({
+        "command": ["sh", "-c", "echo >> log; echo size={n}"], "factors": {"n": [2, 1]},
+        "metrics": {"size": {"exact": True, "better": "lower"}}, "expect": "better"}))
+    aba("check", "e.yaml", "-o", "out")
+    assert len(Path("log").read_text()) == len(rows("out"))
+    assert {uses(record)["libc.so.6"] for record in observed()["records"]} == {"library"}
+
+
 @pytest.mark.parametrize("command, options", [
     ("./bench; cat README", {}),
     ("./bench; [ -e flag ]; true", {"change": {"flag": ""}}),
@@ -366,6 +375,12 @@ def test_a_program_that_refuses_to_be_traced_is_tried_again(aba):
 def test_a_failure_that_is_not_tracings_doing_stands(aba):
     assert "exit 5" in aba("time", "-S", "sh", "[ -e once ] && exit; touch once; exit 5",
                            status=3).stderr
+
+
+def test_a_traced_trial_is_ended_when_its_supervisor_is_killed(aba):
+    assert "supervisor was killed" in aba(
+        "time", "-S", "sh", "--grace", "never", "kill -KILL $PPID; while :; do /bin/true; done",
+        status=3, timeout=60).stderr
 
 
 def test_a_trial_with_very_many_system_calls_is_let_go(aba):
