@@ -25,7 +25,7 @@ require: [jobs > 0, stalls <= STALLS, prompt_tokens == 256]
 metrics:
   prefill_ts: {regex: '^\[ORK BENCH\] prefill: [^=]*= (\S+)', from: stderr, unit: tokens/s, better: higher}
   decode_ts: {regex: '\| decode: [^=]*= (\S+)', from: stderr, unit: tokens/s, better: higher}
-  perplexity: {regex: '^\[ork_ppl\] PPL = (\S+)', better: lower}
+  perplexity: {regex: '^\[ork_ppl\] PPL = (\S+)', better: lower, exact: true}
   prompt_tokens: {regex: '^\[ORK BENCH\] prefill: (\d+) tok', from: stderr, role: info}
   jobs: {from: stderr, role: info}
   stalls: {from: stderr, role: info}

@@ -1,4 +1,5 @@
 """Every shipped experiment, from its file to its tables, on both generations of the double."""
+import json
 import os
 import re
 import shutil
@@ -308,6 +309,15 @@ def test_a_knob_that_costs_quality_fails_the_check(aba, rk3588, tools):
 def test_perplexities_are_shown_with_the_digits_that_tell_them_apart(run, table, rk3588, tools):
     run("knob", KNOB="ORK_COARSE", VALUE="31.5320")
     assert column(table("knob", "perplexity"), "perplexity") == ["31.49", "31.53"]
+
+
+def test_perplexity_alone_takes_seven_trials(aba, rk3588, tools):
+    Path("quality.yaml").write_text(json.dumps({
+        "command": "aba-ork watch -- ork_ppl model.gguf text.txt",
+        "factors": {"cores": {"all": {}, "one": {"env": {"ORK_NPU_MC": 1}}}},
+        "metrics": {"perplexity": read("knob")["metrics"]["perplexity"]}, "expect": "not worse"}))
+    aba("check", "quality.yaml")
+    assert len(rk3588.used()) == 7
 
 
 def test_a_misspelt_knob_is_void(run, rk3588, tools):
