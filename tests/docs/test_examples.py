@@ -169,13 +169,16 @@ def test_shell_example(stage, example):
 
 @pytest.mark.parametrize("example", examples("yaml"))
 def test_experiment_example(aba, programs, monkeypatch, example):
-    experiment = {"command": "true", "trials": 3} | yaml.safe_load(example.replace("500000", "500"))
+    brief = example.replace("500000", "500").replace("-n 20000", "-c 2 -n 300")
+    experiment = {"command": "true", "trials": 3} | yaml.safe_load(brief)
     if "system" in example:
         cpus = sorted(os.sched_getaffinity(0))
         board = sysfs.rk3588("sys", little=(cpus[-1] + 1,), big=(cpus[:1],))
         monkeypatch.setenv("ABA_SYSFS", os.fspath(board))
     if "load:" in example and len(os.sched_getaffinity(0)) < 2:
         pytest.skip("a load needs a CPU of its own")
+    if "redis" in example and not shutil.which("redis-server"):
+        pytest.skip("needs redis-server")
     if "confirm" in experiment:
         write(f"{experiment['confirm']}.yaml", "command: ./matmul\nmetrics: [call_us]\ntrials: 3")
     write("example.yaml", json.dumps(experiment))
