@@ -226,12 +226,37 @@ static char *find_misuse(Observation *self, guint index, gboolean opened_known)
     return g_steal_pointer(&unused);
 }
 
+// `go test` builds as it runs. What it reads of its cache and its own library depends on what is
+// cached already, and it reads all the program's sources every time, so those can speak for it.
+// That is not so with C in the program, whose headers it does not read. Returns a pattern for the
+// files to pass over, or NULL.
+static GRegex *find_go_tool_files(json_t *record)
+{
+    const char *path;
+    json_t *entry;
+    g_autofree char *root = NULL;
+    json_object_foreach (json_object_get(record, "files"), path, entry) {
+        const char *tools = strstr(path, "/pkg/tool/");
+        if (!g_str_equal(json_get_text(entry, "use", ""), "program"))
+            continue;
+        if (program_is_called(path, "(^|-)(ld(\\.\\w+)?|lld|collect2|mold)$"))
+            return NULL;
+        if (!root && tools && g_str_has_suffix(path, "/link"))
+            root = g_regex_escape_string(path, (int)(tools - path));
+    }
+    g_autofree char *pattern =
+        g_strdup_printf("^%s/|^/usr/share/go-|/go-build\\d*/|/go/(pkg/mod|telemetry)/", root ?: "");
+    return root ? g_regex_new(pattern, G_REGEX_RAW, 0, NULL) : NULL;
+}
+
 static gboolean has_outside_files_of(json_t *record, json_t *other)
 {
     const char *path;
     json_t *entry, *files = json_object_get(record, "files");
+    g_autoptr(GRegex) of_go = find_go_tool_files(other);
     json_object_foreach (json_object_get(other, "files"), path, entry)
-        if (*path == '/' && !json_equal(entry, json_object_get(files, path)))
+        if (*path == '/' && !json_equal(entry, json_object_get(files, path)) &&
+            !(of_go && g_regex_match(of_go, path, 0, NULL)))
             return FALSE;
     return TRUE;
 }

@@ -222,8 +222,12 @@ static gboolean looks_alike(const char *path, FileUse uses, const char *twin)
     g_autofree char *a_link = g_file_read_link(path, NULL), *b_link = g_file_read_link(twin, NULL);
     // The loader reads a library in order to map it, but a program that is read is data.
     gboolean as_code = uses & USE_LIBRARY || (uses & USE_CONTENTS) == USE_PROGRAM;
-    return uses & USE_CONTENTS ? same_contents(path, twin, as_code)
-                               : a.st_size == b.st_size && g_strcmp0(a_link, b_link) == 0;
+    // Go and pytest look up every file of a folder, though the size of a document is nothing to
+    // them.
+    gboolean is_prose = g_regex_match_simple("/README[^/]*$|\\.(md|rst)$", path, G_REGEX_RAW, 0);
+    return uses & USE_CONTENTS
+               ? same_contents(path, twin, as_code)
+               : (is_prose || a.st_size == b.st_size) && g_strcmp0(a_link, b_link) == 0;
 }
 
 gboolean revision_looks_alike(GHashTable *files, const char *tree, const char *other)

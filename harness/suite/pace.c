@@ -100,9 +100,13 @@ gboolean suite_choose_paces(SuiteRunner *runner, Study *study, const guint8 *cas
     for (guint arm = 0; arm < runner->arms; arm++)
         if (runner->programs[arm].shortened)
             shortened = runner->programs[arm].adapter;
+    // Builds that were seen to be the same program are so at any pace.
+    gboolean alike =
+        runner->arms > 1 &&
+        json_object_size(json_object_get(study->info.observed, "identical")) == runner->arms - 1;
     for (guint c = 0; c < design->cases->len; c++)
-        paces[c] = cases[c] ? PACE_OWN : paces[c];
-    if (!shortened)
+        paces[c] = !cases[c] ? paces[c] : alike && shortened ? PACE_BRIEF : PACE_OWN;
+    if (!shortened || alike)
         return TRUE;
     Progress *progress = runner->live->control.progress;
     if (!progress->quiet)

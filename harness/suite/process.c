@@ -10,6 +10,7 @@
 #include "suite/parts.h"
 
 #define RESULTS_VARIABLE "{results}"
+#define PLAIN_PATH "^/[\\w/.-]*$" // a shell's line can hold it without quotes
 
 // A shell's line that ends in a plain command, as `cd build && ./bench --flag` does. The groups are
 // what comes before that command, and the command.
@@ -115,6 +116,19 @@ static void ask_in_command(SuiteProgram *program, char ***argv, const Launch *la
     *argv = changed ?: *argv;
 }
 
+static void extend_paths(char **argv, const Call *call)
+{
+    if (!call->path_variable || !g_regex_match_simple(PLAIN_PATH, call->path_folder, 0, 0))
+        return;
+    g_autofree char *pattern = g_strdup_printf("\\b%s=[\\w/.:$-]+(?!\\S)", call->path_variable);
+    g_autofree char *longer = g_strconcat("\\0:", call->path_folder, NULL);
+    g_autoptr(GRegex) assignment = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    for (; *argv; argv++) {
+        g_autofree char *before = *argv;
+        *argv = g_regex_replace(assignment, before, -1, 0, longer, 0, NULL);
+    }
+}
+
 // The tool's names for the benchmarks that are to run, or NULL when those are all that it has.
 static GPtrArray *list_running(const SuiteRunner *self, const SuiteProgram *program,
                                double *slowest_s)
@@ -148,6 +162,7 @@ static gboolean on_launching(Attendant *attendant, const LiveTrial *trial, Launc
     call.only = only;
     process->argv = with_results_path(launch->argv, process->results);
     ask_in_command(program, &process->argv, launch, &call);
+    extend_paths(process->argv, &call);
     launch->argv = process->argv;
     launch->envp = process->envp = call.envp;
     launch->read_whole = TRUE;
@@ -309,11 +324,9 @@ Samples *suite_runner_try(SuiteRunner *runner, guint arm, GError **error)
 
 SuiteRunner *suite_runner_new(Live *live, Executor *inner, GError **error)
 {
-    // The path goes into shells' lines unquoted.
     const char *place = g_get_tmp_dir();
-    char *folder =
-        g_build_filename(g_regex_match_simple("^/[\\w/.-]*$", place, 0, 0) ? place : "/tmp",
-                         "aba-suite-XXXXXX", NULL);
+    char *folder = g_build_filename(g_regex_match_simple(PLAIN_PATH, place, 0, 0) ? place : "/tmp",
+                                    "aba-suite-XXXXXX", NULL);
     if (!g_mkdtemp(folder)) {
         error_run(error, "cannot make %s: %s; set TMPDIR", folder, g_strerror(errno));
         g_free(folder);

@@ -1,5 +1,6 @@
 """Google Benchmark, Go, pytest-benchmark and timeit themselves, with times that are planted."""
 import importlib.util
+import json
 import os
 import shutil
 import subprocess
@@ -8,10 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from repository import git
 from suite.results import GATE, changes, notes, states
 from support import BUILD, rows
 
 needs_go = pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
+needs_pytest_benchmark = pytest.mark.skipif(not importlib.util.find_spec("pytest_benchmark"),
+                                            reason="needs pytest-benchmark")
 
 
 def gate(aba, old, new, *flags, status):
@@ -73,7 +77,7 @@ var _, _ = sync.Once{}, time.Second
 @pytest.fixture
 def go(monkeypatch):
     """Writes a package of benchmarks."""
-    monkeypatch.setenv("GOCACHE", str(BUILD / "go-cache"))
+    monkeypatch.setenv("GOCACHE", str(BUILD / "go-build"))
     Path("go.mod").write_text("module example.org/p\ngo 1.18\n")
 
     def write(folder, text):
@@ -124,7 +128,7 @@ func BenchmarkEncode(b *testing.B) {{ b.Run("small", func(b *testing.B) {{ {repo
     assert {row["status"] for row in rows("run")} == {"ok"}
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("pytest_benchmark"), reason="needs the plugin")
+@needs_pytest_benchmark
 def test_pytest_benchmark(aba, monkeypatch):
     monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
     Path("test_x.py").write_text("""import itertools, os, pytest
@@ -151,3 +155,30 @@ def test_timeit_is_judged_by_its_time_and_not_its_loops(aba):
     old, new = (f"{sys.executable} -S -m timeit -n 20 'sum(range({n}))'" for n in (10, 20000))
     result = aba.json("compare", "--suite", old, new, "--runs", 3)
     assert changes(result)["timeit"] > 20
+
+
+def commit_and_compare(aba, command, *flags):
+    """Commits the folder, then a README, and gives what the gate saw of the two."""
+    git("init", "-q")
+    for message in "code", "readme":
+        Path("README").write_text(message)
+        git("add", "README", *map(str, Path().glob("*.*")))
+        git("commit", "-qm", message)
+    aba("compare", "--git", "HEAD~", "HEAD", "--suite", command, "--runs", 3, "-o", "run", *flags)
+    return json.loads(Path("run/run.json").read_text())["observed"].get("identical")
+
+
+@needs_go
+def test_go_test_is_the_same_program_after_a_change_to_the_readme(aba, go):
+    go(".", 'func BenchmarkA(b *testing.B) { b.ReportMetric(5, "ns/op") }')
+    assert commit_and_compare(aba, "go test -bench .") == {"HEAD": "HEAD~"}
+    assert "usual settings" not in notes(aba.json("analyze", "run"))
+
+
+@needs_pytest_benchmark
+def test_pytest_is_the_same_program_after_a_change_to_the_readme(aba, monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
+    Path("test_x.py").write_text("import os\ndef test_a(benchmark):\n"
+                                 "    assert 'GIT_DIR' not in os.environ\n    benchmark(int)\n")
+    command = f"env PYTHONPATH=. {sys.executable} -m pytest"
+    assert commit_and_compare(aba, command) == {"HEAD": "HEAD~"}

@@ -10,6 +10,18 @@ Hook = TypeVar("Hook")
 early: Callable[[Hook], Hook] = pytest.hookimpl(optionalhook=True, tryfirst=True)
 failed: set[str] = set()
 
+# As it loads, pytest-benchmark has git look through the whole tree. That is slow, and aba would
+# take every file for one that the benchmarks read. So git finds nothing until the plugins are in.
+git_dir = os.environ.get("GIT_DIR")
+os.environ["GIT_DIR"] = os.devnull
+
+
+@early
+def pytest_load_initial_conftests() -> None:
+    os.environ.pop("GIT_DIR", None)
+    if git_dir is not None:
+        os.environ["GIT_DIR"] = git_dir
+
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:
     only = set(os.environ.get("ABA_PYTEST_ONLY", "").splitlines())

@@ -14,6 +14,9 @@ typedef struct {
     GPtrArray *words; // char *: the user's words after those
     GPtrArray *added; // char *: aba's words, which go before the user's
     char **envp;
+    // A search path in `envp` and the folder that aba has put last in it, for when the command sets
+    // that variable anew; or NULL.
+    const char *path_variable, *path_folder;
     const char *results; // a path of this process's own, where there is nothing yet
     Pace pace;
     const GPtrArray *only; // char *: the tool's names for the benchmarks to run; NULL for all

@@ -21,6 +21,8 @@ static void ask(Call *call)
     g_autofree char *plugin = install_data("harness/suite/pytest-plugin");
     const char *path = g_environ_getenv(call->envp, "PYTHONPATH") ?: "";
     call_set(call, "PYTHONPATH", "%s%s%s", path, *path ? ":" : "", plugin);
+    call->path_variable = "PYTHONPATH";
+    call->path_folder = g_intern_string(plugin);
     g_autofree char *filter = call_filter(call, NULL, "\n");
     call_set(call, "ABA_PYTEST_ONLY", "%s", filter ?: "");
 }
