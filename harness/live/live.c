@@ -133,17 +133,6 @@ Launch live_trial_launch(const Live *live, const LiveTrial *begun)
     return launch;
 }
 
-GPtrArray *live_keepers(const Live *live, const LiveTrial *begun)
-{
-    GPtrArray *keepers = g_ptr_array_new();
-    g_ptr_array_add(keepers, live->setup_keeper);
-    if (begun->variant->keepers)
-        g_ptr_array_extend(keepers, begun->variant->keepers, NULL, NULL);
-    if (begun->keeper)
-        g_ptr_array_add(keepers, begun->keeper);
-    return keepers;
-}
-
 gboolean live_launching(Live *live, const LiveTrial *begun, Launch *launch, GError **error)
 {
     for (Attendant *each = live->attendants; each; each = each->next)

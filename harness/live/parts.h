@@ -22,7 +22,16 @@ gboolean live_begin(Live *live, const Trial *trial, LiveTrial *begun, Outcome *o
 Launch live_trial_launch(const Live *live, const LiveTrial *begun);
 
 // The hooks (Keeper) that may have left a server for it: first the file's setup, or else NULL.
-GPtrArray *live_keepers(const Live *live, const LiveTrial *begun);
+static inline GPtrArray *live_keepers(const Live *live, const LiveTrial *begun)
+{
+    GPtrArray *keepers = g_ptr_array_new();
+    g_ptr_array_add(keepers, live->setup_keeper);
+    if (begun->variant->keepers)
+        g_ptr_array_extend(keepers, begun->variant->keepers, NULL, NULL);
+    if (begun->keeper)
+        g_ptr_array_add(keepers, begun->keeper);
+    return keepers;
+}
 
 // Tell the attendants.
 gboolean live_launching(Live *live, const LiveTrial *begun, Launch *launch,
