@@ -166,7 +166,7 @@ const Situation situations[] = {
 
     // Gates, arms of other shapes, lone arms and few blocks.
     GATE("quiet", .least = 95, .most_trials = 55, .beside_method_2 = 0.75),
-    GATE("pinned", .beside_method_2 = 0.75), GATE("unpinned", .beside_method_2 = 0.75),
+    GATE("pinned", .beside_method_2 = 0.75), GATE("unpinned", SHORT, .beside_method_2 = 0.75),
     GATE("bursty", .beside_method_2 = 0.75),
     GATE("public/azure-launch-burstable", .beside_method_2 = 1), GATE("public/azure-redis-get", .beside_method_2 = 1),
     GATE("public/azure-memcpy", .beside_method_2 = 1), GATE("public/jetson-free", .beside_method_2 = 1),

@@ -2,7 +2,7 @@
 
 // A shift of this many errors is reason to go on, though not to void. An arm that slows the next
 // trial makes a false gain, and is far likelier than its opposite, so a gain is held sooner.
-static const double SUSPICIOUS = 2, SUSPICIOUS_FOR_GAIN = 1;
+static const double SUSPICIOUS = 2, SUSPICIOUS_FOR_GAIN = 1, SUSPICIOUS_IF_WARY = 0.5;
 
 // A rhythm can keep step with a few blocks, and the test has little power in them. So until there
 // are this many, the plain estimate can hold a verdict back, and nothing is void.
@@ -106,7 +106,7 @@ static gboolean shift_matters(const Answer *answer, double shift)
     return reaches_margin(answer_design(answer), estimate_change(&answer->estimate, unbiased));
 }
 
-void v2_check_return(Answer *answer)
+void v2_check_return(Answer *answer, gboolean wary)
 {
     // Simultaneous trials have no order.
     if (((const RefinedEstimate *)answer->estimate.state)->draws.simultaneous)
@@ -116,7 +116,12 @@ void v2_check_return(Answer *answer)
     gboolean matters = shift_matters(answer, shift.value);
     if (!matters && !reaches_margin(answer_design(answer), change))
         return;
-    gboolean gain = as_gain(answer_metric(answer), answer->for_holding).low > 0;
+    double least_gain = as_gain(answer_metric(answer), answer->for_holding).low;
+    double suspicious = least_gain > 0 ? SUSPICIOUS_FOR_GAIN : SUSPICIOUS;
+    if (wary && least_gain > -answer_design(answer)->margin && !has_enough(&answer->estimate))
+        suspicious = 0;
+    else if (wary && least_gain > 0)
+        suspicious = SUSPICIOUS_IF_WARY;
     double errors = fabs(shift.value) / shift.error;
     if (has_enough(&answer->estimate) && errors > SUSPICIOUS &&
         errors > stats_critical_t(answer->alphas.check, shift.freedom)) {
@@ -124,7 +129,7 @@ void v2_check_return(Answer *answer)
             answer_void(answer, VOID_RETURN, (Note){NOTE_NO_RETURN, .figures = {change}});
         else
             notes_add(answer->notes, (Note){NOTE_RETURN_SKEWS, .figures = {change}});
-    } else if (matters && errors > (gain ? SUSPICIOUS_FOR_GAIN : SUSPICIOUS)) {
+    } else if (matters && errors > suspicious) {
         answer->held = TRUE;
         answer->verdict = VERDICT_INCONCLUSIVE;
         notes_add(answer->notes, (Note){NOTE_RETURN_IN_DOUBT, .figures = {change}});

@@ -81,7 +81,7 @@ static void check(Answer *answer)
     if (!answer->estimate.state)
         return;
     v2_note_tail(answer);
-    v2_check_return(answer);
+    v2_check_return(answer, FALSE);
 }
 
 // Whether it rules out a loss without showing a gain, as an arm that is seldom slow would.

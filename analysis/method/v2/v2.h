@@ -159,5 +159,6 @@ Interval v2_tested_interval(const Estimate *estimate, double alpha);
 void v2_note_tail(Answer *answer);
 
 // return_check.c: the A-B-A check, which asks whether the baseline is the same after a trial of the
-// arm as after one of its own. It takes an estimate that v2_refine has seen.
-void v2_check_return(Answer *answer);
+// arm as after one of its own. It takes an estimate that v2_refine has seen. If `wary`,
+// any shift that matters holds back a pass until the check has enough blocks.
+void v2_check_return(Answer *answer, gboolean wary);

@@ -24,7 +24,8 @@ static const double CHEAP_FOR_CLAIM_S = 3, CHEAP_S = 0.5;
 static const double UNCLAIMED_S = 60;
 // A claim on an arm's own value is decided only after watching it for this long.
 static const double WATCH_S = 3;
-// The mean is noisier than the median. Until the two part, it need only rule out this many margins.
+// The mean is noisier than the median. Until the two part, it need only rule out this many margins,
+// at a level that does not pay for the repeated looks.
 static const double MEAN_MARGINS = 3;
 
 static double loss_sign(const Selection *of)
@@ -274,10 +275,11 @@ static void allow_for_mean(const Answer *answer, guint forgiven, gboolean passes
     double sign = loss_sign(&estimate->of), margin = estimate_margin(estimate);
     double loss = sign * mean.value;
     if (passes) {
-        double bound = MIN(loss + stats_half_width(mean, alpha),
-                           sign * own.value + stats_half_width(own, alpha));
         gboolean parted =
             loss - sign * refined->typical.value > MAX(margin, 3 * refined->typical.error);
+        alpha = parted ? alpha : (1 - answer_design(answer)->confidence) / 2;
+        double bound = MIN(loss + stats_half_width(mean, alpha),
+                           sign * own.value + stats_half_width(own, alpha));
         loss = MAX(loss, bound - (parted ? 0 : (MEAN_MARGINS - 1) * margin));
     }
     change->low = MIN(change->low, sign < 0 ? estimate_change(estimate, -loss) : change->low);

@@ -49,17 +49,27 @@ static Interval bound_by_blocks(const Estimate *estimate, Interval interval, dou
     double base;
     g_autoptr(GArray) contrasts = pairing_values(&estimate->of, &base);
     Student plain = stats_mean((double *)contrasts->data, contrasts->len);
+    // A window's ends are in fixed places, so only its spacers can be trusted.
+    gboolean windows = !refined->draws.chain && !refined->draws.simultaneous;
+    plain = windows ? refined->paired : plain;
     if (!(refined->paired.error < 2 * plain.error) || estimate->tick > plain.error)
         return interval;
+    Interval tested = interval;
     double reach = WIDEST * stats_half_width(plain, alpha);
     interval.low = MAX(interval.low, plain.value - reach);
     interval.high = MIN(interval.high, plain.value + reach);
     // All n blocks fall on one side of the median with probability 2 / 2^n.
-    if (ldexp(2, -(int)contrasts->len) <= alpha) {
+    if (!windows && ldexp(2, -(int)contrasts->len) <= alpha) {
         Moments range = stats_moments((double *)contrasts->data, contrasts->len);
         interval.low = MAX(interval.low, range.least);
         interval.high = MIN(interval.high, range.most);
     }
+    // An arm that slows the next trial fools the plain t test, so only the test may show a gain.
+    const Design *design = estimate->of.counted->study->design;
+    if (design_metric(design, estimate->of.metric)->higher_is_better)
+        interval.low = MIN(interval.low, MAX(tested.low, 0));
+    else
+        interval.high = MAX(interval.high, MIN(tested.high, 0));
     return widened(interval, interval.value, interval.value);
 }
 
@@ -230,7 +240,7 @@ static void check(Answer *answer)
     const RefinedEstimate *refined = answer->estimate.state;
     if (!refined)
         return;
-    v2_check_return(answer);
+    v2_check_return(answer, TRUE);
     answer->has_typical = refined->tail_decides && answer->claimed;
     if (answer->has_typical) {
         answer->typical_for_holding = typical_change(&answer->estimate, answer->alphas.holds);
