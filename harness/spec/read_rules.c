@@ -80,6 +80,13 @@ gboolean read_rules(Spec *spec, const Overrides *flags, GError **error)
     spec->loop = flags->loop || node_get_number(root, "loop", 0) != 0;
     design->turns = sliced ? TURNS_SLICED : spec->loop ? TURNS_LOOP : TURNS_NONE;
     design->suite = flags->suite || node_get_number(root, "suite", 0) != 0;
+    // A suite's executor fills this in, with another path for each process.
+    if (design->suite) {
+        SpecDetail *detail = spec->detail;
+        node_put(detail->pool, detail->built_ins, "results", NODE_TEXT, "{results}")->literal =
+            TRUE;
+        detail_declare(detail, detail->built_ins);
+    }
     if (flags->suite_metrics && !design->suite)
         return error_input(error, "--metric chooses among a suite's metrics; add --suite");
     design->confidence = node_get_number(root, "confidence", design->confidence);

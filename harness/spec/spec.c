@@ -130,12 +130,6 @@ gboolean spec_read(Spec *spec, Node *root, const Overrides *overrides, GError **
     if (overrides->factors && root->kind == NODE_MAP &&
         !replace_factors(detail, overrides->factors, error))
         return FALSE;
-    // A suite's executor fills this in, with another path for each process.
-    if (overrides->suite || (root->kind == NODE_MAP && node_get(root, "suite"))) {
-        node_put(detail->pool, detail->built_ins, "results", NODE_TEXT, "{results}")->literal =
-            TRUE;
-        detail_declare(detail, detail->built_ins);
-    }
     return keys_check(detail->root, node_get(root, "space") ? TUNING_FILE : EXPERIMENT_FILE,
                       error) &&
            read_rules(spec, overrides, error) && read_cases(spec, overrides, error) &&

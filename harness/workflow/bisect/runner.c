@@ -89,18 +89,17 @@ static Spec *spec_of_last(const PairRunner *runner, GError **error)
         overrides.precision = runner->request->extension.precision;
     char *only_case[] = {bisection->case_name, NULL};
     char **metrics = first ? runner->request->reading.metrics : (char *[]){bisection->metric, NULL};
-    const Design *whole = runner->spec->design;
-    if (!first &&
-        (whole->suite ? !g_str_equal(bisection->case_name, GEOMEAN_NAME) : whole->cases->len > 1))
+    const Design *ends = first ? NULL : runner->ends->design;
+    int case_index = ends ? design_find(ends->cases, bisection->case_name) : NONE;
+    if (ends && ends->cases->len > 1 && case_index != design_geomean(ends))
         overrides.cases = only_case;
-    if (whole->suite)
+    if (runner->spec->design->suite)
         overrides.suite_metrics = g_steal_pointer(&metrics);
     g_autoptr(Spec) spec = spec_at_revisions(runner->spec, pair, &overrides, error);
     if (!spec || (metrics && !choose_metrics(spec->design, (const char *const *)metrics, error)))
         return NULL;
     // Where the ends failed the check on taking turns, the commits between them would too.
-    const Design *ends = first ? NULL : runner->ends->design;
-    if (ends && !design_takes_turns(ends, design_find(ends->cases, bisection->case_name)))
+    if (ends && !design_takes_turns(ends, case_index))
         spec->design->turns = TURNS_NONE;
     guint refuted = 0;
     for (guint i = 0; i < bisection->lines->len; i++)
