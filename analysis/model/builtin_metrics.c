@@ -1,5 +1,7 @@
 #include "model/builtin_metrics.h"
 
+#include <math.h>
+
 #define AT(member) offsetof(Measurement, member)
 #define COUNTED(counter) STORED_DOUBLE, AT(counts[counter]), .when = WHEN_COUNTED
 
@@ -65,6 +67,6 @@ double builtin_metric_value(const BuiltinMetric *metric, const Measurement *meas
     const void *member = G_STRUCT_MEMBER_P(measured, metric->offset);
     const struct timeval *time = member;
     if (metric->type == STORED_TIMEVAL)
-        return (double)time->tv_sec + (double)time->tv_usec / 1e6;
+        return time->tv_sec < 0 ? NAN : (double)time->tv_sec + (double)time->tv_usec / 1e6;
     return metric->type == STORED_LONG ? (double)*(const long *)member : *(const double *)member;
 }

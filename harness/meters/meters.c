@@ -115,6 +115,9 @@ static char *take_part(Meters *self, const Finished *finished, Measurement *meas
     if (*suspicions >= SUSPECT_TRIALS)
         return g_strdup_printf("its line came %s, so its output may be buffered; " FLUSH,
                                at_exit ? "only as it ended" : "amid thousands of bytes");
+    // CPU time that includes what came before the part would be given as the cause of its change.
+    if (self->spec->from)
+        measured->usage.ru_utime.tv_sec = measured->usage.ru_stime.tv_sec = -1;
     // To a profile, the part is one call of a timed loop.
     measured->wall_s = measured->call_s = round((until_s - from_s) * 1e9) / 1e9;
     measured->span = (TimedSpan){(gint64)(from_s * 1e6), (gint64)(until_s * 1e6), 1};

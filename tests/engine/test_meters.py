@@ -41,6 +41,7 @@ def test_a_slower_part_is_worse_in_a_run_that_is_faster(aba):
                     "--out", "out", status=1)
     assert "worse" in json.dumps(done)
     assert min(column("wall_s")) < 0.2
+    assert {row["user_s"] for row in rows("out")} == {""}
 
 
 @pytest.mark.parametrize("flags, command, said", [
