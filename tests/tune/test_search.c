@@ -177,7 +177,7 @@ static void test_recorded_noise(const void *data)
 
 int main(int argc, char **argv)
 {
-    static const Recorded traces[] = {{"pinned", 200}, {"unpinned", 900}, {"bursty", 400}};
+    static const Recorded traces[] = {{"pinned", 240}, {"unpinned", 900}, {"bursty", 400}};
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/score/drift-and-rhythm", test_scores_see_through_drift_and_rhythm);
     g_test_add_func("/search/unrecorded-noise", test_unrecorded_noise);

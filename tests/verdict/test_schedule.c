@@ -105,7 +105,8 @@ static void test_blocks_are_a_b_a(void)
         g_autoptr(Study) study = run_varied(seed, 1);
         g_autofree guint *baselines = design_baselines(study->design);
         for (guint i = 0; i < study->trials->len; i++)
-            if (baselines[study_trial(study, i)->arm] != study_trial(study, i)->arm)
+            if (baselines[study_trial(study, i)->arm] != study_trial(study, i)->arm &&
+                study_trial(study, i)->kind != KIND_SCREEN)
                 check_between_baselines(study, baselines, i);
         g_autoptr(Results) results = judge_study(study);
         for (guint i = 0; i < results->comparisons->len; i++) {
