@@ -417,7 +417,7 @@ static char *take_sighting(Observation *self, guint index, const Trace *trace, G
         served |= g_hash_table_contains(keeper->trace->addresses,
                                         trace && trace->server ? trace->server : "");
     }
-    if (!unseen && trace->server && !served &&
+    if (!unseen && trace && trace->server && !served &&
         !g_hash_table_contains(trace->addresses, trace->server))
         unseen = g_strdup_printf("what the server at %s did", trace->server);
     seen->traced = trace || self->attempt == ATTEMPT_UNTRACED;
