@@ -13,15 +13,17 @@ TABLES = {
     "open-faults/tables/input-size.csv": [-40, -40, 25],
     "open-faults/tables/array-size-run.csv": ([-20] * 4, "--arm-column cutoff"),
     "open-faults/tables/server-name.csv": (
-        [-87, 6678, 7900, 5678, 6344, 7011], "--arm-column Server Name"),
-    "open-faults/tables/rounds-zh.md": [158],
-    "open-faults/tables/rounds-and-mean.md": [10, 9],
-    "open-faults/tables/seeds-with-std.csv": [27, 215],
+        [-87, 6678, 7900, 5678, 6344, 7011],
+        "--arm-column Server Name --ignore-column Concurrency"),
+    "open-faults/tables/rounds-zh.md": ([158], "--arm-column 核数"),
+    "open-faults/tables/rounds-and-mean.md": ([10, 9], "--arm-column threads"),
+    "open-faults/tables/seeds-with-std.csv": (
+        [27, 1, 215], "--trial-column seed --arm-column batch"),
     "open-faults/tables/procs-docs.csv": ([-42, -67] * 2, "--arm-column procs"),
     "faults/versions.csv": [80, 80], "faults/two-tables.csv": [-20, 20],
     "faults/blank-label.csv": [25, -12], "faults/branches.csv": [-20, 200],
     "faults/requests.csv": [-50], "faults/errors.csv": [398], "faults/run-id.csv": [-20, -20],
-    "faults/mixed-units.csv": [-50, -50], "faults/ktile.csv": [-20],
+    "faults/mixed-units.csv": [-50, -50], "faults/ktile.csv": ([-20], "--arm-column ktile"),
     "faults/two-metrics.csv": [-20, 20], "faults/after-before.csv": [-20],
     "faults/warm-up-row.csv": [-20], "faults/aligned-gap.txt": [-20], "faults/minutes.csv": [-16],
     "faults/sizes.csv": [30], "faults/wiki-ratio-in-cell.tsv": [-20, -10, -25, -20],
@@ -50,8 +52,9 @@ def test_tables_that_give_no_verdict(aba, shared):
     refusal = aba("analyze", tables / "rknn-old.log", tables / "rknn-new.log", status=2).stderr
     assert "is a log" in refusal and "regex" in refusal
     assert "limit" in aba("analyze", shared / "faults/huge.csv", status=2).stderr
-    for name in "pass-fail.csv", "crashed.csv":
-        [only] = aba.json("analyze", shared / "faults" / name, status=3)["comparisons"]
+    status = commands(aba("analyze", shared / "faults/pass-fail.csv", status=2))[0]
+    for words in status, ["analyze", shared / "faults/crashed.csv"]:
+        [only] = aba.json(*words, status=3)["comparisons"]
         assert only["verdict"] == "void"
 
 

@@ -71,6 +71,8 @@ def test_every_peer_file_is_read_or_says_that_it_has_no_samples(aba, peers):
     for path in sorted(peers.glob("*/*")):
         if any(map(path.match, summaries)):
             assert "no samples" in aba("analyze", path, status=2).stderr, path
+        elif path.stem in ("AtmWtAg", "SiRstv"):
+            assert "--arm-column Instrument" in aba("analyze", path, status=2).stderr
         elif path.name != "SOURCES.md":
             assert aba.json("analyze", path)["summaries"], path
 
@@ -185,7 +187,8 @@ def test_nist_summary_statistics(aba, peers, name, tolerance):
 @pytest.mark.parametrize("name, statistic", [("AtmWtAg", 15.9467335677930),
                                              ("SiRstv", 1.18046237440255)])
 def test_nist_groups_give_the_certified_f(aba, peers, name, statistic):
-    groups = aba.json("analyze", peers / "nist" / f"{name}.dat")["summaries"]
+    groups = aba.json("analyze", peers / "nist" / f"{name}.dat",
+                      "--arm-column", "Instrument")["summaries"]
     total = sum(g["count"] for g in groups)
     mean = sum(g["count"] * g["mean"] for g in groups) / total
     between = sum(g["count"] * (g["mean"] - mean) ** 2 for g in groups) / (len(groups) - 1)

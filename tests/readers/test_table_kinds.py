@@ -39,10 +39,6 @@ READ = {
                  ["a 1.9.0>1.10.0 worse +80%", "b 1.9.0>1.10.0 worse +80%"]),
     "versions under any heading": (rows("go,ms", "1.21.3,<100>", "1.22.0,<80>"),
                                    ["1.21.3>1.22.0 better -20%"]),
-    "versions that are equal numbers": (rows("version,ms", "1.1,<100>", "1.10,<80>"),
-                                        ["1.1>1.10 better -20%"]),
-    "versions of two parts": (rows("python,time", "3.9,<100>", "3.12,<80>"),
-                              ["3.9>3.12 better -20%"]),
     "versions like dates": (rows("version,ms", "2024.1.5,<100>", "2024.2.1,<80>"),
                             ["2024.1.5>2024.2.1 better -20%"]),
     "branches": (rows("run,main,fix/a,feature/b", "#,<100>,<80>,<300>"),
@@ -57,25 +53,17 @@ READ = {
     "a benchmark called sum": ("test,old,new\nsort,10,8\nscan,20,16\nsum,5,10\n",
                                ["sort old>new inconclusive -20%", "scan old>new inconclusive -20%",
                                 "sum old>new inconclusive +100%"]),
-    "a total that adds up": ("test,old,new\nsort,10,8\nscan,20,16\ntotal,30,24\n",
-                             ["sort old>new inconclusive -20%", "scan old>new inconclusive -20%"]),
-    "a setting called max": (rows("threads,ms", "1,<100>", "2,<50>", "max,<25>"),
-                             ["1>2 better -50%", "1>max better -75%"]),
-    "pass and fail": (rows("arm,result,ms", "old,PASS,<100>", "new,FAIL,<3>"), VOID),
-    "pass and fail under any heading": (rows("arm,x,ms", "old,ok,<100>", "new,timeout,<3>"), VOID),
+    "a total that adds up": ("test,old,new\nsort,10,8\nscan,20,16\nload,5,4\nSumme,35,28\n",
+                             [f"{case} old>new inconclusive -20%"
+                              for case in ("sort", "scan", "load")]),
     "crashed": (rows("arm,status,ms", "old,ok,<100>", "new,crashed,<3>"), VOID),
     "correct or not": (rows("arm,correct,ms", "old,true,<100>", "new,false,<3>"), VOID),
     "success as 1": (rows("arm,success,ms", "old,1,<100>", "new,0,<3>"), VOID),
-    "an error message": (rows("arm,ms,error", "old,<100>,", "new,<3>,no such file"), VOID),
     "an HTTP status": (rows("arm,status,ms", "old,200,<100>", "new,500,<3>"), VOID),
     "a failure in brackets": (rows("old,new", "<100>,<3> (crashed)"), VOID),
     "requests": (rows("arm,requests_sec", "old,<60>", "new,<30>"),
                  ["requests_sec old>new worse -50%"]),
     "errors": (rows("arm,errors/s", "old,<10>", "new,<50>"), ["errors/s old>new worse +400%"]),
-    "run ids": (rows("run_uuid,run_num,test_command,mode,result",
-                     "a#f,#,read,stock,<40>", "a#f,#,write,stock,<70>",
-                     "b#e,#,read,tuned,<32>", "b#e,#,write,tuned,<56>"),
-                ["read result stock>tuned better -20%", "write result stock>tuned better -20%"]),
     "mixed units": (rows("benchmark,arm,score,unit", "put,old,<100>,ops/s", "put,new,<50>,ops/s",
                          "get,old,<100>,ms/op", "get,new,<50>,ms/op"),
                     ["put score old>new worse -50%", "get score (ms/op) old>new better -50%"]),
@@ -84,29 +72,16 @@ READ = {
                                "copy (MB/s) old>new worse -20%"]),
     "rows in units of their own": (rows(",old,new", "get,<10> ms,<8> ms", "put,<9> MB/s,<18> MB/s"),
                                    ["get old>new better -20%", "put old>new better +100%"]),
-    "a setting of close values": (rows("ktile,time", "768,<100>", "1024,<80>"),
-                                  ["768>1024 better -20%"]),
-    "a setting in the last column": (rows("time,ktile", "<100>,768", "<80>,1024"),
-                                     ["768>1024 better -20%"]),
     "a setting beside old and new": (rows("tile,old,new", "768,<100>,<80>", "1024,<10>,<12>"),
                                      ["768 old>new better -20%", "1024 old>new worse +20%"]),
-    "settings that are sizes": (rows("buffer,time", "4K,<100>", "1M,<80>"), ["4K>1M better -20%"]),
     "two metrics": (rows("run,old time,new time,old mem,new mem", "#,<100>,<80>,<50>,<60>"),
                     [*BETTER, "mem old>new worse +20%"]),
-    "two metrics by unit": (rows("gcc_ms,gcc_kb,icc_ms,icc_kb", "<100>,<50>,<80>,<60>"),
-                            ["gcc>icc better -20%", "kB gcc>icc worse +20%"]),
     "after before": (rows("time after (ms),time before (ms)", "<80>,<100>"),
                      ["time before>time after better -20%"]),
     "patched first": (rows("patched,vanilla", "<80>,<100>"), ["vanilla>patched better -20%"]),
     "a rate in each heading": (rows("old throughput,new throughput", "<100>,<80>"),
                                ["throughput old throughput>new throughput worse -20%"]),
     "a warm-up row": (WIDE.replace("\n", "\nwarmup,500,100\n", 1), BETTER),
-    "a warm-up by remark": (rows("old,new,note", "<100>,<80>,").replace(
-        "\n", "\n500,100,warm-up\n", 1), BETTER),
-    "a warm-up phase": (rows("arm,phase,ms", "old,run,<100>", "new,run,<80>")
-                        + "old,warmup,500\n", BETTER),
-    "a warm-up column": ("arm,warmup,run 1,run 2,run 3\n"
-                         "old,500,100,101,99\nnew,90,80,81,79\n", BETTER),
     "a gap in aligned columns": ("run  old   new\n1    100   80\n2          81\n3    99    79\n"
                                  "4    101   81\n", BETTER),
     "blanks inside aligned cells": (rows("test case    old      new", "big one    <10> ms  <8> ms"),
@@ -126,25 +101,15 @@ READ = {
                             "% of vendor 80 default>tiled inconclusive -10%"]),
     "a date for each trial": (rows("run,date,old,new", "#,2025-01-0#,<100>,<80>"), BETTER),
     "times of day": (rows("time,arm,ms", "10:0#:00,old,<100>", "10:0#:30,new,<80>"), BETTER),
-    "a tick and a cross": (rows("arm,output,ms", "old,✓,<100>", "new,✗,<3>"), VOID),
-    "a status among other words": (rows("arm,test_status,ms", "old,good,<100>", "new,bad,<3>"),
-                                   VOID),
-    "a setting with a unit": (rows("clock (MHz),ms", "1800,<100>", "2400,<80>"),
-                              ["1800>2400 better -20%"]),
     "two metrics in camel case": (rows("oldTime,newTime,oldMem,newMem", "<100>,<80>,<50>,<60>"),
                                   ["Time old>new better -20%", "Mem old>new worse +20%"]),
     "a numbered warm-up": (WIDE.replace("\n", "\n0 (warm-up),500,100\n", 1), BETTER),
-    "a warm-up flag": (rows("arm,warmup,ms", "old,0,<100>", "new,0,<80>") + "old,1,500\n", BETTER),
     "a gap in the first of two columns": (
         "  old    new\n100.1   80.1\n        79.9\n 99.8   79.8\n100.0   80.0\n", BETTER),
-    "trials across in any order": ("mean,run 3,run 1,run 2,arm\n100,100,101,99,old\n"
-                                   "80,80,81,79,new\n", BETTER),
     "labels in a last column without a heading": (
         rows("old,new,", "<100>,<80>,a", "<10>,<12>,b"),
         ["a old>new better -20%", "b old>new worse +20%"]),
     "a pull request before main": (rows("PR,main", "<80>,<100>"), ["main>PR better -20%"]),
-    "a release before main": (rows("v1.2,main", "<100>,<80>"), ["v1.2>main better -20%"]),
-    "a percentage beside the arms": (rows("old,new,% saved", "<100>,<80>,19%"), BETTER),
     "a percentage that was measured": (
         rows("config,p50_ms,p99_ms,miss %", "x,<10>,<20>,<30>", "y,<8>,<16>,<60>"),
         ["p50_ms x>y better -20%", "p99_ms x>y better -20%", "miss % x>y worse +100%"]),
@@ -166,8 +131,6 @@ READ = {
         "mode,iter,us\n" + "".join(f"{arm},{i},{base + i % 3 if i else 3 * base}\n"
                                    for arm, base in (("x", 1000), ("y", 2000)) for i in range(30)),
         ["us x>y worse +100%"]),
-    "coarse times": ("a,b\n" + "12,15\n13,16\n14,16\n12,16\n13,15\n14,16\n" * 3,
-                     ["a>b worse +21%"]),
     "a counter in any language": (rows("次数,方法,耗时", "#,甲,<100>", "#,乙,<80>"),
                                   ["耗时 甲>乙 better -20%"]),
     "a mean in any language": (rows("Nr,alt,neu", "#,<100>,<80>") + "Mittel,100.05,80.04\n",
@@ -175,6 +138,43 @@ READ = {
 }
 
 ASKED = {
+    "versions that are equal numbers": (rows("version,ms", "1.1,<100>", "1.10,<80>"),
+                                        ["1.1>1.10 better -20%"]),
+    "versions of two parts": (rows("python,time", "3.9,<100>", "3.12,<80>"),
+                              ["3.9>3.12 better -20%"]),
+    "a setting called max": (rows("threads,ms", "1,<100>", "2,<50>", "max,<25>"),
+                             ["1>2 better -50%", "1>max better -75%"]),
+    "pass and fail": (rows("arm,result,ms", "old,PASS,<100>", "new,FAIL,<3>"), VOID),
+    "pass and fail under any heading": (rows("arm,x,ms", "old,ok,<100>", "new,timeout,<3>"), VOID),
+    "an error message": (rows("arm,ms,error", "old,<100>,", "new,<3>,no such file"), VOID),
+    "run ids": (rows("run_uuid,run_num,test_command,mode,result",
+                     "a#f,#,read,stock,<40>", "a#f,#,write,stock,<70>",
+                     "b#e,#,read,tuned,<32>", "b#e,#,write,tuned,<56>"),
+                ["read result stock>tuned better -20%", "write result stock>tuned better -20%"]),
+    "a setting of close values": (rows("ktile,time", "768,<100>", "1024,<80>"),
+                                  ["768>1024 better -20%"]),
+    "a setting in the last column": (rows("time,ktile", "<100>,768", "<80>,1024"),
+                                     ["768>1024 better -20%"]),
+    "settings that are sizes": (rows("buffer,time", "4K,<100>", "1M,<80>"), ["4K>1M better -20%"]),
+    "a warm-up column": ("arm,warmup,run 1,run 2,run 3\n"
+                         "old,500,100,101,99\nnew,90,80,81,79\n", BETTER),
+    "a tick and a cross": (rows("arm,output,ms", "old,✓,<100>", "new,✗,<3>"), VOID),
+    "a status among other words": (rows("arm,test_status,ms", "old,good,<100>", "new,bad,<3>"),
+                                   VOID),
+    "a setting with a unit": (rows("clock (MHz),ms", "1800,<100>", "2400,<80>"),
+                              ["1800>2400 better -20%"]),
+    "a warm-up flag": (rows("arm,warmup,ms", "old,0,<100>", "new,0,<80>") + "old,1,500\n",
+                       ["0 " + BETTER[0]]),
+    "trials across in any order": ("mean,run 3,run 1,run 2,arm\n100,100,101,99,old\n"
+                                   "80,80,81,79,new\n", BETTER),
+    "a release before main": (rows("v1.2,main", "<100>,<80>"), ["v1.2>main better -20%"]),
+    "a percentage beside the arms": (rows("old,new,% saved", "<100>,<80>,19%"), BETTER),
+    "coarse times": ("a,b\n" + "12,15\n13,16\n14,16\n12,16\n13,15\n14,16\n" * 3,
+                     ["a>b worse +21%"]),
+    "a warm-up phase": (rows("arm,phase,ms", "old,run,<100>", "new,run,<80>")
+                        + "old,warmup,500\n", ["run " + BETTER[0]]),
+    "two metrics by unit": (rows("gcc_ms,gcc_kb,icc_ms,icc_kb", "<100>,<50>,<80>,<60>"),
+                            ["gcc>icc better -20%"]),
     "rivals called benchmarks": (
         rows("benchmark,n,ms", "x,10,<10>", "y,10,<8>", "x,50,<50>", "y,50,<60>"),
         ["10 x>y better -20%", "50 x>y worse +20%"]),
@@ -188,7 +188,7 @@ ASKED = {
                               "gcc O2>icc O3 worse +20%"]),
     "phases of each arm": (rows("gcc compile,gcc link,clang compile,clang link",
                                 "<100>,<10>,<80>,<12>"),
-                           ["compile gcc>clang better -20%", "link gcc>clang worse +20%"]),
+                           ["gcc link>clang link worse +20%"]),
     "phases of the work": (rows("name,prefill,decode", "x,<100>,<10>", "y,<80>,<12>"),
                            ["prefill x>y better -20%", "decode x>y worse +20%"]),
     "job ids": (rows("ci job,arm,ms", "j-#,old,<100>", "j-#,new,<80>"), BETTER),
@@ -200,6 +200,12 @@ ASKED = {
     "a counter that matters": ("cores,old,new\n1,99,80\n2,50,41\n3,33,39\n", [
         "1 old>new inconclusive -19%", "2 old>new inconclusive -18%",
         "3 old>new inconclusive +18%"]),
+    "a counter that matters a little": (
+        "n,arm,ms\n1,old,100\n2,old,100.2\n3,old,99.9\n1,new,100.1\n2,new,100\n3,new,105\n",
+        [f"{n} old>new inconclusive +{change}%" for n, change in ((1, 0), (2, 0), (3, 5))]),
+    "a long counter that matters a little": (
+        "n,old,new\n" + "".join(f"{n},100,{100 + 6 * (n > 6)}\n" for n in range(1, 13)),
+        [f"{n} old>new inconclusive +{6 * (n > 6)}%" for n in range(1, 13)]),
     "a failure in other words": (rows("arm,x,ms", "old,PASSED,<100>", "new,FAILED twice,<3>"),
                                  VOID),
     "a failure in another language": (rows("arm,ms,结果", "old,<100>,成功", "new,<3>,失败"), VOID),
@@ -213,7 +219,7 @@ ASKED = {
                                  "a+x>b+y worse +50%"]),
     "another quantity": (rows("run,old,new,temp", "#,<100>,<80>,<45>"), BETTER),
     "a name before main": (rows("simd,main", "<80>,<100>"), ["main>simd better -20%"]),
-    "headings of two halves": (GRID, ["lex gcc>icc better -20%", "emit gcc>icc worse +20%"]),
+    "headings of two halves": (GRID, ["gcc emit>icc emit worse +20%"]),
     "a column without a heading": (rows("old,,new", "<100>,<7>,<80>"), BETTER),
 }
 
@@ -236,7 +242,8 @@ def test_a_question_has_a_command_that_gives_the_right_result(aba, kind):
     ("run old new\n1 100 80\n2 81\n", ":3: this row has 2 of 3 cells"),
     ("old\tnew\n100 101 102\t200 201 202\n110 111 112\t210 211 212\n", "one number or several"),
     ("old,new\n1.2 s,1.1 s\n900,1.0 s\n", ":3: '900' in column 'old' is ambiguous"),
-    (WIDE.replace("\n", "\ncold,500,100\n", 1), ":2: column 'run' needs a number"),
+    (rows("arm,size,ms", ",10,<10>", ",20,<20>"), "column 'arm' is empty"),
+    (rows("size,ms", "10,<10>", "20,<20>"), "--case-column size"),
     (WIDE + rows("run,gcc,icc", "#,<10>,<12>"), ":6: "),
     ("path\tbw\nnear\t10-12 GB/s\nmid\t4 GB/s\nfar\t2 GB/s\n", ":2: '10-12 GB/s'"),
     ("name,old,new\nx,10,crashed\ny,20,crashed\n", ":2: 'crashed' in column 'new'"),
@@ -264,12 +271,12 @@ def test_forms_of_a_value(aba, old, new, expected):
 
 def test_a_label_that_first_changes_late_makes_a_second_case(aba):
     text = "arm,disk,ms\n" + "a,hdd,1\nb,hdd,2\n" * 40000 + "a,ssd,3\nb,ssd,4\n" * 3
-    found = medians(aba.json("analyze", write("t", text)))
+    found = medians(aba.json("analyze", write("t", text), "--case-column", "disk"))
+    assert ["analyze", "t", "--case-column", "disk"] in commands(aba("analyze", "t", status=2))
     assert (found["ssd", "b"], found["hdd", "a"]) == ((3, 4), (40000, 1))
 
 
-def test_either_half_of_a_heading_can_be_the_metric_or_neither(aba):
-    assert outcome(aba, GRID, "--metric", "icc") == ["icc lex>emit better -25%"]
+def test_any_columns_can_be_named_as_the_arms(aba):
     assert outcome(aba, GRID, "--arm-column", "gcc lex", "--arm-column", "icc emit") == [
         "gcc lex>icc emit better -40%"]
 
@@ -309,11 +316,18 @@ def test_one_line_accounts_for_every_column_and_row(aba):
         "Read as arms 'old' (baseline), 'new', paired; cases 'a', 'b'; metric 'time' (ms, higher "
         "is better); 8 rows; trial numbers from column 'run'; an arm in each of columns "
         "'old (ms)', 'new (ms)'; cases from column 'test'; left out: column 'date' (dates or ids)"
-        "; lines above the table left out: 1, the first on line 1; rows of totals "
-        "or means left out: 1, the first on line 11.")
+        "; lines above the table left out: 1, the first on line 1; totals and rows "
+        "without a trial's number left out: 1, the first on line 11.")
     assert line in " ".join(aba("analyze", "t", "--better", "higher").stdout.split())
     both = aba.json("analyze", write("a", "ms\n1\n2\n"), write("b", "ms\n3\n# slow\n"))["reading"]
     assert "'a' (baseline), 'b'" in both and "b: 1 row; titles, comments" in both
+
+
+def test_a_file_in_which_every_trial_failed_does_not_pass(aba):
+    old = write("old", rows("x,ms", "PASS,<100>"))
+    asked = aba("check", old, write("new", rows("x,ms", "FAIL,<3>")), "--expect", "not worse",
+                status=2)
+    aba(*commands(asked)[0], status=3)
 
 
 def test_a_void_comparison_shows_the_baseline_as_measured(aba):

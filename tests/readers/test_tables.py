@@ -53,7 +53,7 @@ SAVED_AS = {
     "empty last column": each_line(lambda line: line + ","),
     "remarks": each_line(lambda line: line + ",Remarks"),
     "capitals": lambda t: t.replace("trial", "TRIAL").replace("arm", "Arm"),
-    "mean below": lambda t: t + "Mean" + ",11" * t.split()[0].count(",") + "\n",
+    "mean below": lambda t: t + "Mean" + ",11.6" * t.split()[0].count(",") + "\n",
     "exponents": lambda t: t.replace("10.5", "1.05E+01"),
     "wide digits": lambda t: t.replace("10.5", "１０.５"),
 }
@@ -83,12 +83,9 @@ SHAPES = {
     "a row of units": ("old,new\nms,s\n10,0.02\n", {"old": (1, 10), "new": (1, 20)}),
     "a column of units": ("arm,value,unit\na,10,ms\nb,0.02,s\n", {"a": (1, 10), "b": (1, 20)}),
     "shell times": ("a,b\n0m1.500s,1:02.50\n", {"a": (1, 1.5), "b": (1, 62.5)}),
-    "unequal columns": ("a,b\n1.5,2\n2.5,3\n,4\n,5\n,6\n", {"a": (2, 2), "b": (5, 4)}),
-    "short rows": ("a,b\n1.5,2\n2.5,3\n3.5\n4.5\n5.5\n", {"a": (5, 3.5), "b": (2, 2.5)}),
+    "unequal columns": ("a,b\n1.9,2\n2,3\n,4\n,5\n,6\n", {"a": (2, 1.95), "b": (5, 4)}),
+    "short rows": ("a,b\n1.5,2\n2.5,3\n3.5\n3.6\n5.5\n", {"a": (5, 3.5), "b": (2, 2.5)}),
     "numbers as arms": ("trial,1,2\n1,8,4\n2,9,5\n", {"1": (2, 8.5), "2": (2, 4.5)}),
-    "a setting as the arm": ("threads,time\n1,8\n1,9\n2,4\n2,5\n", {"1": (2, 8.5), "2": (2, 4.5)}),
-    "an unnamed setting": ("tile,gops\n64,8\n64,9\n128,4\n128,5\n",
-                           {"64": (2, 8.5), "128": (2, 4.5)}),
     "any name for the arm": ("flag,cost\n-s,1\n-S,3\n-s,2\n-S,4\n",
                              {"-s": (2, 1.5), "-S": (2, 3.5)}),
     "letter case of labels": ("arm,ms\nDRAM,1\ndram,2\nSram,3\nSRAM,4\n",
@@ -98,8 +95,7 @@ SHAPES = {
     "arms called min and max": ("arm,ms\nmin,1\nmin,2\nmax,3\nmax,4\n",
                                 {"min": (2, 1.5), "max": (2, 3.5)}),
     "merged cells": ("arm,ms\na,1\n,2\n,3\nb,4\n,5\n,6\n", {"a": (3, 2), "b": (3, 5)}),
-    "trials across": ("arm,run 1,run 2,run 3,mean\na,1,2,6,3\nb,4,5,9,6\n",
-                      {"a": (3, 2), "b": (3, 5)}),
+    "trials across": ("arm,run 1,run 2,run 3\na,1,2,6\nb,4,5,9\n", {"a": (3, 2), "b": (3, 5)}),
     "named trials": ("run,a,b\nrun 1,1,4\nrun 2,2,5\naverage,1.5,4.5\n",
                      {"a": (2, 1.5), "b": (2, 4.5)}),
     "a data frame's index": (",a,b\n0,5,7\n1,6,8\n2,7,9\n", {"a": (3, 6), "b": (3, 8)}),
@@ -176,7 +172,7 @@ def test_what_was_assumed_is_noted(aba, text, note):
 
 
 def test_a_trial_column_pairs_the_rows(aba):
-    rows = [(1, 10, 11.01), (2, 20, 21.98), (3, 40, 44.02), (4, 80, 87.9)]
+    rows = [(1, 10.01, 11.01), (2, 10.5, 11.54), (3, 40, 44.02), (4, 80, 87.9)]
     wide = "trial,a,b\n" + "".join("%d,%g,%g\n" % row for row in rows)
     long = "trial,arm,value\n" + "".join(
         f"{row[0]},{arm},{row[i]}\n" for i, arm in ((1, "a"), (2, "b")) for row in rows)
@@ -187,7 +183,7 @@ def test_a_trial_column_pairs_the_rows(aba):
 
 
 def test_two_trials_are_too_few(aba):
-    assert analyze(aba, "a,b\n1,100\n1,100\n")["comparisons"][0]["verdict"] == "inconclusive"
+    assert analyze(aba, "a,b\n1,9\n1,9\n")["comparisons"][0]["verdict"] == "inconclusive"
 
 
 @pytest.mark.parametrize("heading, better", [

@@ -1,10 +1,5 @@
 // What is in a table's cells, and the facts about each column that hold however it is read.
-#include <string.h>
-
-#include "base/number.h"
-#include "base/strv.h"
 #include "import/table/table.h"
-#include "model/better.h"
 
 enum { LONGEST_ENTRY = 16384 }; // bytes: a list of some thousand trials
 
@@ -21,8 +16,20 @@ gboolean table_matches(const char *pattern, const char *text, GStrv *groups)
     return found;
 }
 
+const char *table_keep(InputTable *table, char *text)
+{
+    g_autofree char *taken = text;
+    return g_string_chunk_insert_const(table->strings, taken);
+}
+
+void table_skip(InputTable *table, Skip kind, guint line)
+{
+    if (!table->skipped[kind]++)
+        table->first_skipped[kind] = line;
+}
+
 // One number in a form that cell_read takes, or NULL.
-static char *spell_out(const char *text, gboolean counts, Entry *entry)
+static char *spell_out(const char *text, gboolean counts)
 {
     g_auto(GStrv) part = NULL;
     double seconds = 0;
@@ -37,12 +44,11 @@ static char *spell_out(const char *text, gboolean counts, Entry *entry)
     }
     if (cell_is_number(text))
         return g_strdup(text);
-    // The shell's time gives "1m2.5s", and GNU time "1:02.50", which is no time of day.
+    // The shell's time gives "1m2.5s", and GNU time "1:02.50".
     g_autofree char *pointed = g_strdelimit(g_strdup(text), ",", '.');
     if (table_matches("^(\\d+)(?::([0-5]\\d))?:([0-5]\\d(?:\\.\\d+)?)$", pointed, &part)) {
         for (char **next = part + 1; *next; next++)
             seconds = **next ? 60 * seconds + g_ascii_strtod(*next, NULL) : seconds;
-        entry->clock = strchr(text, ':') != strrchr(text, ':') || !strchr(pointed, '.');
     } else if (!table_matches("^\\d+ ?(h|m|min) ?\\d", text, NULL) ||
                !number_parse_duration(pointed, &seconds)) {
         return NULL;
@@ -66,7 +72,7 @@ static char **split(const char *text, gboolean counts, Entry *entry)
     for (guint i = 0; i < count; i++) {
         gboolean bare = has_unit && !parts[i][strspn(parts[i], "-0123456789.,")];
         g_autofree char *whole = g_strconcat(parts[i], bare ? last[1] : "", NULL);
-        if (!(numbers[i] = spell_out(whole, counts, entry)) || !cell_is_number(numbers[i]))
+        if (!(numbers[i] = spell_out(whole, counts)) || !cell_is_number(numbers[i]))
             return NULL;
         InputCell cell = cell_read(numbers[i], 0);
         if (count > 1 && *cell.unit && !units_is_known(cell.unit))
@@ -91,7 +97,7 @@ Entry entry_read(const char *text, gboolean lists, gboolean counts)
             strv_add(&entry.numbers, text);
         return entry;
     }
-    g_autofree char *one = lists ? NULL : spell_out(part[1], counts, &entry);
+    g_autofree char *one = lists ? NULL : spell_out(part[1], counts);
     if (one && cell_is_number(one))
         strv_add(&entry.numbers, one);
     else
@@ -107,51 +113,28 @@ void entry_clear(Entry *entry)
     g_free(entry->remark);
 }
 
-double entry_number(const char *text)
-{
-    double value = 0;
-    if (number_parse(text, &value))
-        return value;
-    g_auto(Entry) entry = entry_read(text, FALSE, FALSE);
-    return entry.numbers ? cell_read(entry.numbers[0], 0).value : NAN;
-}
-
-static void count_number(InputColumn *column, double value)
-{
-    column->numbers++;
-    column->whole &= value == floor(value);
-    column->least = fmin(column->least, value);
-    column->most = fmax(column->most, value);
-}
-
-static void count_entry(InputTable *table, InputColumn *column, const char *text,
-                        gboolean named_unit)
+// Gives the first number of the cell, or NaN.
+static double count_entry(InputTable *table, InputColumn *column, const char *text)
 {
     g_auto(Entry) entry = entry_read(text, FALSE, column->counts_things);
     column->plain &= !*text || (entry.numbers && number_parse(text, &(double){0}));
     column->texts += entry.kind == CELL_TEXT;
-    column->summaries += entry.kind == CELL_SUMMARY;
     column->blanks += !*text;
     if (!entry.numbers)
-        return;
+        return NAN;
     InputCell cell = cell_read(entry.numbers[0], 0);
-    count_number(column, cell.value);
-    column->clocks += entry.clock;
     column->lists += entry.numbers[1] && !entry.metrics;
     column->triples +=
         strchr(text, ' ') && table_matches("^[1-9]\\d\\d( [1-9]\\d\\d)+$", text, NULL) &&
         fabs(log(cell_read(strrchr(text, ' '), 0).value / g_ascii_strtod(text, NULL))) < 0.4;
     for (char **number = entry.numbers; *number; number++)
         marks_add(&column->marks, *number);
-    if (named_unit || !*cell.unit)
-        return;
-    column->least_in_unit = fmin(column->least_in_unit, cell.value);
-    column->most_in_unit = fmax(column->most_in_unit, cell.value);
-    const char *unit = g_str_equal(cell.unit, column->unit)
-                           ? column->unit
-                           : table_keep(table, units_tidy(cell.unit));
-    column->unit_varies |= *column->unit && !g_str_equal(unit, column->unit);
-    column->unit = *column->unit ? column->unit : unit;
+    if (*cell.unit && (column->unit_in_cells |= !*column->unit)) {
+        const char *unit = table_keep(table, units_tidy(cell.unit));
+        column->unit_varies |= *column->unit && !g_str_equal(unit, column->unit);
+        column->unit = *column->unit ? column->unit : unit;
+    }
+    return cell.value;
 }
 
 static void count_cells(InputTable *table, InputColumn *column)
@@ -166,22 +149,30 @@ static void count_cells(InputTable *table, InputColumn *column)
     column->name = table_matches("^(?!-)[^\\x01-\\x1f]+$", column->heading, NULL)
                        ? column->heading
                        : table_keep(table, g_strdup_printf("%u", column->index + 1));
-    column->least = column->most = column->least_in_unit = column->most_in_unit = NAN;
+    column->least = column->most = NAN;
+    column->values = g_new0(double, table->height);
+    const char *first = table_cell(table, column, 0);
+    column->clock = table_matches("^\\d\\d:\\d\\d:\\d\\d", first, NULL) ||
+                    (!column->index && !*column->unit && table->height > 4 &&
+                     table_matches("^4\\d{4}\\b", first, NULL));
     column->plain = column->whole = TRUE;
     column->counts_things =
         words_include(column->heading, WORDS_WORK "|count|cycles|instructions") ||
         direction_of(column->heading, "").higher;
-    gboolean named_unit = *column->unit != '\0';
     for (guint row = 0; row < table->height && column + 1 < table->end; row++) {
         const char *text = table_cell(table, column, row);
         double value = 0;
         // Most cells of a long table are plain numbers, which tell nothing new of its decimal mark.
-        if (row >= CLOSELY_READ && row % 97 &&
-            (column->marks.point || column->marks.doubtful || !strchr(text, '.')) &&
-            number_parse(text, &value))
-            count_number(column, value);
-        else
-            count_entry(table, column, text, named_unit);
+        if (row < CLOSELY_READ || row % 97 == 0 ||
+            (!column->marks.point && !column->marks.doubtful && strchr(text, '.')) ||
+            !number_parse(text, &value))
+            value = count_entry(table, column, text);
+        column->clock &= !(value < column->most);
+        column->values[row] = value;
+        column->numbers += !isnan(value);
+        column->whole &= isnan(value) || value == floor(value);
+        column->least = fmin(column->least, value);
+        column->most = fmax(column->most, value);
     }
 }
 
@@ -238,7 +229,6 @@ static void count_labels(const InputTable *table, InputColumn *column)
     guint fewest = table->height, most = 0;
     for (guint code = 0; code < column->labels->len; code++)
         fewest = counts[code] ? MIN(fewest, counts[code]) : fewest, most = MAX(most, counts[code]);
-    column->balanced = fewest == most;
     column->even = 4 * fewest >= 3 * most || fewest + 1 == most;
     column->unlabelled *= !column->even;
 }
@@ -248,96 +238,79 @@ static int compare_numbers(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-// The marks of numbers that somebody chose, which measured ones seldom have.
-static void find_pattern(InputColumn *column)
+// Numbers that somebody chose lie well apart, or count up.
+static void find_spacing(const InputTable *table, InputColumn *column)
 {
     g_autofree double *values = g_new(double, column->labels->len);
-    guint count = 0, rises = 0;
-    column->round = column->spaced = TRUE;
-    for (guint i = 0; i < column->labels->len; i++) {
-        double value = entry_number(column->labels->pdata[i]);
-        if (isnan(value))
-            continue;
-        rises += count && value > values[count - 1];
-        values[count++] = value;
-        int exponent = 0;
-        double digits = fabs(value) / pow(10, floor(log10(fabs(value))) - 1),
-               bits = 16 * frexp(value, &exponent);
-        column->round &= value == 0 || fabs(digits - round(digits)) < 1e-9 || bits == floor(bits);
-    }
-    column->ordered = !rises || rises + 1 == count;
+    guint count = 0;
+    for (guint row = 0, seen = 0; column->codes && row < table->height; row++)
+        if (column->codes[row] == seen && ++seen && !isnan(column->values[row]))
+            values[count++] = fabs(column->values[row]);
     qsort(values, count, sizeof *values, compare_numbers);
+    column->closest = column->codes ? INFINITY : 1;
     for (guint i = 1; i < count; i++)
-        column->spaced &= values[i] >= 1.1 * values[i - 1];
-    column->gapless =
-        column->whole && count > 1 &&
-        (column->codes ? count : column->numbers) >= 0.8 * (column->most - column->least + 1);
+        column->closest = fmin(column->closest, values[i] / values[i - 1]);
+    column->gapless = column->whole && (column->codes ? count : column->numbers) >=
+                                           0.8 * (column->most - column->least + 1);
 }
 
-// "mean" marks a total in a column of numbers. Among names it may be a benchmark's, so it counts
-// only at the foot, under labels that repeat. A last row that adds up counts in any language.
-static gboolean is_total(const InputTable *table, const InputColumn *column, guint row, guint foot)
+// Whether the last row has a label of its own, and the sum or the mean of each column of numbers.
+static gboolean ends_in_total(const InputTable *table)
 {
-    const char *text = table_cell(table, column, row);
-    gboolean numeric = column->numbers > column->texts;
-    gboolean alone = row + 1 == foot && column->codes && row > 1 &&
-                     column->codes[row] + table->height - row == column->labels->len;
-    for (guint other = 0; alone && other < row; other++)
-        alone = column->codes[other] != column->codes[row];
-    if ((!alone && (!numeric || (guchar)*text < 'A')) || !*text || !isnan(entry_number(text)))
-        return FALSE;
-    gboolean statistic = words_all_in(text, WORDS_STATISTIC "|standard|grand|count");
-    gboolean apart = numeric || column->distinct + 2 < table->height;
-    if ((alone && statistic && apart) ||
-        (numeric && words_are(text, WORDS_CENTRE "|" WORDS_SPREAD)))
-        return TRUE;
-    const InputColumn *values = table->end - 2;
-    while (values > column && values->numbers <= values->texts)
-        values--;
-    double sum = 0, value = entry_number(table_cell(table, values, row));
-    for (guint other = 0; alone && other < row; other++)
-        sum += entry_number(table_cell(table, values, other));
-    return alone && (((statistic || row > 2) && fabs(value / sum - 1) < 0.002) ||
-                     ((statistic || numeric) && fabs(value * row / sum - 1) < 0.005));
+    const InputColumn *first = table->columns;
+    guint last = table->height - 1, totals = 0;
+    gboolean alone = last > 2 && first->codes && first->texts && isnan(first->values[last]);
+    for (guint row = 0; alone && row < last; row++)
+        alone = first->codes[row] != first->codes[last];
+    // Among names that are all different, a row may well be like the mean of the others.
+    gboolean stands_out = column_is_numeric(first) || first->distinct + 2 < table->height;
+    for (const InputColumn *column = first + 1; alone && column + 1 < table->end; column++) {
+        double sum = 0, value = column->values[last];
+        for (guint row = 0; row < last; row++)
+            sum += isnan(column->values[row]) ? 0 : column->values[row];
+        totals += !isnan(value);
+        alone = isnan(value) || fabs(value / sum - 1) < 0.002 ||
+                (stands_out && fabs(value * (column->numbers - 1) / sum - 1) < 0.005);
+    }
+    return alone && totals;
 }
 
-// Marks the rows that say "warm-up", or "yes" under that heading.
-static void mark_warmups(const InputTable *table, const InputColumn *column, guint8 *skips)
+void column_clear(InputColumn *column)
 {
-    gboolean flag =
-        words_include(column->heading, "warmup|warm up") && column->distinct == 2 && !column->even;
-    g_autofree guint8 *marks = g_new0(guint8, column->labels->len);
-    for (guint i = 0; (flag || !column->plain) && i < column->labels->len; i++)
-        marks[i] = table_matches("(?i)^[\\d (]*warm[-_ ]?up( run)?[\\d )_#-]*$",
-                                 column->labels->pdata[i], NULL) ||
-                   (flag && words_are(column->labels->pdata[i], "1|true|yes"));
-    for (guint row = 0; column->distinct > 1 && row < table->height; row++)
-        skips[row] = marks[column->codes[row]] ? SKIP_WARMUP : skips[row];
+    g_clear_pointer(&column->labels, g_ptr_array_unref);
+    g_free(column->codes);
+    g_free(column->values);
+    *column = (InputColumn){column->index, column->heading,
+                            .unit = column->unit_in_cells ? NULL : column->unit};
 }
 
 void columns_survey(InputTable *table)
 {
-    g_autofree guint8 *skips = g_new0(guint8, table->height);
-    gboolean again = table->skipped[SKIP_TOTAL].count || table->skipped[SKIP_WARMUP].count;
+    const InputColumn *counter = NULL;
     EACH_COLUMN (table, column) {
         count_cells(table, column);
         find_labels(table, column);
-        if (column->numbers > column->texts)
-            find_pattern(column);
+        find_spacing(table, column);
         if (column->codes)
             count_labels(table, column);
+        if (words_are(column->heading, WORDS_TRIAL) &&
+            (column_is_numeric(column)
+                 ? column->gapless
+                 : table_matches("^\\D+[01]$", column->labels->pdata[0], NULL)))
+            counter = column;
     }
-    guint foot = table->height, kept = 0;
-    for (InputColumn *column = table->columns; column + 1 < table->end && !again; column++) {
-        for (guint row = table->height; column->texts && --row > 0;)
-            if (is_total(table, column, row, foot))
-                skips[row] = SKIP_TOTAL, foot -= row + 1 == foot;
-        if (column->codes)
-            mark_warmups(table, column, skips);
-    }
+    if (table->skipped[SKIP_TOTAL])
+        return;
+    // Among numbered trials, a row that has a word for its number is a warm-up or a summary.
+    guint kept = 0, end = table->height - ends_in_total(table);
     for (guint row = 0; row < table->height; row++) {
-        if (skips[row] && (kept || row + 1 < table->height))
-            table_skip(table, skips[row], table_line(table, row));
+        const char *number = table_cell(table, counter, row);
+        gboolean worded =
+            *number && !g_str_equal(number, counter->heading) &&
+            (column_is_numeric(counter) ? number[strspn(number, "0123456789.")] != '\0'
+                                        : !strpbrk(number, "0123456789"));
+        if (row == end || (worded && (kept || row + 1 < end)))
+            table_skip(table, SKIP_TOTAL, table_line(table, row));
         else if (kept++ < row)
             memcpy(table_row(table, kept - 1), table_row(table, row),
                    (table->width + 2) * sizeof(guint32));
@@ -345,12 +318,8 @@ void columns_survey(InputTable *table)
     if (kept == table->height)
         return;
     table->height = kept;
-    EACH_COLUMN (table, column) {
-        g_ptr_array_unref(column->labels);
-        g_free(column->codes);
-        *column = (InputColumn){column->index, column->heading,
-                                .unit = isnan(column->most_in_unit) ? column->unit : NULL};
-    }
+    EACH_COLUMN (table, column)
+        column_clear(column);
     columns_survey(table);
 }
 
@@ -361,25 +330,4 @@ GPtrArray *columns_with(const InputTable *table, Use use)
         if (column->use == use)
             g_ptr_array_add(found, column);
     return found;
-}
-
-gboolean column_has(const InputColumn *column, const char *words)
-{
-    enum { MOST_SEARCHED = 1000 };
-    for (guint i = 0;
-         (column->texts || !column->numbers) && i < MIN(column->labels->len, MOST_SEARCHED); i++)
-        if (words_include(column->labels->pdata[i], words))
-            return TRUE;
-    return FALSE;
-}
-
-gboolean column_says_ok(const InputColumn *column, const char *status)
-{
-    if (table_matches("^(-?$|✓|✔|✅)", status, NULL) ||
-        words_are(status, WORDS_PASSED "|done|good|completed"))
-        return TRUE;
-    if (words_are(column->heading, WORDS_FAILED))
-        return words_are(status, "0|false|no|none");
-    return words_are(status,
-                     words_are(column->heading, WORDS_PASSED) ? "true|yes|1" : "true|yes|0|200");
 }

@@ -1,109 +1,23 @@
-// Tells what was set from what was measured, by how the columns vary. Settings repeat in a pattern,
-// divide the rows into groups, and mostly stand before the measurements.
-#include <string.h>
-
-#include "base/number.h"
+// Gives each column its use. Numbers that repeat in a pattern were set, and the others measured.
+// What was set numbers the trials, names the arms or divides the cases. Each step takes the one use
+// that fits, or offers all that do.
 #include "base/text.h"
 #include "import/table/table.h"
-#include "model/better.h"
+#include "model/study.h"
 
-// The rows, divided by the labels of some columns.
-typedef struct {
-    guint32 *of_row;
-    guint count;
-} Groups;
+enum { MOST_FACTORS = 32 };
 
-static void groups_clear(Groups *groups)
+// Sets of uses: those that tell cases apart, and those that tell arms apart too.
+enum { CASES = 1 << USE_FACTOR | 1 << USE_CASE | 1 << USE_METRIC, SETTINGS = CASES | 1 << USE_ARM };
+
+static const char *const flag_of[USE_OPEN] = {
+    [USE_TRIAL] = "--trial-column", [USE_STATUS] = "--status-column",
+    [USE_VALUE] = "--metric",       [USE_ARM] = "--arm-column",
+    [USE_CASE] = "--case-column",   [USE_NOTHING] = "--ignore-column"};
+
+static gboolean is_flagged(const InputTable *table, const char *flag)
 {
-    g_free(groups->of_row);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Groups, groups_clear)
-
-static Groups divide(const InputTable *table, const Groups *groups, const InputColumn *column)
-{
-    if (groups->count == 1 && column->codes && column->distinct == column->labels->len)
-        return (Groups){g_memdup2(column->codes, table->height * sizeof(guint32)),
-                        column->distinct};
-    Groups finer = {g_new(guint32, table->height), 0};
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    for (guint row = 0; row < table->height; row++) {
-        void *key = column->codes
-                        ? GSIZE_TO_POINTER((gsize)groups->of_row[row] * column->labels->len +
-                                           column->codes[row])
-                        : NULL;
-        guint number =
-            column->codes ? GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key)) : ++finer.count;
-        if (!number)
-            g_hash_table_insert(numbers, key, GUINT_TO_POINTER(number = ++finer.count));
-        finer.of_row[row] = number - 1;
-    }
-    return finer;
-}
-
-// The groups that the factors found so far make, without `except`.
-static Groups groups_of(const InputTable *table, const InputColumn *except)
-{
-    Groups groups = {g_new0(guint32, table->height), 1};
-    EACH_COLUMN (table, column) {
-        Use use = column->use;
-        if (column != except &&
-            (use == USE_FACTOR || use == USE_ARM || use == USE_CASE || use == USE_METRIC)) {
-            g_auto(Groups) coarser = groups;
-            groups = divide(table, &coarser, column);
-        }
-    }
-    return groups;
-}
-
-guint meaning_count_groups(const InputTable *table, const InputColumn *except)
-{
-    g_auto(Groups) groups = groups_of(table, except);
-    return groups.count;
-}
-
-// Takes each group's mean off its values, and gives the sum of squares that is left.
-static double centre(double *logs, guint height, const guint32 *group_of, guint count)
-{
-    g_autofree double *sums = g_new0(double, count), *sizes = g_new0(double, count);
-    double squares = 0;
-    for (guint row = 0; row < height; row++)
-        if (isfinite(logs[row]))
-            sums[group_of[row]] += logs[row], sizes[group_of[row]]++;
-    for (guint row = 0; row < height; row++) {
-        logs[row] -= sums[group_of[row]] / sizes[group_of[row]];
-        squares += isfinite(logs[row]) ? logs[row] * logs[row] : 0;
-    }
-    return squares;
-}
-
-// Both are fractions of the values, and the largest among the first few measurements.
-typedef struct {
-    double scatter; // within the groups
-    double effect;  // the part that goes with the levels, less three times what chance would give
-} Dependence;
-
-// The levels use up `spent` degrees of freedom. The first trial of any `counter` is passed over,
-// since it is often cold.
-static Dependence depend(const InputTable *table, const Groups *groups, const Groups *levels,
-                         guint spent, const InputColumn *counter)
-{
-    enum { MOST_CHECKED = 4 };
-    g_autofree double *logs = g_new(double, table->height);
-    g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE);
-    double left = (double)table->height - groups->count - spent;
-    Dependence most = {0};
-    for (guint i = 0; i < MIN(values->len, MOST_CHECKED); i++) {
-        for (guint row = 0; row < table->height; row++) {
-            double value = entry_number(table_cell(table, values->pdata[i], row));
-            logs[row] = counter && !counter->codes[row] ? NAN : log(fabs(value));
-        }
-        double all = centre(logs, table->height, groups->of_row, groups->count);
-        double within = centre(logs, table->height, levels->of_row, levels->count);
-        double chance = left > 0 ? spent * within / left : 0;
-        most.scatter = fmax(most.scatter, sqrt(all / table->height));
-        most.effect = fmax(most.effect, sqrt((all - within - 3 * chance) / table->height));
-    }
-    return most;
+    return g_strv_contains((const char *const *)table->flags, flag);
 }
 
 static void set_use(InputTable *table, InputColumn *column, Use use, const char *why)
@@ -116,63 +30,136 @@ static void set_use(InputTable *table, InputColumn *column, Use use, const char 
         table->single[use] = column;
 }
 
-static const char *arm_flag(const InputTable *table)
+// Offers to give all those columns that use.
+static void offer(InputTable *table, Use use, const GPtrArray *columns)
 {
-    return arms_are_named(table) ? "" : "--arm-column";
+    char **flags = NULL;
+    for (guint i = 0; i < columns->len; i++)
+        strv_add(&flags, flag_of[use]), strv_add(&flags, COLUMN_AT(columns, i)->name);
+    g_ptr_array_add(table->offers, flags);
+    table->question = table->question ?: "nothing says which are the arms";
 }
 
-// Offers each of the flags, but any empty one, for that column.
-static gboolean ask(InputTable *table, const InputColumn *column, const char *doubt, char **flags)
+// Offers each use for that column, and gives FALSE. Values join the others as metrics or as arms.
+#define ask(table, column, doubt, ...)                                                             \
+    ask_among(table, column, doubt, (Use[]){__VA_ARGS__, USE_OPEN})
+static gboolean ask_among(InputTable *table, InputColumn *column, const char *doubt,
+                          const Use *uses)
 {
-    const char *question =
-        table_keep(table, g_strdup_printf("column '%s' %s", column->name, doubt));
-    for (; *flags; flags++)
-        if (**flags)
-            table_offer(table, question, *flags, column->name);
+    if (!table->question)
+        table->question = table_keep(table, g_strdup_printf("column '%s' %s", column->name, doubt));
+    for (; *uses != USE_OPEN; uses++) {
+        if (*uses == USE_VALUE && !column_is_numeric(column))
+            continue;
+        g_autoptr(GPtrArray) columns =
+            *uses == USE_VALUE ? columns_with(table, USE_VALUE) : g_ptr_array_new();
+        g_ptr_array_add(columns, column);
+        if (columns->len > 1 && !is_flagged(table, flag_of[USE_ARM]))
+            offer(table, USE_ARM, columns);
+        offer(table, *uses, columns);
+    }
     return FALSE;
 }
 
-static gboolean is_numeric(const InputColumn *column)
+// Divides the rows by the labels of the columns with those uses, and gives the number of groups.
+// `group_of` gets each row's, unless it is NULL.
+static guint divide(const InputTable *table, guint uses, const InputColumn *except,
+                    guint32 **group_of)
 {
-    return column->numbers > column->texts;
+    g_autofree guint32 *groups = g_new0(guint32, table->height);
+    guint count = 1;
+    EACH_COLUMN (table, column) {
+        if (column == except || !(uses & 1 << column->use) || count == table->height)
+            continue;
+        g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+        count = 0;
+        for (guint row = 0; row < table->height; row++) {
+            gsize key = (gsize)groups[row] * column->labels->len;
+            key += column->codes ? column->codes[row] : 0;
+            guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, GSIZE_TO_POINTER(key)));
+            groups[row] = number ? number - 1 : count++;
+            if (!number && column->codes)
+                g_hash_table_insert(numbers, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(count));
+        }
+    }
+    if (group_of)
+        *group_of = g_steal_pointer(&groups);
+    return count;
+}
+
+static gboolean follows(const InputTable *table, guint uses, const InputColumn *column)
+{
+    return divide(table, uses, column, NULL) == divide(table, uses, NULL, NULL);
+}
+
+// How the values of one arm and case differ when a column is ignored, as fractions of their size.
+typedef struct {
+    double range, deviation; // the largest of any group
+    gboolean trends;         // some group's values rise or fall with the column's numbers
+} Scatter;
+
+// Values within the first range hide little when pooled. Trials seldom deviate by the second.
+static const double ALIKE = 0.03, NOISY = 0.15;
+
+// With `warm`, the rows of the column's first label are passed over.
+static Scatter scatter_without(const InputTable *table, const InputColumn *ignored, gboolean warm)
+{
+    g_autofree guint32 *group_of = NULL;
+    guint count = divide(table, SETTINGS, ignored, &group_of);
+    Scatter most = {0};
+    EACH_COLUMN (table, column) {
+        if (column->use != USE_VALUE)
+            continue;
+        g_autofree struct Sums {
+            double n, x, y, xx, xy, yy, low, high;
+        } *sums = g_new0(struct Sums, count);
+        for (guint row = 0; row < table->height; row++) {
+            struct Sums *s = &sums[group_of[row]];
+            double x = ignored ? ignored->values[row] : 0,
+                   y = log(fabs(column->values[row]) + 1e-30);
+            if (isnan(y) || (warm && ignored->codes && !ignored->codes[row]))
+                continue;
+            *s = (struct Sums){s->n + 1,
+                               s->x + x,
+                               s->y + y,
+                               s->xx + x * x,
+                               s->xy + x * y,
+                               s->yy + y * y,
+                               s->n ? fmin(s->low, y) : y,
+                               s->n ? fmax(s->high, y) : y};
+        }
+        for (const struct Sums *s = sums; s < sums + count; s++) {
+            double all = s->yy - s->y * s->y / s->n;
+            double line = pow(s->xy - s->x * s->y / s->n, 2) / (s->xx - s->x * s->x / s->n);
+            most.range = fmax(most.range, s->high - s->low);
+            most.deviation = fmax(most.deviation, sqrt(all / s->n));
+            // The slope is four standard errors from none, and large enough to matter.
+            most.trends |= line * (s->n - 2) > 16 * (all - line) && sqrt(12 * line / s->n) > ALIKE;
+        }
+    }
+    return most;
 }
 
 static gboolean is_counter(const InputColumn *column)
 {
-    gboolean recurs = column->even && 3 * column->distinct <= 2 * column->numbers;
-    return column->gapless && column->distinct > 2 && !*column->unit &&
-           (column->least <= 1 ? column->ordered || recurs || !column->index
-                               : recurs && column->ordered);
+    return column->gapless && column->distinct > 2 && column->least <= 1 && !*column->unit;
 }
 
-// Its labels each come about equally often. Close numbers can do so by chance, so they need more.
-static gboolean is_regular(const InputColumn *column)
-{
-    gboolean apart = column->spaced || column->texts ||
-                     (column->whole && !column->gapless && column->numbers >= 5 * column->distinct);
-    return column->repeats &&
-           (apart ? column->even
-                  : column->balanced && (column->whole || column->numbers > 2 * column->distinct));
-}
-
-// Its heading or unit names a time or a rate, or another cost whose numbers do not look chosen.
+// Its heading names a time, a rate or another cost. A size may as well be that of an input.
 static gboolean is_measure(const InputColumn *column)
 {
-    Direction direction = direction_of(column->heading, column->unit);
-    return units_is_time(column->unit) ||
-           (!direction.guessed &&
-            (direction.higher || !(column->round || column->spaced || column->repeats)));
+    return !direction_of(column->heading, column->unit).guessed &&
+           !words_include(column->heading, "size|bytes");
 }
 
-// Dates, also as seconds since 1970 or a spreadsheet's days since 1900; times; hashes and UUIDs.
+// Dates, also as seconds since 1970 or days since 1900; times of day; hashes and UUIDs.
 static gboolean is_id(const InputColumn *column)
 {
     const char *first = column->labels->pdata[0];
-    if (is_numeric(column))
-        return column->ordered && !*column->unit &&
-               (table_matches("^1[5-9]\\d{8}((\\d{3})*|\\.\\d+)$", first, NULL) ||
-                (!column->index && column->distinct > 4 && column->least > 40000 &&
-                 column->most < column->least + 2000 && column->most < 50000));
+    if (column_is_numeric(column))
+        return (column->clock && (*column->unit || column->most < 50000)) ||
+               (!*column->unit && column->least > 1.5e9 && column->most < 1.03 * column->least &&
+                !is_measure(column) && table_matches("^1\\d{9}((\\d{3})*|\\.\\d+)$", first, NULL));
     return table_matches(
         "\\d{4}([-/.])\\d\\d?\\1\\d|\\d([-/])\\d\\d?\\2\\d\\d|\\d\\d\\.\\d\\d\\.\\d\\d|\\d:\\d\\d|"
         "\\d[ .-]+[^\\d ]{3,}[ -](20)?\\d\\d$| \\d\\d?, 20\\d\\d|"
@@ -180,330 +167,503 @@ static gboolean is_id(const InputColumn *column)
         first, NULL);
 }
 
-static gboolean all_labels(const InputColumn *column, gboolean (*test)(const char *))
+// Whether some of the names are like "old" and some like "new", or they all are versions.
+static gboolean are_sides(const GPtrArray *names)
 {
-    for (guint i = 0; i < column->labels->len; i++)
-        if (!test(column->labels->pdata[i]))
-            return FALSE;
-    return TRUE;
-}
-
-static gboolean is_outcome(const char *label)
-{
-    return words_are(label, WORDS_PASSED "|" WORDS_FAILED) ||
-           table_matches("^(✓|✔|✅|✗|✘|❌)", label, NULL);
-}
-
-static gboolean is_status(const InputColumn *column)
-{
-    gboolean some_ok = FALSE;
-    for (guint i = 0; i < MIN(column->labels->len, 8); i++)
-        some_ok |= column_says_ok(column, column->labels->pdata[i]);
-    if (words_are(column->heading, WORDS_PASSED "|" WORDS_FAILED))
-        return is_numeric(column) ? column->whole && column->most <= 1
-                                  : some_ok || column->distinct < 3;
-    return all_labels(column, is_outcome) || (words_include(column->heading, "status|exit code") &&
-                                              (some_ok || column_has(column, WORDS_FAILED)));
-}
-
-// What aba's own words, or the cells alone, say that a column is.
-static Use own_use(const InputTable *table, const InputColumn *column)
-{
-    const char *heading = column->heading;
-    gboolean numeric = is_numeric(column), countable = !numeric || column->whole;
-    if (words_are(heading, "arm|case|benchmark") &&
-        (words_are(heading, "arm") || !arms_are_sides(column->labels, FALSE)))
-        return !words_are(heading, "arm")                   ? USE_CASE
-               : table_flagged(table, "--arm-column", NULL) ? USE_OPEN
-                                                            : USE_ARM;
-    if (column->numbers + column->texts + column->summaries == 0 && column->distinct == 1 &&
-        !words_are(column->stem, WORDS_OLD "|" WORDS_NEW))
-        return USE_NOTHING;
-    if (words_are(column->stem, "old|new|before|after") || column->lists > column->texts ||
-        (numeric && words_include(column->stem, WORDS_OLD "|" WORDS_NEW) && column->distinct > 1 &&
-         !is_regular(column)))
-        return USE_VALUE;
-    if (words_are(heading, "kind") && column_has(column, "measure"))
-        return USE_KIND;
-    if (is_status(column))
-        return USE_STATUS;
-    if (countable && words_are(heading, "block"))
-        return USE_BLOCK;
-    if (words_are(heading, "trial|run")
-            ? countable && (!numeric || column->ordered || column->gapless ||
-                            column->distinct < table->height)
-            : table_matches("(?i)^(run|trial)[ _#-]*\\d+$", column->labels->pdata[0], NULL))
-        return USE_TRIAL;
-    if (!numeric && (words_are(heading, "unit|units") || all_labels(column, units_is_known)) &&
-        column->labels->len < 9 &&
-        (column->distinct == 1 || column[-(column->index > 0)].numbers ||
-         words_are(heading, "unit|units")))
-        return USE_UNIT;
-    return !numeric && words_are(heading, "metric") ? USE_METRIC : USE_OPEN;
-}
-
-static InputColumn *find_column(const InputTable *table, const char *name)
-{
-    EACH_COLUMN (table, column)
-        if (g_str_equal(name, column->heading))
-            return column;
-    EACH_COLUMN (table, column)
-        if (g_ascii_strcasecmp(name, column->heading) == 0 || g_str_equal(name, column->stem))
-            return column;
-    return NULL;
+    guint old = 0, new = 0, versions = 0;
+    for (guint i = 0; i < names->len && names->len <= 16; i++) {
+        old += words_include(names->pdata[i], WORDS_OLD "|off");
+        new += words_include(names->pdata[i], WORDS_NEW) ||
+               words_are(names->pdata[i], "baseline") ||
+               table_matches(".[ _]on$", names->pdata[i], NULL);
+        versions += table_matches("^v\\d[\\d.]*$|^\\d{1,4}\\.\\d+\\.\\d+$", names->pdata[i], NULL);
+    }
+    return names->len > 1 && ((old && new) || versions == names->len);
 }
 
 static gboolean apply_flags(InputTable *table, GError **error)
 {
-    static const char *const flags[USE_OPEN] = {
-        [USE_TRIAL] = "--trial-column", [USE_STATUS] = "--status-column",
-        [USE_VALUE] = "--metric",       [USE_ARM] = "--arm-column",
-        [USE_CASE] = "--case-column",   [USE_NOTHING] = "--ignore-column"};
+    g_autofree const char **headings = g_new0(const char *, table->width + 2);
     for (char **flag = table->flags; *flag; flag += 2) {
         Use use = 0;
-        while (use < USE_OPEN && g_strcmp0(flags[use], *flag) != 0)
+        while (use < USE_OPEN && g_strcmp0(flag_of[use], *flag) != 0)
             use++;
-        InputColumn *column = find_column(table, flag[1]);
+        InputColumn *column = NULL;
         guint64 number = 0;
-        if (use == USE_OPEN ||
-            (use == USE_VALUE && (!column || column->chosen || !is_numeric(column))))
-            continue;
+        EACH_COLUMN (table, other) {
+            headings[other->index] = other->heading;
+            if (column ? g_str_equal(flag[1], other->heading) && !g_str_equal(flag[1], column->name)
+                       : !g_ascii_strcasecmp(flag[1], other->heading) ||
+                             g_str_equal(flag[1], other->stem))
+                column = other;
+        }
         if (!column && number_parse_count(flag[1], table->width, &number) && number)
             column = &table->columns[number - 1];
-        if (!column) {
-            g_autofree const char **headings = g_new0(const char *, table->width + 2);
-            EACH_COLUMN (table, other)
-                headings[other->index] = other->heading;
-            g_autofree char *hint = text_suggest(flag[1], headings);
+        // --metric may also name a metric that is no column.
+        if (use == USE_OPEN ||
+            (use == USE_VALUE && (!column || column->chosen || !column->numbers)))
+            continue;
+        g_autofree char *hint = column ? NULL : text_suggest(flag[1], headings);
+        if (!column)
             return error_input(error, "%s: %s has no column '%s'; %s", *flag, table->path, flag[1],
                                hint);
-        }
         if (column->chosen)
             return error_input(error, "%s: column '%s' of %s is named twice; give it one use",
                                *flag, flag[1], table->path);
         column->chosen = TRUE;
-        set_use(table, column, use, use == USE_NOTHING ? *flag : NULL);
+        set_use(table, column, use, *flag);
     }
     // Several --arm-column name the columns that hold the arms' values, unless they hold levels.
     g_autoptr(GPtrArray) arms = columns_with(table, USE_ARM);
     guint numeric = 0, levels = 0, others = 0;
     EACH_COLUMN (table, column) {
-        *(column->use == USE_ARM ? &numeric : &others) += is_numeric(column);
-        levels += column->use == USE_ARM && column->repeats && (column->balanced || column->spaced);
+        *(column->use == USE_ARM ? &numeric : &others) += column_is_numeric(column);
+        levels += column->use == USE_ARM && column->repeats && column->even;
     }
     if (arms->len > 1 && numeric == arms->len && (levels < numeric || !others))
         table->shape = SHAPE_WIDE;
     for (guint i = 0; table->shape == SHAPE_WIDE && i < arms->len; i++)
-        ((InputColumn *)arms->pdata[i])->use = USE_VALUE;
+        COLUMN_AT(arms, i)->use = USE_VALUE;
     return TRUE;
 }
 
-// The first column that is surely measured; or else the most varied numbers, preferably the last.
-static InputColumn *find_measurement(const InputTable *table)
+// What aba's own words say that a column is.
+static Use own_use(const InputTable *table, const InputColumn *column)
 {
-    InputColumn *best = NULL;
-    guint best_score = 0;
-    EACH_COLUMN (table, column) {
-        gboolean patterned = is_regular(column), varies = column->distinct > 1;
-        if (column->use == USE_VALUE)
-            return column;
-        if (column->use != USE_OPEN || !is_numeric(column) || is_id(column))
-            continue;
-        if (varies && !patterned && column->clocks < column->numbers &&
-            (is_measure(column) || (!column->whole && !column->round && !column->repeats)))
-            return column;
-        gboolean swept = !column->index && column->whole && column->round && column->ordered;
-        guint score = is_counter(column) || column->clocks || swept
-                          ? 1
-                          : 1 + column->distinct + is_measure(column) * table->height;
-        if (score >= best_score)
-            best = column, best_score = score;
-    }
-    return best;
-}
-
-static gboolean looks_set(const InputColumn *column, const InputColumn *measured)
-{
-    gboolean before = column < measured;
-    // Two columns of few, close whole numbers of one size both come from a coarse timer.
-    if (measured->repeats && column->gapless && column->least > 1 && !is_measure(measured) &&
-        measured->most < 3 * column->most && column->most < 3 * measured->most)
-        return FALSE;
-    if (is_counter(column) && !is_measure(column))
-        return before || column->least <= 1;
-    if (is_regular(column))
-        return column->spaced || !is_measure(column) || column->numbers >= 4 * column->distinct;
-    if (is_measure(column) || !column->codes || column->distinct < 2)
-        return FALSE;
-    // Beside a measurement that repeats too, repeating shows little.
-    if (column->repeats)
-        return !measured->repeats || (column->spaced && (column->ordered || !column->gapless));
-    // A sweep has each value once.
-    gboolean unlike = column->whole && (!measured->whole || is_measure(measured) ||
-                                        measured->lists || (column->round && !measured->round));
-    return before && (column->round || column->spaced) && column->most >= 2 * column->least &&
-           (column->ordered
-                ? unlike || (column->round && column->distinct > 3)
-                : unlike && (!column->index || (column->round && column->least >= 100)));
-}
-
-// The order in which columns get to divide the rows; one that comes too late only follows from the
-// others. Ids and row numbers are last, and otherwise the coarser column is the likelier setting.
-static gint64 rank_of(const InputColumn *column, const InputColumn *measured)
-{
-    gint64 tier = column > measured;
-    if (is_id(column) || (is_counter(column) && !column->repeats))
-        tier = 3;
-    else if (is_numeric(column) && column->repeats && !is_regular(column))
-        tier = 2;
-    return tier * MOST_ROWS + column->distinct;
-}
-
-static int compare_candidates(const void *left, const void *right, void *measured)
-{
-    return (int)(rank_of(*(InputColumn *const *)left, measured) -
-                 rank_of(*(InputColumn *const *)right, measured));
-}
-
-// Whether it mentions a failure, or has just two labels that could mean "passed" and "failed".
-static gboolean could_be_status(const InputColumn *column, gboolean after, gboolean divides)
-{
-    if ((after || column_has(column, WORDS_PASSED)) && column_has(column, WORDS_FAILED))
-        return TRUE;
-    if (!column->repeats || column->distinct != 2)
-        return FALSE;
-    if (is_numeric(column))
-        return !divides && column->least == 0 && !is_measure(column);
-    return after && !column->blanks && !(divides && is_regular(column));
-}
-
-// Of numbers that divide no group: whether they are results all the same, and not a setting again.
-static gboolean is_result(const InputColumn *column, const InputColumn *measured,
-                          gboolean unrepeated)
-{
-    if (!column->repeats)
-        return !is_counter(column) && !(column->round && column->most >= 100 && !measured->whole);
-    return measured->repeats || (unrepeated && !is_regular(column)) ||
-           (column > measured && !direction_of(column->heading, column->unit).guessed);
-}
-
-// Gives a column of labels, or of numbers that look set, its use; or USE_OPEN after a question.
-static Use weigh(InputTable *table, InputColumn *column, const InputColumn *measured,
-                 const Groups *groups, const Groups *finer)
-{
-    const InputColumn *trial = table->single[USE_TRIAL];
-    gboolean divides = finer->count > groups->count, after = column > measured;
-    gboolean numeric = is_numeric(column), counts = is_counter(column),
-             is_section = column + 1 == table->end;
-    column->why = is_section      ? NULL
-                  : is_id(column) ? "dates or ids"
-                  : divides       ? "remarks"
-                                  : "it follows from other columns";
-    if (trial && (is_id(column) || (numeric && !column->repeats && !counts))) {
-        g_auto(Groups) trials = divide(table, groups, trial);
-        if (trials.count == table->height && (!column->repeats || trial->repeats))
-            return is_id(column) ? USE_NOTHING : USE_VALUE;
-    }
-    if (!table->single[USE_STATUS] && !is_section && could_be_status(column, after, divides)) {
-        ask(table, column, "could say which trials failed",
-            STRV("--ignore-column", "--status-column", divides ? "--case-column" : "",
-                 divides ? arm_flag(table) : ""));
-        return USE_OPEN;
-    }
-    if (!divides)
-        return numeric && is_result(column, measured, groups->count == table->height) ? USE_VALUE
-                                                                                      : USE_NOTHING;
-    if (is_section ? table->titled : is_regular(column) || counts)
-        return USE_FACTOR;
-
-    // It has no clear pattern, so the values decide. Without repeats they cannot.
-    Dependence values = depend(table, groups, finer, finer->count - groups->count, NULL);
-    gboolean matters = table->height >= finer->count + 2
-                           ? values.effect > 0.02
-                           : column->repeats && column->even && column->whole && !is_section;
-    gboolean once_each = column->distinct - (column->blanks > 0) >= table->height - column->blanks;
-    if (is_section || is_id(column))
-        return matters ? USE_FACTOR : USE_NOTHING;
-    if (!numeric && after && once_each &&
-        (column->blanks || (groups->count > 1 && values.scatter < 0.1)))
-        return USE_NOTHING;
-    if (numeric && column->repeats && (after || !column->spaced) && !matters)
+    const char *heading = column->heading;
+    gboolean numeric = column_is_numeric(column);
+    if (words_are(heading, "arm"))
+        return is_flagged(table, flag_of[USE_ARM]) ? USE_OPEN : USE_ARM;
+    if (words_are(heading, "case") && !are_sides(column->labels))
+        return USE_CASE;
+    if (words_are(column->stem, "old|new|before|after") || column->lists > column->texts)
         return USE_VALUE;
-    if (!after || (!numeric && !column->blanks))
-        return USE_FACTOR;
-    ask(table, column, "divides the rows unevenly",
-        STRV("--ignore-column", "--case-column", arm_flag(table)));
-    return USE_OPEN;
+    if (!column->numbers && !column->texts)
+        return USE_NOTHING;
+    if (words_are(heading, "status|exit code") ||
+        (words_are(heading, WORDS_SUCCESS) && !(column->most > 1) && column->whole))
+        return USE_STATUS;
+    if (words_are(heading, WORDS_TRIAL) && column->whole &&
+        (!numeric || column->gapless || column->distinct < MAX(table->height, 3)))
+        return USE_TRIAL;
+    if (!numeric && words_are(heading, "unit|units"))
+        return USE_UNIT;
+    return !numeric && words_are(heading, "metric") ? USE_METRIC : USE_OPEN;
 }
 
-// How much speaks against taking a factor for the trials' numbers or names. Under CLEARLY_TRIALS it
-// goes 1, 2, 3 and the values pay it no heed. Infinity if it is surely a setting.
-static const double CLEARLY_TRIALS = 0.1;
-
-static double doubt_as_trials(const InputTable *table, const InputColumn *column)
+// Headings that count up, as "run 1, run 2" do, are trials. Under another word they could be arms
+// or phases, so there must be three, and their values must be alike.
+static void find_trials_across(InputTable *table)
 {
-    g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE);
-    g_auto(Groups) others = groups_of(table, column);
-    gboolean counts = is_counter(column), unique = column->distinct == table->height;
-    gboolean is_index =
-        (unique && others.count > 1) || !*column->heading || g_str_equal(column->heading, "#");
-    if (!column->codes || (counts && is_index))
-        return counts ? 0 : INFINITY;
-    Groups levels = {column->codes, column->labels->len};
-    Dependence found = depend(table, &others, &levels, column->distinct - 1,
-                              counts && column->distinct >= 8 ? column : NULL);
-    // Effects that differ from case to case cancel out, and show only as scatter.
-    double effect = MAX(found.effect, 0.4 * found.scatter);
-    if (counts)
-        return effect;
-    gboolean names = unique && !is_numeric(column);
-    gboolean needed = others.count == 1 && (values->len == 1 || !is_numeric(column));
-    if (needed || others.count == table->height || (!names && effect > CLEARLY_TRIALS / 2))
-        return INFINITY;
-    return CLEARLY_TRIALS + effect;
+    g_autoptr(GPtrArray) numbered = g_ptr_array_new();
+    g_autofree char *word = NULL;
+    double sum = 0, apart = 0;
+    EACH_COLUMN (table, column) {
+        g_auto(GStrv) part = NULL;
+        if (column->chosen || !column->numbers ||
+            !table_matches("^([^\\dv]*)(\\d{1,5})\\D*$", column->stem, &part) ||
+            (word && !g_str_equal(word, part[1])))
+            continue;
+        word = word ?: g_strdup(part[1]);
+        sum += g_ascii_strtod(part[2], NULL);
+        g_ptr_array_add(numbered, column);
+        apart = fmax(apart, fabs(log(column->most / COLUMN_AT(numbered, 0)->most)));
+    }
+    double count = numbered->len;
+    if (count < 2 || count == table->width || fabs(2 * sum - count * count) != count ||
+        !(words_include(word, WORDS_TRIAL) || (words_are(word, "t|r") && count > 2 && apart < 0.3)))
+        return;
+    table->shape = SHAPE_ACROSS;
+    for (guint i = 0; i < numbered->len; i++)
+        COLUMN_AT(numbered, i)->use = USE_VALUE, COLUMN_AT(numbered, i)->arm = "";
 }
 
-// Where each group has a single row, one factor may only tell the trials apart.
+// Finds the columns that spell the names under `arm`, as a run writes them.
+static void find_levels(InputTable *table, const InputColumn *arm)
+{
+    enum { SAMPLE_ROWS = 1000 };
+    g_autoptr(GPtrArray) sample = g_ptr_array_new_with_free_func(g_free);
+    g_autofree gboolean *taken = g_new0(gboolean, table->width + 1);
+    for (guint row = 0; row < MIN(table->height, SAMPLE_ROWS); row++) {
+        const char **cells = g_new(const char *, table->width + 1);
+        EACH_COLUMN (table, column) {
+            cells[column->index] = table_cell(table, column, row);
+            taken[column->index] = column->use != USE_OPEN;
+        }
+        g_ptr_array_add(sample, cells);
+    }
+    g_autoptr(GArray) found = folder_find_factors(sample, table->width, arm->index, taken);
+    for (guint f = 0; f < found->len; f++)
+        table->columns[g_array_index(found, guint, f)].use = USE_LEVEL;
+}
+
+// Whether numbers were set or measured; USE_OPEN if they could be either.
+static Use use_of_numbers(const InputColumn *column)
+{
+    gboolean measure = is_measure(column), spaced = column->closest >= 1.1;
+    gboolean patterned = column->repeats && column->even,
+             often = column->numbers >= 4 * column->distinct;
+    if (patterned && (spaced || (often && column->whole && !column->gapless && !measure)))
+        return USE_FACTOR;
+    if (!is_id(column) && (measure || words_include(column->stem, WORDS_OLD "|" WORDS_NEW)))
+        return USE_VALUE;
+    if (is_counter(column) || is_id(column))
+        return USE_FACTOR;
+    if (column->repeats)
+        return column->closest < 1.02 && !(patterned && often) ? USE_VALUE : USE_OPEN;
+    // A sweep has each value once.
+    gboolean swept = column->whole ? column->closest > 1.04 && column->most >= 1.3 * column->least
+                                   : spaced && !column->index;
+    return swept ? USE_OPEN : USE_VALUE;
+}
+
+// Sorts the open columns into values and factors.
+static gboolean find_values(InputTable *table, GError **error)
+{
+    InputColumn *measured = NULL, *likeliest = NULL;
+    guint factors = 0, best = 0, varying = 0;
+    EACH_COLUMN (table, column)
+        varying += column_is_numeric(column) && column->distinct > 1;
+    EACH_COLUMN (table, column) {
+        gboolean numeric = column_is_numeric(column), open = column->use == USE_OPEN;
+        if (open && column->distinct > 1)
+            column->use = numeric ? use_of_numbers(column) : USE_FACTOR;
+        else if (open && numeric && (*column->unit || is_measure(column) || !varying))
+            column->use = USE_VALUE;
+        else if (open && !words_include(column->labels->pdata[0], WORDS_FAILURE))
+            set_use(table, column, USE_NOTHING, "the same in every row");
+        guint rank = 1 + (column->distinct > 1) + !is_counter(column) + 2 * is_measure(column);
+        if (open && numeric && rank >= best)
+            likeliest = column, best = rank;
+        if (!measured && column->use == USE_VALUE && (column->distinct > 1 || !open))
+            measured = column;
+        factors += column->use == USE_FACTOR;
+    }
+    if (!measured && !(measured = likeliest))
+        return error_input(error,
+                           "%s: no column holds single measured numbers, so there are no samples; "
+                           "export the value of every trial",
+                           table->path);
+    if (factors > MOST_FACTORS)
+        return error_input(error, "%s: it has more factors than the limit of %d; leave some out",
+                           table->path, MOST_FACTORS);
+    measured->use = USE_VALUE;
+    EACH_COLUMN (table, column) {
+        if (column->use != USE_OPEN)
+            continue;
+        if (column->distinct == 1)
+            return ask(table, column, "could say that the trials failed", USE_STATUS, USE_NOTHING);
+        // Numbers that divide no rows cannot hide anything, and old and new leave no other values.
+        column->use = USE_FACTOR;
+        if (follows(table, SETTINGS | 1 << USE_TRIAL, column)
+                ? !column->repeats || !column->even
+                : !column->repeats && column > measured)
+            column->use = USE_VALUE;
+        else if (column > measured || !words_include(measured->stem, WORDS_OLD "|" WORDS_NEW))
+            return ask(table, column, "could be a setting or a measurement", USE_CASE, USE_ARM,
+                       USE_VALUE, USE_NOTHING);
+    }
+    return TRUE;
+}
+
+// Leaves out the ids that are new in every row or add nothing, and the sections that nobody named
+// and the values pay no heed to.
+static void drop_ids(InputTable *table)
+{
+    EACH_COLUMN (table, column) {
+        if (column->use != USE_FACTOR)
+            continue;
+        gboolean section = column + 1 == table->end;
+        if (section ? table->titled : !is_id(column))
+            continue;
+        gboolean idle =
+            column->distinct == table->height || follows(table, SETTINGS | 1 << USE_TRIAL, column);
+        if (section && !idle) {
+            Scatter pooled = scatter_without(table, column, FALSE);
+            idle = 2 * divide(table, SETTINGS, NULL, NULL) > table->height ||
+                   pooled.range < ALIKE ||
+                   pooled.deviation < 2 * scatter_without(table, NULL, FALSE).deviation;
+        }
+        if (idle)
+            set_use(table, column, USE_NOTHING, "dates or ids");
+    }
+}
+
+// No two rows may be one trial. Where the factors give each row a group of its own, one of them may
+// only count the trials: it does if it looks like a count and the values do not depend on it.
 static gboolean find_trials(InputTable *table)
 {
-    InputColumn *best = NULL;
-    double least = INFINITY;
-    for (int counters = TRUE; counters >= FALSE && !best; counters--) {
-        EACH_COLUMN (table, column) {
-            if (column->use != USE_FACTOR || column->distinct < 3 ||
-                is_counter(column) != counters ||
-                (column->distinct < table->height &&
-                 !strpbrk(column->labels->pdata[0], "0123456789")))
-                continue;
-            double doubt = doubt_as_trials(table, column);
-            if (doubt < least)
-                best = column, least = doubt;
+    enum { LONG_COUNT = 10 };
+    InputColumn *trial = table->single[USE_TRIAL], *doubtful = NULL;
+    g_autoptr(GPtrArray) factors = columns_with(table, USE_FACTOR),
+                         values = columns_with(table, USE_VALUE);
+    gboolean one_each = (trial || factors->len) &&
+                        divide(table, SETTINGS | 1 << USE_TRIAL, NULL, NULL) == table->height;
+    if (trial && !one_each && !words_are(trial->heading, "block")) {
+        const char *doubt = "gives several rows the same trial of one arm and case";
+        ask(table, trial, doubt, USE_NOTHING);
+        if (table->end[-1].repeats && table->end[-1].use == USE_NOTHING)
+            ask(table, table->end - 1, doubt, USE_CASE);
+        return ask(table, trial, doubt, USE_CASE, USE_ARM);
+    }
+    if (trial || !one_each || table->shape == SHAPE_ACROSS || COLUMN_AT(values, 0)->lists)
+        return TRUE;
+    for (guint i = 0; i < factors->len; i++) {
+        InputColumn *column = COLUMN_AT(factors, i);
+        gboolean counts = is_counter(column) || is_id(column),
+                 many = column->distinct >= LONG_COUNT;
+        if (!counts && (column->distinct < 3 || !strpbrk(column->labels->pdata[0], "0123456789")))
+            continue;
+        Scatter found = scatter_without(table, column, many);
+        gboolean index = counts && column->distinct == table->height &&
+                         (!*column->heading || *column->heading == '#' ||
+                          divide(table, SETTINGS, column, NULL) > 1);
+        gboolean idle = found.range < ALIKE || (many && found.deviation < NOISY && !found.trends);
+        if (counts && (index || idle) && !column->texts) {
+            trial = trial && trial->distinct > column->distinct ? trial : column;
+        } else if ((counts || idle) && (!doubtful || column->distinct >= doubtful->distinct)) {
+            doubtful = column;
         }
     }
-    if (best && least >= CLEARLY_TRIALS)
-        return ask(table, best, "could number the trials, or be a setting",
-                   least < 2 * CLEARLY_TRIALS
-                       ? STRV("--trial-column", "--case-column", arm_flag(table))
-                       : STRV(arm_flag(table), "--case-column", "--trial-column"));
-    if (best)
-        set_use(table, best, USE_TRIAL, NULL);
+    if (trial)
+        set_use(table, trial, USE_TRIAL, NULL);
+    if (trial || !doubtful)
+        return TRUE;
+    const char *doubt = "could number the trials, or be a setting";
+    return scatter_without(table, doubtful, FALSE).deviation < NOISY
+               ? ask(table, doubtful, doubt, USE_TRIAL, USE_CASE, USE_ARM)
+               : ask(table, doubtful, doubt, USE_CASE, USE_ARM, USE_TRIAL);
+}
+
+// Whether in the first rows the column is a ratio or difference of two others, to its last digit.
+static gboolean is_derived(const InputTable *table, const InputColumn *column, const InputColumn *x,
+                           const InputColumn *y)
+{
+    guint misfits = 0;
+    for (guint row = 0; row < MIN(table->height, 50); row++) {
+        const char *point = strpbrk(table_cell(table, column, row), ".,");
+        double a = x->values[row], b = y->values[row], seen = fabs(column->values[row]);
+        double slack = 0.51 / pow(10, point ? (double)strspn(point + 1, "0123456789") : 0);
+        double ways[] = {a / b, b / a, 100 * (a / b - 1), 100 * (b / a - 1), a - b};
+        for (guint way = 0; way < G_N_ELEMENTS(ways); way++)
+            misfits |= (guint) !(fabs(fabs(ways[way]) - seen) <= slack + seen / 5000) << way;
+    }
+    return misfits != 0x1F;
+}
+
+// What a column measures, as far as its unit and heading tell. Columns that differ in this are not
+// taken for arms without a question.
+static const char *quantity_of(InputTable *table, const InputColumn *column)
+{
+    g_autofree char *parted = words_part_camel(column->stem), *key = words_key(parted);
+    g_auto(GStrv) words = g_strsplit(key, " ", -1);
+    const char *unit = column->unit_varies ? "" : column->unit;
+    GString *quantity = g_string_new(unit);
+    for (char **base = STRV("s", "B", "B/s"); *base; base++)
+        if (!isnan(units_factor(unit, *base)))
+            g_string_assign(quantity, *base);
+    for (char **word = words; *word; word++)
+        if (table_matches("^(mean|median|stddev|min|max|p\\d\\d)$", *word, NULL) ||
+            (!*unit && !direction_of(*word, "").guessed))
+            g_string_append_printf(quantity, "%s%s", quantity->len ? " " : "", *word);
+    return table_keep(table, g_string_free(quantity, FALSE));
+}
+
+// Makes each column an arm. Where each side has several, as in "old time, new time, old mem, new
+// mem", the rest of the heading names the metric.
+static gboolean make_wide(InputTable *table, const GPtrArray *columns)
+{
+    g_autoptr(Names) sides = names_new(), metrics = names_new();
+    guint cut = 0;
+    table->shape = SHAPE_WIDE;
+    for (guint i = 0; i < columns->len; i++) {
+        InputColumn *column = COLUMN_AT(columns, i);
+        g_autofree char *parted = g_strdelimit(words_part_camel(column->stem), "_", ' ');
+        g_auto(GStrv) part = NULL;
+        if (column->chosen ||
+            !table_matches("(?i)^(.*?) *\\b(" WORDS_OLD "|" WORDS_NEW ")\\b *(.*)", parted, &part))
+            continue;
+        column->arm = table_keep(table, g_strdup(part[2]));
+        column->quantity = table_keep(table, g_strconcat(part[1], part[3], NULL));
+        column->quantity = *column->quantity ? column->quantity : column->unit;
+        names_add(sides, column->arm), names_add(metrics, column->quantity), cut++;
+    }
+    if (cut == columns->len && cut > 3 && names_count(metrics) > 1 &&
+        cut == names_count(sides) * names_count(metrics))
+        return TRUE;
+    for (guint i = 0; i < columns->len; i++) {
+        InputColumn *column = COLUMN_AT(columns, i);
+        column->arm = *column->stem ? column->stem : column->name;
+        column->quantity = *column->unit ? "" : quantity_of(table, COLUMN_AT(columns, 0));
+    }
     return TRUE;
 }
 
-// Two rows may not claim to be one trial.
-static gboolean check_trials(InputTable *table, const Groups *groups)
+// Offers as arms each set of columns that share a quantity, a last word or a first word.
+static void offer_columns(InputTable *table, const GPtrArray *values)
 {
-    InputColumn *trial = table->single[USE_TRIAL], *section = table->end - 1;
-    g_auto(Groups) trials = divide(table, groups, trial);
-    if (trials.count == table->height || table->single[USE_BLOCK])
-        return TRUE;
-    g_auto(Groups) apart = divide(table, &trials, section);
-    const char *doubt = "gives several rows the same trial of one arm and case";
-    if (apart.count == table->height && !section->chosen && section->repeats)
-        ask(table, section,
-            "(the parts that titles or gaps set apart) tells rows of one trial apart",
-            STRV("--case-column"));
-    return ask(table, trial, doubt, STRV("--ignore-column", "--case-column", arm_flag(table)));
+    for (int way = 0; way < 3 && values->len <= MOST_METRICS; way++) {
+        g_autoptr(Names) keys = names_new();
+        g_autoptr(GPtrArray) sets =
+            g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+        for (guint i = 0; i < values->len; i++) {
+            g_auto(GStrv) part = NULL;
+            const char *stem = COLUMN_AT(values, i)->stem;
+            table_matches("^(?=([^ _]*)).*?([^ _]*)$", stem, &part);
+            guint set = names_add(keys, !way   ? quantity_of(table, COLUMN_AT(values, i))
+                                        : part ? part[3 - way]
+                                               : stem);
+            if (set == sets->len)
+                g_ptr_array_add(sets, g_ptr_array_new());
+            g_ptr_array_add(sets->pdata[set], values->pdata[i]);
+        }
+        for (guint set = 0; set < sets->len; set++)
+            if (((GPtrArray *)sets->pdata[set])->len > 1 && sets->len > 1)
+                offer(table, USE_ARM, sets->pdata[set]);
+    }
+}
+
+// Names are likelier arms than numbers are, and few levels likelier than many.
+static int compare_factors(const void *left, const void *right)
+{
+    const InputColumn *a = *(InputColumn *const *)left, *b = *(InputColumn *const *)right;
+    return (!a->texts - !b->texts) * MOST_ROWS + (int)a->distinct - (int)b->distinct;
+}
+
+// The arms are the labels of a factor, or the headings of the values.
+static gboolean choose_arms(InputTable *table, GPtrArray *values)
+{
+    g_autoptr(GPtrArray) factors = columns_with(table, USE_FACTOR), kept = g_ptr_array_new(),
+                         stems = g_ptr_array_new(), sides = g_ptr_array_new();
+    gboolean alike = TRUE, near = TRUE, free = table->shape == SHAPE_LONG;
+    for (guint i = 0; i < values->len; i++) {
+        InputColumn *column = COLUMN_AT(values, i), *first = COLUMN_AT(values, 0);
+        free &= !column->chosen;
+        if (i > 1 && is_derived(table, column, first, COLUMN_AT(values, 1)))
+            continue;
+        g_ptr_array_add(kept, column);
+        const char *stem = table_keep(table, words_part_camel(column->stem));
+        g_ptr_array_add(stems, (char *)stem);
+        if (words_include(stem, WORDS_OLD "|" WORDS_NEW "|on|off"))
+            g_ptr_array_add(sides, column);
+        alike &= g_str_equal(quantity_of(table, column), quantity_of(table, first));
+        near &= *column->heading && (*column->unit || column->marks.doubtful ||
+                                     !(fabs(log10(column->most / first->most)) > 1));
+    }
+    free &= kept->len > 1;
+    gboolean sided = free && are_sides(stems), some_sides = sided && sides->len > 1;
+    InputColumn *named = NULL;
+    guint names = 0;
+    for (guint i = 0; i < factors->len && !sided; i++)
+        if (are_sides(COLUMN_AT(factors, i)->labels))
+            named = COLUMN_AT(factors, i), names++;
+    if (names == 1)
+        return named->use = USE_ARM, TRUE;
+    if (!sided && (table->samples->options->among_files || table->samples->options->one_trial))
+        return TRUE; // The files are the arms.
+
+    g_ptr_array_sort(factors, compare_factors);
+    for (guint i = 0; i < factors->len && !sided; i++) {
+        GPtrArray one = {&factors->pdata[i], 1};
+        offer(table, USE_ARM, &one);
+    }
+    if (factors->len > 1 && factors->len <= 3 && !sided)
+        offer(table, USE_ARM, factors);
+    if (some_sides)
+        offer(table, USE_ARM, sides);
+    InputColumn *only = factors->len == 1 && !sided ? COLUMN_AT(factors, 0) : NULL;
+    if (free && (alike || !only || !only->texts || !only->repeats))
+        offer_columns(table, kept);
+    if (some_sides ? sides->len == kept->len
+                   : free && alike && (near || sided) && !table->offers->len) {
+        for (guint i = 0; i < values->len; i++)
+            if (!g_ptr_array_find(kept, values->pdata[i], NULL))
+                set_use(table, values->pdata[i], USE_NOTHING, "worked out from other columns");
+        return make_wide(table, kept);
+    }
+    if (free && (alike || sided || table->offers->len > !!only))
+        offer(table, USE_ARM, kept);
+    // Numbers may as well be the sizes, and benchmarks the cases, of a table that lacks its arms.
+    if (only && (column_is_numeric(only) || words_are(only->heading, "benchmark")))
+        return ask(table, only, "could name the arms or the cases", USE_CASE, USE_VALUE);
+    if (only && table->offers->len == 1)
+        return only->use = USE_ARM, TRUE;
+    if (!factors->len && table->offers->len)
+        offer(table, USE_VALUE, values);
+    return !table->offers->len;
+}
+
+static gboolean find_arms(InputTable *table)
+{
+    EACH_COLUMN (table, column) {
+        if (column->use == USE_VALUE && table->shape == SHAPE_ACROSS && !column->arm)
+            return ask(table, column, "stands beside the numbered trials", USE_NOTHING, USE_CASE);
+        if (column->use == USE_VALUE && table->shape == SHAPE_WIDE && !column->chosen)
+            set_use(table, column, USE_NOTHING, "not named by --arm-column");
+    }
+    g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE),
+                         arms = columns_with(table, USE_ARM);
+    const char *question = table->question;
+    if (table->shape == SHAPE_WIDE ? !make_wide(table, values)
+                                   : !arms->len && !choose_arms(table, values))
+        return FALSE;
+    g_ptr_array_set_size(table->offers, 0);
+    table->question = question;
+    return TRUE;
+}
+
+// Rows such as "latency (ms)" and "copy (MB/s)" are metrics, which are not all better one way.
+static gboolean names_metrics(const InputColumn *column)
+{
+    for (guint i = 0; column->texts && column->distinct <= MOST_METRICS && i < column->distinct;
+         i++) {
+        Direction direction = direction_of(column->labels->pdata[i], "");
+        if (direction.higher && !direction.guessed)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+// The other factors are cases if the arms meet in them. One that goes with the arms, or with just a
+// few rows, may be an outcome, such as PASS and FAIL, or a remark.
+static gboolean find_cases(InputTable *table)
+{
+    g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE),
+                         arms = columns_with(table, USE_ARM);
+    const InputColumn *first = COLUMN_AT(values, 0);
+    gboolean nameless = (table->shape != SHAPE_LONG || values->len == 1) &&
+                        direction_of(first->heading, first->unit).guessed;
+    for (guint i = table->width + 1; i-- > 0;) {
+        InputColumn *column = &table->columns[i];
+        if (column->use != USE_FACTOR)
+            continue;
+        gboolean late = column > first && i < table->width,
+                 repeated = follows(table, SETTINGS, column);
+        gboolean parts_arms =
+            arms->len && follows(table, SETTINGS, COLUMN_AT(arms, 0)) &&
+            divide(table, CASES, column, NULL) < divide(table, SETTINGS, column, NULL);
+        if (repeated && late && column_is_numeric(column) && is_measure(column) &&
+            table->shape == SHAPE_LONG)
+            column->use = USE_VALUE;
+        else if (repeated && (i == table->width || (!late && follows(table, CASES, column))))
+            set_use(table, column, USE_NOTHING, "it follows from other columns");
+        else if (repeated && column->repeats && column->distinct < 4 && !(column->least > 0))
+            return ask(table, column, "could say which trials failed", USE_STATUS, USE_NOTHING,
+                       USE_VALUE, USE_CASE);
+        else if (repeated || parts_arms)
+            return ask(table, column, "goes with other columns", USE_NOTHING, USE_VALUE, USE_CASE);
+        else if ((late && !column->repeats) ||
+                 (!column->even && i < table->width && (late || column->distinct == 2)))
+            return ask(table, column, "divides the rows unevenly", USE_CASE, USE_NOTHING,
+                       USE_STATUS);
+    }
+    EACH_COLUMN (table, column)
+        if (column->use == USE_FACTOR)
+            set_use(table, column,
+                    nameless && !table->single[USE_METRIC] && names_metrics(column) ? USE_METRIC
+                                                                                    : USE_CASE,
+                    NULL);
+    return TRUE;
 }
 
 gboolean meaning_find(InputTable *table, GError **error)
@@ -512,70 +672,51 @@ gboolean meaning_find(InputTable *table, GError **error)
         return FALSE;
     g_autoptr(GHashTable) headings = g_hash_table_new(g_str_hash, g_str_equal);
     for (InputColumn *column = table->columns; column + 1 < table->end; column++) {
-        if (*column->heading && !column->chosen &&
-            !g_hash_table_add(headings, (char *)column->heading))
+        if (column->chosen)
+            continue;
+        if (*column->heading && !g_hash_table_add(headings, (char *)column->heading))
             return error_input(error, "%s: two columns are called '%s'; give each its own name",
                                table->path, column->heading);
-        if (!column->chosen)
-            set_use(table, column, own_use(table, column), *column->heading ? "empty" : NULL);
+        set_use(table, column, own_use(table, column),
+                *column->heading ? "no single values" : NULL);
+        if (column->use == USE_ARM && column->blanks == table->height)
+            return error_input(error, "%s: column '%s' is empty; write each row's arm in it",
+                               table->path, column->name);
     }
-    arms_mark_columns(table);
-    InputColumn *measured = find_measurement(table);
-    if (!measured)
-        return error_input(error,
-                           "%s: no column holds single measured numbers, so there are no samples; "
-                           "export the value of every trial",
-                           table->path);
-    // In rows copied from a run's trials.csv, every number that is left was measured.
-    gboolean of_a_run = table->single[USE_KIND] != NULL;
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-    EACH_COLUMN (table, column) {
-        gboolean numeric = is_numeric(column);
-        if (column->use != USE_OPEN)
-            continue;
-        if (column->summaries > column->numbers + column->texts)
-            set_use(table, column, USE_NOTHING, "means and deviations");
-        else if (column != measured && column->ordered &&
-                 (column->clocks == column->numbers && !measured->clocks ? column < measured
-                                                                         : is_id(column)))
-            set_use(table, column, USE_NOTHING, "dates or times");
-        else if (words_are(column->heading, "start s"))
-            set_use(table, column, USE_NOTHING, "start times");
-        else if (column != measured && column->distinct == 1 &&
-                 (!numeric || (measured->distinct > 1 && !*column->unit && !is_measure(column))))
-            set_use(table, column, USE_NOTHING,
-                    column + 1 < table->end ? "the same in every row" : NULL);
-        else if (column != measured && (!numeric || (!of_a_run && looks_set(column, measured))))
-            g_ptr_array_add(candidates, column);
-        else
-            set_use(table, column, USE_VALUE, NULL);
-    }
-    g_ptr_array_sort_with_data(candidates, compare_candidates, measured);
-    g_auto(Groups) groups = groups_of(table, NULL);
-    for (guint i = 0; i < candidates->len; i++) {
-        InputColumn *column = candidates->pdata[i];
-        Groups finer = divide(table, &groups, column);
-        column->use = weigh(table, column, measured, &groups, &finer);
-        groups_clear(column->use == USE_FACTOR ? &groups : &finer);
-        groups = column->use == USE_FACTOR ? finer : groups;
-        if (column->use == USE_OPEN)
-            return FALSE;
-    }
-    gboolean unrepeated = groups.count == table->height, spread = FALSE;
-    if (table->single[USE_TRIAL]
-            ? !check_trials(table, &groups)
-            : unrepeated && table->shape != SHAPE_ACROSS && !find_trials(table))
+    g_autoptr(GPtrArray) arms = columns_with(table, USE_ARM);
+    if (table->shape == SHAPE_LONG && !table->single[USE_TRIAL])
+        find_trials_across(table);
+    if (arms->len == 1 && !COLUMN_AT(arms, 0)->chosen)
+        find_levels(table, COLUMN_AT(arms, 0));
+    if (!find_values(table, error))
         return FALSE;
-    EACH_COLUMN (table, column) {
-        if (!column->chosen && words_include(column->stem, WORDS_SPREAD) && column > measured &&
-            words_include(column[-1].stem, WORDS_STATISTIC) && column->most < column[-1].most)
-            set_use(table, column, USE_NOTHING, "deviations"), spread = TRUE;
-        spread |= column->summaries > 0;
+    drop_ids(table);
+    return find_trials(table) && find_arms(table) && find_cases(table);
+}
+
+// The first arm is the baseline unless a name says otherwise. What comes before "main" could be an
+// earlier release or a branch.
+gboolean meaning_choose_baseline(InputTable *table, Study *study)
+{
+    g_autofree const char **names = design_names(study->design->arms);
+    guint count = study->design->arms->len, best = 0, best_rank = 0, trunk = 0;
+    for (guint arm = 0; arm < count; arm++) {
+        guint rank = words_are(names[arm], WORDS_OLD)       ? 3
+                     : count != 2                           ? 0
+                     : words_include(names[arm], WORDS_OLD) ? 2
+                                                            : !words_include(names[arm], WORDS_NEW);
+        if (rank > best_rank)
+            best = arm, best_rank = rank;
+        trunk = words_are(names[arm], "main|master|trunk") ? arm : trunk;
     }
-    return !spread || !unrepeated || measured->lists || table->single[USE_TRIAL] ||
-           table->shape == SHAPE_ACROSS ||
-           error_input(error,
-                       "%s: this table has means and deviations but no samples, so there is "
-                       "nothing to test; export the value of every trial",
-                       table->path);
+    if (trunk && trunk != best && best_rank < 2 && !is_flagged(table, "--baseline") &&
+        !table->samples->options->among_files) {
+        table->question = table->question ?: "two arms could be the baseline";
+        g_ptr_array_add(table->offers, g_strdupv(STRV("--baseline", names[trunk])));
+        g_ptr_array_add(table->offers, g_strdupv(STRV("--baseline", names[0])));
+        return FALSE;
+    }
+    if (best)
+        order_baseline_first(study, best);
+    return TRUE;
 }

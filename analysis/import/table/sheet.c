@@ -1,8 +1,5 @@
 // A table's text as a grid: how its cells are separated, where its header is, and which lines are
 // not part of it.
-#include <string.h>
-
-#include "base/number.h"
 #include "import/table/table.h"
 
 enum { HEAD_ROWS = 200, HEAD_VOTES = 50, LATE_HEADER = 12, FEWEST_PROSE_LINES = 10 };
@@ -122,7 +119,7 @@ static void find_header(Head *head)
         const HeadRow *row = &head->rows[i];
         gboolean fits = row->width >= head->width, late = i > head->first;
         gboolean spoilt = full && row->line == row[-1].line + 1 &&
-                          (words_are(row->cells[row->width - 1], WORDS_FAILED) ||
+                          (words_are(row->cells[row->width - 1], WORDS_FAILURE) ||
                            table_matches("^[<>~]?\\d", row->cells[row->width - 1], NULL));
         if ((fits || !full) && !spoilt && could_be_header(head, row) &&
             (!late || (fits && head->width > 1 && (!full || row->line > row[-1].line + 1))))
@@ -270,8 +267,8 @@ static guint take_header(InputTable *table, const Head *head, guint start, char 
     const HeadRow *row = &head->rows[top];
     table->delimiter = head->delimiter ? head->delimiter : '\t';
     table->has_header = head->header != NONE;
-    table->skipped[SKIP_ABOVE].count = top + start;
-    table->skipped[SKIP_ABOVE].first_line = start ? 1 : head->rows[0].line;
+    table->skipped[SKIP_ABOVE] = top + start;
+    table->first_skipped[SKIP_ABOVE] = start ? 1 : head->rows[0].line;
     *title = top ? g_strjoinv(" ", row[-1].cells) : NULL;
     // gnuplot and numpy put the header in a comment; some data sets put "Data:" before it.
     char **header = row->cells + (head->delimiter == ' ' && row->width > head->width &&

@@ -2,64 +2,7 @@
 // the commands that select them.
 #include "import/table/table.h"
 
-#include <string.h>
-
-#include "base/text.h"
-#include "model/study.h"
-
-enum { MOST_READINGS = 12, MOST_TRIES = 40 };
-
-const char *table_keep(InputTable *table, char *text)
-{
-    g_autofree char *taken = text;
-    return g_string_chunk_insert_const(table->strings, taken);
-}
-
-gboolean table_offer(InputTable *table, const char *question, const char *flag, const char *value)
-{
-    table->question = table->question ? table->question : question;
-    if (question)
-        g_ptr_array_add(table->offers, NULL);
-    strv_add((char ***)&table->offers->pdata[table->offers->len - 1], flag);
-    strv_add((char ***)&table->offers->pdata[table->offers->len - 1], value);
-    return FALSE;
-}
-
-gboolean table_flagged(const InputTable *table, const char *flag, const char *value)
-{
-    for (char **given = table->flags; *given; given += 2)
-        if (g_str_equal(given[0], flag) && (!value || g_str_equal(given[1], value)))
-            return TRUE;
-    return FALSE;
-}
-
-// The first arm is the baseline unless a name says otherwise. What comes before "main" is its
-// baseline if it is a release, and the change if it is a branch.
-static gboolean choose_baseline(InputTable *table, Study *study)
-{
-    g_autofree const char **names = design_names(study->design->arms);
-    guint count = study->design->arms->len, best = 0, best_rank = 0, trunk = 0;
-    for (guint arm = 0; arm < count; arm++) {
-        const char *name = names[arm];
-        guint rank = table_flagged(table, "--baseline", name) ? 4
-                     : words_are(name, WORDS_OLD)             ? 3
-                     : count == 2 && words_include(name, WORDS_OLD)
-                         ? 2
-                         : count == 2 && !words_include(name, WORDS_NEW);
-        if (rank > best_rank)
-            best = arm, best_rank = rank;
-        trunk = words_are(name, "main|master|trunk") ? arm : trunk;
-    }
-    if (trunk && trunk != best && best_rank < 2 && !table_flagged(table, "--baseline", NULL) &&
-        !table->samples->options->among_files &&
-        !table_matches("^v\\d|\\d\\.\\d", names[0], NULL)) {
-        table_offer(table, "two arms could be the baseline", "--baseline", names[trunk]);
-        return table_offer(table, "", "--baseline", names[0]);
-    }
-    if (best)
-        order_baseline_first(study, best);
-    return TRUE;
-}
+enum { MOST_READINGS = 12, MOST_TRIES = 80 };
 
 // Reads the table into `samples` under those flags.
 static gboolean attempt(InputTable *table, char **flags, Samples *samples, GError **error)
@@ -68,22 +11,16 @@ static gboolean attempt(InputTable *table, char **flags, Samples *samples, GErro
     memset(table->single, 0, sizeof table->single);
     EACH_COLUMN (table, column)
         column->use = USE_OPEN, column->chosen = FALSE, column->arm = column->why = NULL;
-    if (!meaning_find(table, error) || !arms_find(table) || !trials_take(table, error))
+    if (!meaning_find(table, error) || !trials_take(table, error))
         return FALSE;
     Study *study = samples->study;
-    const InputColumn *trial = table->single[USE_TRIAL], *block = table->single[USE_BLOCK];
+    const InputColumn *trial = table->single[USE_TRIAL];
     if (!study->trials->len)
         return error_input(error, "%s: there are no samples in it", table->path);
-    // Beside blocks, the trials' numbers give the order in which they ran.
-    gboolean timed = block && trial && !trial->texts && study->trials->len == table->height;
-    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint row = 0; timed && row < table->height; row++)
-        g_array_append_vals(keys, &(double){entry_number(table_cell(table, trial, row))}, 1);
-    if (timed)
-        order_trials(study, keys, FALSE);
-    gboolean anchored = layout_infer(study, timed, block && table->shape == SHAPE_LONG);
-    samples->assumes_pairs = study->design->layout == LAYOUT_PAIRED && !block;
-    return anchored || choose_baseline(table, study);
+    gboolean blocks = trial && words_are(trial->heading, "block");
+    gboolean anchored = layout_infer(study, FALSE, blocks && table->shape == SHAPE_LONG);
+    samples->assumes_pairs = study->design->layout == LAYOUT_PAIRED && !blocks;
+    return anchored || meaning_choose_baseline(table, study);
 }
 
 static void append_list(GString *line, const char *noun, GPtrArray *texts, const char *quote)
@@ -131,8 +68,6 @@ char *table_describe(const Design *design)
 static char *account(const InputTable *table)
 {
     static const char *const uses[] = {"trial numbers from column",
-                                       "blocks from column",
-                                       "kinds from column",
                                        "status from column",
                                        "metrics from column",
                                        "units from column",
@@ -144,26 +79,25 @@ static char *account(const InputTable *table)
     static const char *const shapes[] = {"values from column", "an arm in each of column",
                                          "a trial in each of column"};
     static const char *const skips[SKIPS] = {
-        "lines above the table",   "titles, comments and repeated headers",
-        "rows of totals or means", "warm-up rows",
-        "cells without a value",   "remarks in brackets"};
+        "lines above the table", "titles, comments and repeated headers",
+        "totals and rows without a trial's number", "cells without a value", "remarks in brackets"};
     GString *line = g_string_new(NULL);
     g_string_printf(line, "%u row%s%s", table->height, table->height == 1 ? "" : "s",
                     table->has_header ? "" : " without a header");
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (Use use = 0; use <= USE_NOTHING; use++) {
         EACH_COLUMN (table, column)
-            if (column->use == use &&
-                (use == USE_NOTHING ? column->why != NULL : table->width > 1 || use != USE_VALUE))
+            if (column->use == use && (use == USE_NOTHING ? column->why && column + 1 < table->end
+                                                          : table->width > 1 || use != USE_VALUE))
                 g_ptr_array_add(names, use == USE_NOTHING
                                            ? g_strdup_printf("'%s' (%s)", column->name, column->why)
                                            : g_strdup_printf("'%s'", column->name));
         append_list(line, uses[use] ? uses[use] : shapes[table->shape], names, "");
     }
     for (Skip skip = 0; skip < SKIPS; skip++)
-        if (table->skipped[skip].count)
+        if (table->skipped[skip])
             g_string_append_printf(line, "; %s left out: %u, the first on line %u", skips[skip],
-                                   table->skipped[skip].count, table->skipped[skip].first_line);
+                                   table->skipped[skip], table->first_skipped[skip]);
     return g_string_free(line, FALSE);
 }
 
@@ -184,10 +118,11 @@ static void add_reading(Inquiry *inquiry, const InputTable *table, Study *study,
     for (char **flag = flags; *flag; flag += 2)
         if (g_str_equal(*flag, "--metric"))
             strv_add(&metrics, flag[1]);
+        else if (g_str_equal(*flag, "--baseline"))
+            options.baseline = flag[1];
     options.metrics = metrics;
     if (!options.among_files &&
-        ((study->design->arms->len < 2 &&
-          (options.needs_direction || study->design->cases->len > 1)) ||
+        ((study->design->arms->len < 2 && options.needs_direction) ||
          !options_apply(study, &options, inquiry->failure ? NULL : &inquiry->failure)))
         return;
     g_auto(GStrv) directions =
@@ -228,13 +163,11 @@ static gboolean ask(InputTable *table, char **flags, const ReadOptions *options,
     Inquiry inquiry = {options, g_strv_length(flags), 0, readings, text, NULL};
     explore(&inquiry, table, flags);
     g_autoptr(GError) failure = inquiry.failure;
+    if (!text->len && failure)
+        return error_input(error, "%s", failure->message);
     if (!text->len)
-        return error_input(
-            error, "%s",
-            failure ? failure->message
-                    : table_keep(table, g_strdup_printf(
-                                            "%s: %s; choose with --arm-column and --case-column",
-                                            table->path, table->question)));
+        return error_input(error, "%s: %s; choose with --arm-column and --case-column", table->path,
+                           table->question);
     return error_input(error, "%s: %s. Run the reading that you mean:%s", table->path,
                        table->question, text->str);
 }
@@ -260,10 +193,8 @@ static char **flags_of(const ReadOptions *options)
 
 static void table_clear(InputTable *table)
 {
-    EACH_COLUMN (table, column) {
-        g_clear_pointer(&column->labels, g_ptr_array_unref);
-        g_free(column->codes);
-    }
+    EACH_COLUMN (table, column)
+        column_clear(column);
     g_free(table->columns);
     g_string_chunk_free(table->strings);
     g_string_free(table->text, TRUE);
@@ -271,6 +202,26 @@ static void table_clear(InputTable *table)
     g_ptr_array_unref(table->offers);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputTable, table_clear)
+
+// A run's trials.csv that was saved in another form, such as under a title, as plain CSV; or NULL.
+static Lines *as_run(const InputTable *table)
+{
+    GString *text = g_string_new(NULL);
+    for (guint row = 0; row <= table->height; row++) {
+        for (const InputColumn *column = table->columns; column + 1 < table->end; column++) {
+            g_autoptr(GString) cell =
+                g_string_new(row ? table_cell(table, column, row - 1) : column->heading);
+            g_string_replace(cell, "\"", "\"\"", 0);
+            g_string_append_printf(text, "\"%s\"%c", cell->str,
+                                   column + 2 < table->end ? table->delimiter == ';' ? ';' : ','
+                                                           : '\n');
+        }
+        g_autoptr(Lines) header = row ? NULL : lines_of_text(table->path, g_strdup(text->str));
+        if (header && !folder_is_trials(header))
+            return g_string_free(text, TRUE), NULL;
+    }
+    return lines_of_text(table->path, g_string_free(text, FALSE));
+}
 
 gboolean table_read(Lines *lines, Samples *samples, GError **error)
 {
@@ -281,6 +232,9 @@ gboolean table_read(Lines *lines, Samples *samples, GError **error)
         .offers = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     if (!sheet_read(&table, lines, study, error))
         return FALSE;
+    g_autoptr(Lines) run = as_run(&table);
+    if (run)
+        return bare_run_read(run, samples, error);
     columns_survey(&table);
     g_auto(GStrv) flags = flags_of(samples->options);
     if (!attempt(&table, flags, samples, error))
@@ -289,6 +243,5 @@ gboolean table_read(Lines *lines, Samples *samples, GError **error)
         study_note(study, "%s ends in NUL bytes, as after a power cut; check its last row.",
                    table.path);
     study->reading = account(&table);
-    samples->own_format = table.single[USE_BLOCK] && table.single[USE_KIND];
     return TRUE;
 }

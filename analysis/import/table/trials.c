@@ -1,7 +1,4 @@
 // Turns the rows of a table into trials, once every column has its use.
-#include <string.h>
-
-#include "base/number.h"
 #include "import/table/table.h"
 
 // Where the numbers of one column go.
@@ -60,7 +57,7 @@ static gboolean take_arm(TrialMaker *maker, Trial *trial)
     const char **levels = g_newa(const char *, factors->len + 1);
     for (guint f = 0; f < factors->len; f++) {
         if (f == samples->study->design->factors->len)
-            samples_add_factor(samples, ((InputColumn *)factors->pdata[f])->name);
+            samples_add_factor(samples, COLUMN_AT(factors, f)->name);
         levels[f] = label_of(maker, factors->pdata[f]);
     }
     trial->arm = samples_arm(samples, name, factors->len ? levels : NULL);
@@ -68,7 +65,7 @@ static gboolean take_arm(TrialMaker *maker, Trial *trial)
         const char *level = design_level(samples->study->design, trial->arm, f);
         if (!g_str_equal(levels[f], level))
             return refuse(maker, "arm '%s' has %s '%s' here, and '%s' above; correct one", name,
-                          ((InputColumn *)factors->pdata[f])->heading, levels[f], level);
+                          COLUMN_AT(factors, f)->heading, levels[f], level);
     }
     return TRUE;
 }
@@ -114,15 +111,15 @@ static gboolean set_value(TrialMaker *maker, Target *target, const char *text, g
     const InputTable *table = maker->table;
     const InputColumn *column = target->column, *names = table->single[USE_METRIC];
     InputCell cell;
-    if (column->decimal == '.' && number_parse(text, &cell.value))
-        *cell.unit = '\0';
+    if (column->decimal == '.' && column->plain)
+        cell.value = column->values[maker->row], *cell.unit = '\0';
     else
         cell = cell_read(text, column->decimal);
     const char *unit =
         *cell.unit ? cell.unit : table_cell(table, table->single[USE_UNIT], maker->row);
     if (!*unit && cell.value != 0 &&
         (column->unit_varies || (!*column->unit && maker->several_units) ||
-         cell.value > 100 * column->most_in_unit || cell.value < column->least_in_unit / 100))
+         (column->unit_in_cells && column->most > 100 * column->least)))
         return refuse(maker,
                       "'%s' in column '%s' is ambiguous: it has no unit, and the values around it "
                       "have theirs; add it",
@@ -171,7 +168,7 @@ static gboolean take_cell(TrialMaker *maker, Target *target, const Trial *trial,
     // Columns of unequal length end in blanks, which are no loss unless rows are paired.
     if (!entry.numbers && !*status && (table->shape != SHAPE_WIDE || trial->block || *text))
         table_skip(table, SKIP_MISSING, table_line(table, maker->row));
-    if (entry.remark && words_include(entry.remark, WORDS_FAILED))
+    if (entry.remark && words_include(entry.remark, WORDS_FAILURE))
         *status = text;
     else if (entry.remark)
         table_skip(table, SKIP_REMARK, table_line(table, maker->row));
@@ -188,27 +185,20 @@ static gboolean take_cell(TrialMaker *maker, Target *target, const Trial *trial,
 static gboolean take_row(TrialMaker *maker)
 {
     InputTable *table = maker->table;
-    const InputColumn *counter = table->single[USE_BLOCK] ?: table->single[USE_TRIAL],
-                      *outcomes = table->single[USE_STATUS];
+    const InputColumn *counter = table->single[USE_TRIAL], *outcomes = table->single[USE_STATUS];
     Trial trial = {.start_s = NAN,
                    .case_index =
                        samples_case(table->samples, join_labels(maker, maker->cases, " "))};
     if (table->shape != SHAPE_WIDE && !take_arm(maker, &trial))
         return FALSE;
-    const char *number = table_cell(table, counter, maker->row);
-    double value = counter && counter->whole && !counter->texts ? entry_number(number) : NAN;
-    if (counter && (counter->unlabelled ? !*number
-                                        : counter->numbers > counter->texts && !counter->chosen &&
-                                              isnan(entry_number(number)) && *number))
+    double value = counter && counter->whole && !counter->texts ? counter->values[maker->row] : NAN;
+    if (counter && counter->unlabelled && !*table_cell(table, counter, maker->row))
         return refuse(maker, "column '%s' needs a number here; write one, or 'warmup'",
                       counter->name);
     if (counter)
         trial.block = 1 + (value >= 0 && counter->most < G_MAXINT ? (guint32)value
                            : counter->codes                       ? counter->codes[maker->row]
                                                                   : maker->row);
-    if (g_str_equal(table_cell(table, table->single[USE_KIND], maker->row),
-                    kind_names[KIND_SPACER]))
-        trial.kind = KIND_SPACER;
     const char *outcome =
         outcomes && !maker->passed[outcomes->codes[maker->row]] ? label_of(maker, outcomes) : NULL;
     const char *status = outcome;
@@ -277,13 +267,9 @@ static gboolean make_target(TrialMaker *maker, Target *target, const Marks *all)
     if (table->shape != SHAPE_LONG)
         return TRUE;
     // "time (ms)" is called "time", but "time_ms" keeps its name.
-    const BuiltinMetric *built_in = spellings_built_in(column->heading);
-    target->name = built_in                                          ? built_in->name
-                   : *column->stem && strpbrk(column->heading, "([") ? column->stem
-                                                                     : column->heading;
-    target->name =
-        names_find(table->samples->metrics, target->name) == NONE ? target->name : column->heading;
-    column->unit = built_in ? built_in->unit : column->unit;
+    gboolean shorter = *column->stem && strpbrk(column->heading, "([") &&
+                       names_find(table->samples->metrics, column->stem) == NONE;
+    target->name = shorter ? column->stem : column->heading;
     g_strlcpy(target->unit, column->unit, sizeof target->unit);
     return table->single[USE_METRIC] || table->single[USE_UNIT] ||
            strstr(table_cell(table, column, 0), " / ") ||
@@ -295,16 +281,16 @@ static int compare_arms(const void *left, const void *right, G_GNUC_UNUSED void 
     return (int)((const Target *)left)->arm - (int)((const Target *)right)->arm;
 }
 
-// If a status column is in words that aba does not know, its first row is taken to have passed.
-static guint8 *find_passed(const InputColumn *column, Study *study)
+// A status that aba does not know counts as a failure, which can never make a claim hold.
+static guint8 *find_passed(const InputColumn *column)
 {
-    guint8 *passed = g_new0(guint8, column->labels->len), any = FALSE;
-    for (guint i = 0; i < column->labels->len; i++)
-        any |= passed[i] = column_says_ok(column, column->labels->pdata[i]);
-    passed[0] |= !any && column->texts && column->distinct > 1 && !column_has(column, WORDS_FAILED);
-    if (!any && passed[0])
-        study_note(study, "The status '%s' was taken as success.",
-                   (char *)column->labels->pdata[0]);
+    guint8 *passed = g_new0(guint8, column->labels->len);
+    for (guint i = 0; i < column->labels->len; i++) {
+        const char *status = column->labels->pdata[i];
+        passed[i] = table_matches("^(-?$|✓|✔|✅)", status, NULL) ||
+                    words_are(status, WORDS_SUCCESS "|true|yes|done|completed") ||
+                    words_are(status, words_are(column->heading, WORDS_SUCCESS) ? "1" : "0|200");
+    }
     return passed;
 }
 
@@ -316,9 +302,8 @@ gboolean trials_take(InputTable *table, GError **error)
                          levels = columns_with(table, USE_LEVEL),
                          cases = columns_with(table, USE_CASE);
     g_autofree Target *targets = g_new0(Target, values->len);
-    g_autofree guint8 *passed = table->single[USE_STATUS]
-                                    ? find_passed(table->single[USE_STATUS], table->samples->study)
-                                    : NULL;
+    g_autofree guint8 *passed =
+        table->single[USE_STATUS] ? find_passed(table->single[USE_STATUS]) : NULL;
     g_autoptr(GString) name = g_string_new(NULL);
     TrialMaker maker = {table,      values,           arms,         levels,        cases, targets,
                         .unit = "", .passed = passed, .name = name, .error = error};
@@ -339,8 +324,7 @@ gboolean trials_take(InputTable *table, GError **error)
     for (; maker.row < table->height; maker.row++)
         if (!take_row(&maker))
             return FALSE;
-    if (table->shape == SHAPE_LONG &&
-        (table->single[USE_KIND] || values->len >= BUILT_INS_OF_ANY_RUN))
+    if (table->shape == SHAPE_LONG && values->len >= BUILT_INS_OF_ANY_RUN)
         samples_judge_as_run(table->samples);
     return TRUE;
 }
