@@ -145,7 +145,6 @@ def test_shapes(aba, shape):
     ("a\tb\n987\t1.012\n990\t1.020\n", "'1.012' is ambiguous"),
     ("100,110\n101,112\n", "'100,110' is ambiguous"),
     ("1,57\n2,58\n3,56\n", "'1,57' is ambiguous"),
-    ("arm,mean,stddev\na,1,0.1\nb,2,0.1\n", "no samples"),
     ("| arm | ms |\n|--|--|\n| a | 1.0 ± 0.1 |\n| b | 2.0 ± 0.1 |\n", "no samples"),
     ("arm,f,ms\na,a,1\na,a,1\nb,b,2\nb,b,2\nb,c,2\n", ":6: arm 'b' has f 'c' here"),
     (b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03abc", "gunzip"),
@@ -180,6 +179,11 @@ def test_a_trial_column_pairs_the_rows(aba):
     assert analyze(aba, wide)["comparisons"][0]["verdict"] == "worse"
     assert figures(analyze(aba, long)) == figures(analyze(aba, wide))
     assert analyze(aba, unpaired)["comparisons"][0]["verdict"] == "inconclusive"
+
+
+def test_means_alone_decide_nothing(aba):
+    result = analyze(aba, "arm,mean,stddev\na,1,0.1\nb,2,0.2\n")
+    assert {c["verdict"] for c in result["comparisons"]} == {"inconclusive"}
 
 
 def test_two_trials_are_too_few(aba):

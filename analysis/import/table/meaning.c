@@ -313,7 +313,7 @@ static Use use_of_numbers(const InputColumn *column)
         return column->closest < 1.02 && !(patterned && often) ? USE_VALUE : USE_OPEN;
     // A sweep has each value once.
     gboolean swept = column->whole ? column->closest > 1.04 && column->most >= 1.3 * column->least
-                                   : spaced && !column->index;
+                                   : spaced && !column->index && column->distinct > 2;
     return swept ? USE_OPEN : USE_VALUE;
 }
 
