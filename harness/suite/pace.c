@@ -116,7 +116,7 @@ gboolean suite_choose_paces(SuiteRunner *runner, Study *study, const guint8 *cas
     gsize ranges = (gsize)design->cases->len * runner->arms * design->metrics->len;
     for (Pace pace = 0; pace < PACE_COUNT; pace++) {
         evidence.hasty[pace] = g_new0(guint8, design->cases->len);
-        evidence.seen[pace] = g_new(Range, ranges);
+        evidence.seen[pace] = g_new0(Range, ranges);
         for (gsize i = 0; i < ranges; i++)
             evidence.seen[pace][i] = (Range){NAN, NAN};
     }

@@ -246,7 +246,7 @@ static guint8 *list_needed(const Suite *self, const Block *block)
 {
     const Design *design = self->study->design;
     gsize arms = design->arms->len;
-    guint8 *needed = g_new(guint8, design->cases->len);
+    guint8 *needed = g_new0(guint8, design->cases->len);
     for (gsize c = 0; c < design->cases->len; c++)
         needed[c] = memchr(block->wanted + c * arms, TRUE, arms) != NULL;
     int geomean = design_geomean(design);

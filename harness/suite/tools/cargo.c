@@ -17,7 +17,7 @@ static void ask(Call *call)
     double seconds =
         call_shorten(call, "--(warm-up-time|measurement-time|sample-size|quick)", 0.02);
     call_add(call, "--config=target.'cfg(all())'.runner=['sh', '''%s''']", runner);
-    call_set(call, "ABA_CARGO_SECONDS", seconds ? "%g" : "", seconds);
+    call_set(call, "ABA_CARGO_SECONDS", "%g", seconds);
     call_set(call, "ABA_CARGO_NAMES", "%s", names ?: "");
     call_set(call, "ABA_CARGO_PATTERN", "%s", pattern ?: "");
 }
