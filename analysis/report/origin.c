@@ -111,7 +111,11 @@ void origin_add_recipe(Page *page, const Study *study)
              tree ?: "", commits ?: "");
     g_auto(GStrv) words = STRV_JOIN(STRV("aba", info->started.command),
                                     info->started.repeat ?: info->started.arguments);
-    page_command(page, (const char *const *)words);
+    g_autofree char *line = g_strjoinv(" ", words);
+    if (strlen(line) <= LONGEST_FILE_SHOWN)
+        page_command(page, (const char *const *)words);
+    else
+        page_paragraph(page, TONE_PLAIN, "The run folder has the command, in run.json.");
     const char *text = info->experiment.path ? info->experiment.text : NULL;
     if (text && strlen(text) <= LONGEST_FILE_SHOWN)
         page_code(page, text);
