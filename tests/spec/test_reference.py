@@ -83,7 +83,7 @@ def test_the_manual_page_has_every_key():
     for _, keys in reference.sections(reference.key_table()):
         for key in keys:
             assert re.search(rf"^ +{key['name']}\b", done.stdout, re.M), key["name"]
-    assert r"""layers: {regex: '"n_gpu_layers": (\d+)', role: info}""" in done.stdout
+    assert r"hw: {regex: 'took ([\d.]+)', from: stderr, unit: us, role: info}" in done.stdout
 
 
 def test_a_new_file_runs_as_it_is(aba):
