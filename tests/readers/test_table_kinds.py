@@ -330,6 +330,11 @@ def test_a_file_in_which_every_trial_failed_does_not_pass(aba):
     aba(*commands(asked)[0], status=3)
 
 
+def test_a_numbered_trial_with_a_remark_is_kept(aba):
+    found = medians(aba.json("analyze", write("t", WIDE + "5 (retry),100,300\n")))
+    assert found["new"][0] == 5
+
+
 def test_a_void_comparison_shows_the_baseline_as_measured(aba):
     shown = aba("analyze", write("t", READ["crashed"][0]), status=3).stdout
     assert "100 ms" in shown

@@ -306,7 +306,7 @@ void columns_survey(InputTable *table)
     for (guint row = 0; row < table->height; row++) {
         const char *number = table_cell(table, counter, row);
         gboolean worded =
-            *number && !g_str_equal(number, counter->heading) &&
+            *number && !strchr("123456789", *number) && !g_str_equal(number, counter->heading) &&
             (column_is_numeric(counter) ? number[strspn(number, "0123456789.")] != '\0'
                                         : !strpbrk(number, "0123456789"));
         if (row == end || (worded && (kept || row + 1 < end)))
