@@ -21,7 +21,7 @@
 #include "supervisor/family.h"
 
 // Each system call costs some microseconds more. Past this allowance the trial is left to itself.
-enum { FREE_CALLS = 100000, CALLS_PER_S = 10000 };
+enum { FREE_CALLS = 100000, CALLS_PER_S = 1000 };
 enum { NO_ARGUMENT = -1 };
 
 typedef struct __ptrace_syscall_info CallInfo;

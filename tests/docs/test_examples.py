@@ -101,7 +101,7 @@ def programs(brief_aba):
     scripts = {
         "stream": "",
         "matmul": "echo jobs=2 sram_bytes=4096 call_us=9 cores_used=$4 ktile_used=${KTILE:-0} "
-                  "correct=1; echo took 5 >&2",
+                  "correct=1 cksum=7; echo took 5 >&2",
         "bin/llama-bench": """echo '[{"avg_ts": 12.5, "n_gpu_layers": 0}]'""",
     }
     for build, time in ("old", 10), ("new", 5):

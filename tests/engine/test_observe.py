@@ -396,7 +396,7 @@ def test_what_tracing_cannot_follow_is_still_checked(aba):
     assert "bench in place of its own bench" in revisions(
         aba, "--build", BUILD, hidden.format(Path.cwd()), status=3)
     shutil.rmtree("out")
-    revisions(aba, "--build", BUILD, hidden.format("."), status=1)
+    revisions(aba, "--build", BUILD, hidden.format("."), "--margin", "3%", status=1)
 
 
 @as_root

@@ -125,7 +125,8 @@ def test_a_suite_goes_on_where_the_board_died(aba, tmp_path, board, host):
     board.boot()
     finish(process)
     assert_whole(board, first, "two")
-    assert len(rows("out/one")) == trials_started(suite[0])
+    # With no warm-up, each arm of a gate runs once more, to be observed.
+    assert len(rows("out/one")) == trials_started(suite[0]) - 2
     assert Path("claims.xml").read_text().count("<testcase") == 3
 
 
