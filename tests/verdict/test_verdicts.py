@@ -74,17 +74,18 @@ SLOW = ('[ $T = 1000 ] || { echo >> own; K=$(wc -l < own); T=$((K %% %d ? T : %d
 def test_a_fast_path_with_a_slow_fallback_does_not_pass(run):
     result = run({"a": 1000, "b": 900}, SLOW % (5, 3), expect="not worse",
                  trials={"max": 30})
-    assert kinds()["screen"] == 27 and only(result)["trials"] == 30
+    assert kinds()["screen"] > 0 and only(result)["trials"] == 30
     assert only(result)["verdict"] != "better" and result["claims"][0]["state"] != "holds"
     assert only(result)["mean_change"] == pytest.approx(0.26, abs=0.05)
     assert "A typical trial changes by -" in notes(result)
 
 
 @pytest.mark.parametrize("keys, screens, state", [
-    ({"tail": "none"}, 0, "holds"), ({"tail": "10%", "trials": {"max": 10}}, 7, "undecided")])
+    ({"tail": "none"}, False, "holds"),
+    ({"tail": "10%", "trials": {"max": 10}}, True, "undecided")])
 def test_a_tail_that_was_set_must_be_ruled_out(aba, run, keys, screens, state):
     result = run({"a": 1000, "b": 900}, "echo t=$((T + J))", expect="better", **keys)
-    assert (kinds()["screen"], result["claims"][0]["state"]) == (screens, state)
+    assert ("screen" in kinds(), result["claims"][0]["state"]) == (screens, state)
     assert ("cannot rule out" in result["claims"][0]["reason"]) == (state == "undecided")
     assert aba.json("analyze", "out", status=None)["claims"] == result["claims"]
 

@@ -137,6 +137,8 @@ static Shape shape_of(const Selection *of, guint term, GArray *excesses, guint r
         shape.spread +=
             fabs(g_array_index(excesses, double, i) - shape.median.value) / excesses->len;
     g_autoptr(GArray) alone = v3_screen_values(of, term);
+    // In a screen of few periods, a slow trial would have too few neighbours to stand out from.
+    rhythm = alone->len < NEIGHBOURS * rhythm ? 1 : rhythm;
     for (guint t = 0; t < alone->len; t++) {
         double excess = excess_at((double *)alone->data, alone->len, t, rhythm);
         g_array_append_val(excesses, excess);
