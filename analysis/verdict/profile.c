@@ -100,18 +100,35 @@ static gboolean read_samples(const char *text, double *samples, guint stacks)
     return TRUE;
 }
 
+// Whether nearly every trial has samples in those stacks. If not, the name is a coincidence, as
+// when a benchmark called "job" is started by a shell that has wait_for_job.
+static gboolean are_usual(const gboolean *chosen, guint stacks, const json_t *trials)
+{
+    g_autofree double *samples = g_new(double, stacks + 1);
+    gsize without = 0;
+    for (gsize t = 0; t < json_array_size(trials); t++) {
+        read_samples(json_get_text(json_array_get(trials, t), "samples", ""), samples, stacks);
+        double sum = 0;
+        for (guint s = 0; s < stacks; s++)
+            sum += samples[s] * chosen[s];
+        without += sum == 0;
+    }
+    return 10 * without <= json_array_size(trials);
+}
+
 // Which stacks count. A benchmark's process does much else, such as building itself, so where some
 // function bears the benchmark's name, only the stacks under it do.
-static gboolean *choose_stacks(const Profile *profile, const char *benchmark)
+static gboolean *choose_stacks(const Profile *profile, const char *benchmark, const json_t *trials)
 {
-    gboolean *chosen = g_new0(gboolean, profile->stacks->len + 1), any = FALSE;
-    for (guint s = 0; benchmark && s < profile->stacks->len; s++) {
+    guint stacks = profile->stacks->len;
+    gboolean *chosen = g_new0(gboolean, stacks + 1);
+    for (guint s = 0; benchmark && s < stacks; s++) {
         const GPtrArray *frames = g_array_index(profile->stacks, ProfileStack, s).frames;
         for (guint i = 0; i < frames->len; i++)
-            any |= chosen[s] |=
-                strstr(((ProfiledFunction *)frames->pdata[i])->name, benchmark) != NULL;
+            chosen[s] |= strstr(((ProfiledFunction *)frames->pdata[i])->name, benchmark) != NULL;
     }
-    for (guint s = 0; !any && s < profile->stacks->len; s++)
+    gboolean narrowed = benchmark && are_usual(chosen, stacks, trials);
+    for (guint s = 0; !narrowed && s < stacks; s++)
         chosen[s] = TRUE;
     return chosen;
 }
@@ -124,7 +141,8 @@ static double read_times(Profile *profile, json_t *stored, const RowTimes *rows)
     double whole = 0, all_busy = 0, all_samples = 0;
     for (gsize pair = 0; pair < profile->pairs; pair++)
         whole += json_get_number(json_array_get(trials, 2 * pair), "time", 0) / profile->pairs;
-    g_autofree gboolean *chosen = choose_stacks(profile, json_get_text(stored, "benchmark", NULL));
+    g_autofree gboolean *chosen =
+        choose_stacks(profile, json_get_text(stored, "benchmark", NULL), trials);
     g_autofree double *samples = g_new(double, stacks + 1);
     for (guint t = 0; t < 2 * profile->pairs; t++) {
         const json_t *trial = json_array_get(trials, t);

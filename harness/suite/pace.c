@@ -21,9 +21,9 @@ typedef struct {
     guint arms;
     Range *seen[PACE_COUNT];   // by case, arm and metric
     guint8 *hasty[PACE_COUNT]; // by case: it managed too few iterations at that pace
-} Evidence;
+} PaceEvidence;
 
-static void add_results(Evidence *self, Pace pace, guint arm, const SuiteResults *results)
+static void add_results(PaceEvidence *self, Pace pace, guint arm, const SuiteResults *results)
 {
     gsize width = self->design->metrics->len;
     for (gsize c = 0; c < results->cases; c++) {
@@ -37,7 +37,7 @@ static void add_results(Evidence *self, Pace pace, guint arm, const SuiteResults
 }
 
 // One run is too noisy to hold to the margin, so it has twice that.
-static gboolean agrees(const Evidence *self, Pace pace, gsize case_index)
+static gboolean agrees(const PaceEvidence *self, Pace pace, gsize case_index)
 {
     gsize width = self->design->metrics->len, count = self->arms * width;
     double tolerance = 2 * MAX(self->design->margin, 0.05);
@@ -51,7 +51,7 @@ static gboolean agrees(const Evidence *self, Pace pace, gsize case_index)
     return !self->hasty[pace][case_index];
 }
 
-static gboolean try_paces(SuiteRunner *runner, Evidence *evidence, const guint8 *cases,
+static gboolean try_paces(SuiteRunner *runner, PaceEvidence *evidence, const guint8 *cases,
                           guint8 *paces, GError **error)
 {
     guint count = evidence->design->cases->len;
@@ -112,7 +112,7 @@ gboolean suite_choose_paces(SuiteRunner *runner, Study *study, const guint8 *cas
     if (!progress->quiet)
         progress_say(progress, "running each arm once at the usual settings of %s",
                      shortened->name);
-    Evidence evidence = {design, .arms = runner->arms};
+    PaceEvidence evidence = {design, .arms = runner->arms};
     gsize ranges = (gsize)design->cases->len * runner->arms * design->metrics->len;
     for (Pace pace = 0; pace < PACE_COUNT; pace++) {
         evidence.hasty[pace] = g_new0(guint8, design->cases->len);

@@ -23,7 +23,7 @@ typedef struct {
     char **argv, **envp;
     Samples *samples;
     char *trouble; // why there are none, or NULL
-} Process;
+} SuiteProcess;
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
                         G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
@@ -39,7 +39,7 @@ static void remove_tree(const char *path)
 
 static void process_free(void *data)
 {
-    Process *process = data;
+    SuiteProcess *process = data;
     remove_tree(process->results);
     g_free(process->results);
     g_strfreev(process->argv);
@@ -151,7 +151,7 @@ static gboolean on_launching(Attendant *attendant, const LiveTrial *trial, Launc
 {
     SuiteRunner *self = (SuiteRunner *)attendant;
     SuiteProgram *program = &self->programs[trial->trial.arm];
-    Process *process = g_new0(Process, 1);
+    SuiteProcess *process = g_new0(SuiteProcess, 1);
     // Processes that are not alive together get the same path, and so the same words.
     process->results = g_strdup_printf("%s/%02u", self->folder, g_hash_table_size(self->processes));
     g_hash_table_insert(self->processes, GUINT_TO_POINTER(trial->number), process);
@@ -237,7 +237,7 @@ static char *on_finished(Attendant *attendant, const LiveTrial *trial, const Fin
 {
     SuiteRunner *self = (SuiteRunner *)attendant;
     SuiteProgram *program = &self->programs[trial->trial.arm];
-    Process *process = g_hash_table_lookup(self->processes, GUINT_TO_POINTER(trial->number));
+    SuiteProcess *process = g_hash_table_lookup(self->processes, GUINT_TO_POINTER(trial->number));
     g_autoptr(GError) cause = NULL;
     process->samples = read_process(program, process->results, finished, &cause);
     if (process->samples && !finished->wait_status)
@@ -257,7 +257,8 @@ gboolean suite_has_failure(const Samples *samples)
 
 Samples *suite_runner_take(SuiteRunner *runner, Outcome *outcome)
 {
-    Process *process = g_hash_table_lookup(runner->processes, GUINT_TO_POINTER(outcome->number));
+    SuiteProcess *process =
+        g_hash_table_lookup(runner->processes, GUINT_TO_POINTER(outcome->number));
     if (!process)
         return NULL;
     if (outcome->status && g_str_has_prefix(outcome->status, "exit ") && process->samples &&

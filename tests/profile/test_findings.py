@@ -74,6 +74,13 @@ def test_a_benchmark_has_only_the_stacks_under_it(aba, plant):
     assert [row["name"] for row in aba.json("analyze", "out")["functions"]] == ["parse"]
 
 
+def test_a_function_that_only_happens_to_bear_its_name_does_not_narrow_it(aba, plant):
+    plant({"parse main": 400, "xmalloc main": 1}, benchmark="xmal")
+    found = aba.json("analyze", "out")
+    assert found["functions"][0]["name"] == "parse"
+    assert found["profiles"][0]["waiting"]["change"] == pytest.approx(0, abs=0.001)
+
+
 def test_the_flame_graph_colours_only_findings(aba, plant):
     plant({"parse main": 300, "moved main": 200})
     page = aba("analyze", "out", "--format", "html").stdout
