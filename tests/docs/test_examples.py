@@ -28,7 +28,7 @@ SUBSTITUTES = [("'sudo aba'", "aba"), ("tune qwen2.5-7b ", "plan qwen2.5-7b "), 
 SUBSTITUTES += [("sync; ", ""), ("/proc/sys/vm/", ""), ("gcc,clang", "gcc,cc")]
 # Less work shows as much.
 SUBSTITUTES += [("run cores", "run cores --set M=16"), ("seq 300000", "seq 3000")]
-SUBSTITUTES += [(" --profile", " --profile --profile-time 0.2s")]
+SUBSTITUTES += [(" --profile", " --profile --profile-time 0.2s"), ("run dtype", "plan dtype")]
 
 
 # Left alone, a run goes on for seconds to narrow its intervals. One that must settle a claim, or
