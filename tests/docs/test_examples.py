@@ -51,10 +51,11 @@ def blocks(page):
 
 
 def examples(wanted):
-    """The tutorial's blocks build on each other, so they have a test of their own."""
-    return [pytest.param(block, id=f"{page.stem}-{number}") for page in PAGES if page != TUTORIAL
-            for number, (language, block) in enumerate(blocks(page), 1)
-            if language == wanted and not NOT_RUN.match(block)]
+    """Each distinct block. The tutorial's build on each other, and have a test of their own."""
+    names = {block: f"{page.stem}-{number}" for page in PAGES if page != TUTORIAL
+             for number, (language, block) in enumerate(blocks(page), 1)
+             if language == wanted and not NOT_RUN.match(block)}
+    return [pytest.param(block, id=name) for block, name in names.items()]
 
 
 def session(block):
