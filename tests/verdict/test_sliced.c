@@ -8,7 +8,7 @@
 #include "engine/resume.h"
 #include "verdict/judge.h"
 
-enum { WALL, USER, SYSTEM, ASLEEP };
+enum { WALL, USER, SYSTEM, ASLEEP, RATE };
 
 // What is planted is in the second arm of the first case.
 typedef struct {
@@ -16,8 +16,9 @@ typedef struct {
     double distortion; // a further change, when it takes turns
     double wait_s;     // a sleep, which turns hide
     gboolean wait_seen, fails_in_turns;
-    guint cases;  // beyond the first
-    guint blocks; // the most, or 0 for enough to show `same`
+    gboolean judges_rate; // in place of the time
+    guint cases;          // beyond the first
+    guint blocks;         // the most, or 0 for enough to show `same`
     const char *claim;
     gboolean suite;  // each process gives a row to every case that is wanted
     double budget_s; // or 0 for none; a trial takes one second of it
@@ -50,6 +51,7 @@ static gboolean run_trial(Executor *executor, const Trial *trial, Outcome *outco
     outcome->values[WALL] = cpu_s + (trial->took_turns ? 0 : planted.wait_s);
     outcome->values[USER] = cpu_s;
     outcome->values[SYSTEM] = 0;
+    outcome->values[RATE] = 1 / outcome->values[WALL];
     outcome->values[ASLEEP] = !trial->took_turns  ? planted.wait_s
                               : planted.wait_seen ? planted.wait_s / 3
                                                   : 0;
@@ -100,7 +102,7 @@ static gboolean run_block(Executor *executor, const Block *block, RowSink *sink,
     SimulatedSuite suite = {{on_starting, split_row}, sink, block, self->planted.cases + 1};
     Block processes = *block;
     processes.case_index = block->wanted ? 0 : block->case_index;
-    return executor_run_each(executor, run_trial, ASLEEP + 1, &processes,
+    return executor_run_each(executor, run_trial, RATE + 1, &processes,
                              block->wanted ? &suite.sink : sink, error);
 }
 
@@ -116,7 +118,10 @@ static Study *run(Planted planted, guint seed, guint most_trials)
         design_add_case(design, c ? "other" : "first");
     const char *names[] = {"wall_s", "user_s", "sys_s", "asleep_s"};
     for (guint m = 0; m < G_N_ELEMENTS(names); m++)
-        design_add_metric(design, names[m], "s", m == WALL ? ROLE_PRIMARY : ROLE_INFO);
+        design_add_metric(design, names[m], "s",
+                          m == WALL && !planted.judges_rate ? ROLE_PRIMARY : ROLE_INFO);
+    design_add_metric(design, "rate", "ops/s", planted.judges_rate ? ROLE_PRIMARY : ROLE_INFO)
+        ->higher_is_better = TRUE;
     g_assert_true(!planted.claim || design_add_claim(design, planted.claim, NULL));
     design->method = METHOD_VERSION;
     design->turns = TURNS_SLICED;
@@ -229,6 +234,14 @@ static void test_faults_give_the_plain_answer(void)
     }
 }
 
+static void test_a_rate_that_falls_in_turns_may_come_from_a_wall_clock(void)
+{
+    Planted planted = {.distortion = 2, .judges_rate = TRUE, .blocks = 12};
+    g_autoptr(Study) study = run(planted, 1, G_MAXUINT);
+    g_assert_false(design_takes_turns(study->design, 0));
+    g_assert_true(says(study, "times worse when it takes turns"));
+}
+
 static void test_a_broken_claim_is_confirmed_in_its_own_case(void)
 {
     Planted planted = {.change = 0.2, .cases = 1, .claim = "not worse"};
@@ -296,6 +309,7 @@ int main(int argc, char **argv)
     g_test_add_func("/sliced/margin", test_error_rate_at_the_margin);
     g_test_add_func("/sliced/true-change", test_a_true_change_stays_sliced);
     g_test_add_func("/sliced/faults", test_faults_give_the_plain_answer);
+    g_test_add_func("/sliced/rate", test_a_rate_that_falls_in_turns_may_come_from_a_wall_clock);
     g_test_add_func("/sliced/confirmed", test_a_broken_claim_is_confirmed_in_its_own_case);
     g_test_add_func("/sliced/unconfirmed", test_a_claim_that_only_turns_break_is_not_broken);
     g_test_add_func("/sliced/suite-time",

@@ -1,0 +1,101 @@
+"""Claims and exit statuses where one end of an interval, or one condition, makes the difference."""
+from pathlib import Path
+
+import pytest
+
+import planted
+
+# Each trial knows its number, N. J is a jitter of 0 to 6.
+COUNTER = 'read N < count; N=$((N+1)); echo $N > count; J=$((N * N * 37 % 101 % 7)); '
+
+
+def table(new, swing):
+    """Eight times of each arm, which lie `swing` to either side of 1000 and of `new`."""
+    lines = [f"{1000 + swing * (-1) ** (i // 2)},{new + swing * (-1) ** i}\n" for i in range(8)]
+    Path("times.csv").write_text("old_ms,new_ms\n" + "".join(lines))
+    return "times.csv"
+
+
+def experiment(levels, script="echo t=$T", **keys):
+    Path("count").write_text("0\n")
+    return planted.write(levels, script=COUNTER + script, **keys)
+
+
+def states(result):
+    return [claim["state"] for claim in result["claims"]]
+
+
+@pytest.mark.parametrize("claim, new, figure", [
+    ("better by 30%", 690, -0.3), ("better by 30%", 710, -0.3),
+    ("worse by 30%", 1310, 0.3), ("worse by 30%", 1290, 0.3),
+    ("not better", 960, -0.03), ("not better", 980, -0.03),
+    ("not worse", 1040, 0.03), ("not worse", 1020, 0.03),
+    ("same", 960, -0.03), ("same", 1040, 0.03)])
+def test_a_claim_whose_figure_lies_inside_the_interval_is_undecided(aba, claim, new, figure):
+    result = aba.json("check", table(new, swing=20), "--expect", claim, status=3)
+    comparison, = result["comparisons"]
+    assert comparison["low"] < figure < comparison["high"]
+    assert states(result) == ["undecided"]
+
+
+def test_stored_results_share_the_budget_for_a_broken_claim(aba):
+    barely_worse = table(1050, swing=17)
+    aba("check", barely_worse, "--expect", "not worse", status=1)
+    other = experiment({"a": 200, "b": 100}, metrics={"t": {"exact": True}})
+    assert "2 claims: 1 holds, 1 undecided" in aba(
+        "check", barely_worse, other, "--expect", "not worse", status=3).stdout
+
+
+def test_a_skip_beside_slow_samples_leaves_the_claim_broken(aba):
+    for name, time, ending in ("old.txt", 100, ""), ("new.txt", 150, "--- SKIP: BenchmarkPut-8\n"):
+        lines = [f"BenchmarkPut-8 \t1000\t{time + i / 10} ns/op\n" for i in range(6)]
+        Path(name).write_text("".join(lines) + ending)
+    result = aba.json("check", "old.txt", "new.txt", "--expect", "not worse", status=1)
+    assert states(result) == ["broken"]
+
+
+def test_a_broken_claim_outranks_a_report_that_cannot_be_written(aba):
+    Path("file").touch()
+    flags = "--expect", "not worse", "--junit", "file/claims.xml"
+    assert "claims.xml" in aba("check", table(1500, swing=5), *flags, status=1).stderr
+    assert "claims.xml" in aba("check", table(500, swing=5), *flags, status=3).stderr
+
+
+def test_a_void_that_is_expected_of_one_arm_excuses_no_other(aba):
+    keys = {"require": "t > 50", "expect": [{"is": "void", "arm": "b"}], "trials": 3}
+    aba("check", experiment({"a": 100, "b": 1, "c": 200}, **keys))
+    result = aba.json("check", experiment({"a": 100, "b": 1, "c": 1}, **keys), status=3)
+    assert states(result) == ["holds"]
+
+
+@pytest.mark.parametrize("elsewhere", [{"soc": "no-such-chip"}, {"runtime": "1.*"}], ids=str)
+def test_allowing_the_undecided_does_not_pass_a_claim_about_another_system(aba, elsewhere):
+    path = experiment({"a": 200, "b": 100}, expect=[{"is": "better"} | elsewhere], trials=3)
+    assert states(aba.json("check", path, "--allow-undecided", status=3)) == ["undecided"]
+
+
+def test_a_claim_does_not_hold_before_the_tail_that_was_set_is_ruled_out(aba):
+    keys = {"script": "echo t=$((T + J))", "expect": "not worse", "trials": {"max": 10}}
+    aba("check", experiment({"a": 1000, "b": 900}, **keys), "--seed", 1)
+    path = experiment({"a": 1000, "b": 900}, tail="10%", **keys)
+    claim, = aba.json("check", path, "--seed", 1, status=3)["claims"]
+    assert claim["state"] == "undecided" and "cannot rule out" in claim["reason"]
+
+
+def test_a_rate_that_collapses_now_and_then_does_not_pass(aba):
+    # One trial in five takes three times as long, so the same work takes 1.4 / 1.1 of the time.
+    script = ('[ $T = 1000 ] || { echo >> own; T=$(($(wc -l < own) % 5 ? T : T / 3)); }; '
+              'echo t=$((T + J))')
+    path = experiment({"a": 1000, "b": 1100}, script, metrics={"t": {"better": "higher"}},
+                      expect="not worse", trials={"max": 30})
+    result = aba.json("check", path, "--seed", 1, status=3)
+    assert states(result) == ["undecided"]
+    assert result["comparisons"][0]["mean_change"] == pytest.approx(1.1 / 1.4 - 1, abs=0.04)
+
+
+def test_a_limit_on_a_value_does_not_hold_while_its_mean_is_over(aba):
+    path = experiment({"a": 1000}, "echo t=$((T * (N % 10 ? 1 : 5) + J))", expect="<= 1100",
+                      trials={"min": 60, "max": 60})
+    result = aba.json("check", path, "--seed", 1, status=3)
+    value, = result["values"]
+    assert value["value"] < 1010 and value["high"] > 1400
