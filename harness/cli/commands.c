@@ -62,7 +62,7 @@ static const Command commands[] = {
      "aba run cores", command_workflow},
     {"compare", "'COMMAND A' 'COMMAND B'...", 1, ANY, "Compare commands; the first is the baseline",
      "aba compare 'gzip -1 -k -f data' 'gzip -9 -k -f data'", command_workflow},
-    {"time", "'COMMAND'", 1, 1, "Time one command: its value, interval, CPU time and memory",
+    {"time", "'COMMAND'", 1, 1, "Time one command: its value, range, CPU time and memory",
      "aba time --precision 1% 'gzip -k -f data'", command_workflow},
     {"check", "EXPERIMENT-OR-FOLDER...", 1, ANY,
      "Run or re-read experiments, and hold them to their claims",

@@ -184,7 +184,8 @@ static gboolean run_on_machine(Run *run, GError **error)
         prerequisites_new(request->spec, variants, supervisor, control.progress, run->study);
     Live live = live_new(control, variants, run->study);
     g_autoptr(Meters) meters = meters_new(&live, run->machine, run->study, error);
-    g_autoptr(Observation) observation = live.observation = observation_new(&live, run->study);
+    g_autoptr(Observation) observation = observation_new(&live, run->study);
+    live.observation = observation;
     return meters &&
            measurement_begin(supervisor, run->machine, request->spec, run->study, error) &&
            machine_control_begin(&live.control, variants, run->study, error) &&

@@ -83,6 +83,9 @@ static void judge_trial(Live *live, const Trial *trial, const Launch *launch,
         outcome->note = ork_trial_note(finished, design_arm(live->control.spec->design, 0)->name);
         variant->noted = TRUE;
     }
+    if (!outcome->status && finished->numbers_cut)
+        outcome->status = g_strdup("its stdout is past the 256 MiB that are searched for metrics; "
+                                   "send the rest of it to a file");
     if (!outcome->status && !live->passes_output)
         outcome->status = spec_read_metrics(
             live->control.spec, live->metrics, (Captured){finished->out->str, finished->out->len},

@@ -79,6 +79,7 @@ void redirection_apply(const Spec *spec, const Recipe *recipe, gboolean read, gb
     const char *file = warmup && !recipe->conclude ? NULL : spec->output_path;
     launch->output = spec->output == OUTPUT_NULL ? "/dev/null" : file;
     launch->read_whole = spec->agree != NULL;
+    launch->keeps_numbers = spec_reads_stdout(spec);
     launch->shown = spec->output == OUTPUT_INHERIT;
     launch->unread = spec->output == OUTPUT_NULL || (spec->output != OUTPUT_PIPE && !read);
 }

@@ -27,15 +27,33 @@ static void capture_clear(Capture *capture)
 void capture_reset(Capture *capture)
 {
     g_string_truncate(capture->text, 0);
-    capture->cut = FALSE;
+    capture->cut = capture->numbers_cut = FALSE;
     capture->copy_errno = 0;
 }
 
+static gboolean has_digit(const char *bytes, gsize length)
+{
+    for (char digit = '0'; digit <= '9'; digit++)
+        if (memchr(bytes, digit, length))
+            return TRUE;
+    return FALSE;
+}
+
+// A metric may be anywhere, so a stretch with a number in it joins the start that is kept.
 static void drop_middle(Capture *capture)
 {
     gsize excess = capture->text->len - capture->head_bytes - capture->tail_bytes;
+    const char *middle = capture->text->str + capture->head_bytes;
+    // The lines at its two edges are trimmed away with it.
+    if (capture->keeps_numbers && !capture->numbers_cut &&
+        has_digit(middle - LONGEST_LINE, excess + 2 * (gsize)LONGEST_LINE) &&
+        !(capture->numbers_cut = capture->head_bytes > MOST_WHOLE_BYTES)) {
+        capture->head_bytes += excess;
+        return;
+    }
     g_string_erase(capture->text, (gssize)capture->head_bytes, (gssize)excess);
     capture->cut = TRUE;
+    capture->seam = capture->head_bytes;
 }
 
 static void read_waiting(GString *text, int pipe)
@@ -93,7 +111,7 @@ static void capture_finish(Capture *capture)
     if (!capture->cut)
         return;
     GString *text = capture->text;
-    gsize seam = capture->head_bytes;
+    gsize seam = capture->seam;
     gsize before = seam ? distance_to_break(text->str + seam - 1, -1, LONGEST_LINE) + 1 : 0;
     gsize most_after = MIN(LONGEST_LINE, capture->tail_bytes / 2);
     gsize after = distance_to_break(text->str + seam, 1, most_after) + 1;
@@ -154,6 +172,7 @@ gboolean streams_open(Streams *streams, const Launch *launch, GError **error)
     capture_reset(&streams->out);
     capture_reset(&streams->err);
     streams->out.head_bytes = launch->read_whole ? MOST_WHOLE_BYTES - 2 * END_BYTES : END_BYTES;
+    streams->out.keeps_numbers = launch->keeps_numbers;
     int *fds = streams->fds;
     gboolean piped = launch->shown || !launch->unread;
     fds[RUN_TALK] = launch->talk[1] ?: -1;
@@ -227,6 +246,7 @@ Finished streams_finish(Streams *streams, const Launch *launch, const Reply *rep
         .escaped = reply->escaped,
         .out = streams->out.text,
         .out_cut = streams->out.cut,
+        .numbers_cut = streams->out.numbers_cut,
         .err = streams->err.text,
     };
     finished.cut_short = streams->heard_enough && !reply->ended_itself && !reply->timed_out;

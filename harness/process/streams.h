@@ -11,8 +11,10 @@ typedef struct {
     GString *text;
     gsize head_bytes, tail_bytes;
     gboolean cut;
-    int copy_to;    // a descriptor that gets all of it as it comes, or -1
-    int copy_errno; // why that failed, or 0
+    gsize seam;                          // where it was last cut
+    gboolean keeps_numbers, numbers_cut; // see Launch and Finished
+    int copy_to;                         // a descriptor that gets all of it as it comes, or -1
+    int copy_errno;                      // why that failed, or 0
 } Capture;
 
 // Empties it for the next process.

@@ -59,6 +59,7 @@ typedef struct {
     const char *output;     // a file for its stdout, or NULL
     gboolean unread;        // its stdout needs no pipe, and goes straight to that file or /dev/zero
     gboolean read_whole;    // its stdout is not cut before MOST_WHOLE_BYTES
+    gboolean keeps_numbers; // likewise, except for stretches that have no digit
     gboolean shown;         // aba passes its stdout and stderr on to its own
     int talk[2]; // if set, a socket pair; the launch takes the second, and gives it to the process
     gboolean awaits_leftovers; // what it leaves running gets a moment to finish, as part of it
@@ -82,9 +83,10 @@ typedef struct {
     gboolean escaped;   // it took turns, and part of it could not be stopped
     const GString *out; // stdout; past a few MiB, its start and its end, cut at line ends
     gboolean out_cut;
-    const GString *err; // the end of stderr
-    char leftover[16];  // the name of an awaited process that was still running; or empty
-    Trace *trace;       // if it was traced; borrowed until the next traced launch
+    gboolean numbers_cut; // although the launch was to keep them
+    const GString *err;   // the end of stderr
+    char leftover[16];    // the name of an awaited process that was still running; or empty
+    Trace *trace;         // if it was traced; borrowed until the next traced launch
 } Finished;
 
 // Runs one process to its end, and then ends whatever it left behind. It is an error only when the

@@ -116,12 +116,17 @@ def test_a_flood_costs_no_memory_and_hides_neither_end(aba, monkeypatch):
     assert {(row["status"], row["first"], row["last"]) for row in rows("out")} == {("ok", "1", "2")}
 
 
-def test_a_cut_never_leaves_half_a_number(aba):
-    # The first 2 MiB, which are kept, end in "x=12".
-    script = """echo x=7; [ -e once ] && exit; touch once
-        head -c 2097143 /dev/zero; echo; echo x=1234; head -c 20M /dev/zero"""
+@pytest.mark.parametrize("before", [2097143, 9_000_000])
+def test_a_metric_in_the_middle_of_a_flood_is_read_whole(aba, before):
+    # The first 2 MiB end in "x=12".
+    script = f"""echo x=7; head -c {before} /dev/zero; echo; echo x=1234; head -c 20M /dev/zero"""
     aba("run", experiment(script, metrics={"x": {}}), "--out", "out")
-    assert {row["x"] for row in rows("out")} == {"7"}
+    assert {row["x"] for row in rows("out")} == {"1234"}
+
+
+def test_more_numbers_than_can_be_searched_fail_the_trial(aba):
+    script = "echo x=7; yes 1234567890 | head -c 270M"
+    assert "256 MiB" in aba("run", experiment(script, metrics={"x": {}}), status=3).stderr
 
 
 def test_a_failure_after_a_flood_shows_the_last_words(aba):

@@ -35,6 +35,17 @@ def test_a_second_tune_runs_no_trial_and_says_the_same(aba):
     assert second == first | {"cached": True, "trials": 0}
 
 
+def test_an_inherited_variable_counts_if_the_trials_name_it(aba, monkeypatch):
+    path = write(SPEEDS + '[ $C = "$FASTEST" ] && t=1')
+    assert not is_hit(aba, path)
+    monkeypatch.setenv("NEVER_NAMED", "1")
+    assert is_hit(aba, path)
+    monkeypatch.setenv("FASTEST", "2")
+    assert not is_hit(aba, path) and is_hit(aba, path)
+    monkeypatch.setenv("FASTEST", "3")
+    assert winner(aba.json("tune", path))["arm"] == "3"
+
+
 def test_each_confidence_has_entries_of_its_own(aba):
     assert not is_hit(aba, write())
     assert not is_hit(aba, write(confidence="99%"))

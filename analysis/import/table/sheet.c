@@ -98,7 +98,7 @@ static gboolean could_be_header(const Head *head, const HeadRow *row)
         return FALSE;
     // Numbers can head columns too, as in "size,1,2,4" above a row of numbers alone.
     return !row->figures ||
-           (row == head->rows + head->first &&
+           (row - head->rows == head->first &&
             (head->header == NONE || row[-1].width < row->width) && !has_figures(row->cells[0]) &&
             (row[1].figures == row->width || heads_with_steps(row)));
 }

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/number.h"
@@ -79,6 +80,50 @@ static double confidence_of(const json_t *entry)
     return origin ? origin->design->confidence : USUAL_CONFIDENCE;
 }
 
+// A digest of the inherited variables that the trials may read: those whose names occur in their
+// commands or in the files that they used. Those that only describe a login are left out.
+static json_t *digest_environment(const json_t *key, json_t *files)
+{
+    enum { LARGEST_SEARCHED = 64 << 20 };
+    g_autofree char *commands = json_to_text(key, FALSE);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_add(texts, g_bytes_new_static(commands, strlen(commands)));
+    const char *path;
+    json_t *entry;
+    json_object_foreach (files, path, entry) {
+        g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+        if (file && g_mapped_file_get_length(file) &&
+            g_mapped_file_get_length(file) < LARGEST_SEARCHED)
+            g_ptr_array_add(texts, g_mapped_file_get_bytes(file));
+    }
+    g_auto(GStrv) names = g_listenv();
+    g_autoptr(json_t) mentioned = json_object();
+    for (char **name = names; *name; name++) {
+        gboolean found = FALSE;
+        if (g_regex_match_simple("^(_|(ABA|SUDO|SSH|XDG|DBUS)_.*|TERM.*|TMUX.*|(OLD)?PWD|SHLVL|"
+                                 "COLUMNS|LINES|DISPLAY|USER|LOGNAME|HOME|MAIL|PATH|SHELL)$",
+                                 *name, G_REGEX_RAW, 0))
+            continue;
+        for (guint i = 0; i < texts->len && !found; i++) {
+            gsize size;
+            const void *text = g_bytes_get_data(texts->pdata[i], &size);
+            found = memmem(text, size, *name, strlen(*name)) != NULL;
+        }
+        if (found)
+            json_object_set_new(mentioned, *name, json_from_text(g_getenv(*name)));
+    }
+    g_autofree char *digest = key_digest(mentioned);
+    return json_string(digest);
+}
+
+// Entries from before the environment was recorded have no digest of it.
+static gboolean is_current(const json_t *entry, const json_t *key)
+{
+    json_t *files = json_object_get(entry, "files"), *then = json_object_get(entry, "environment");
+    g_autoptr(json_t) now = then ? digest_environment(key, files) : NULL;
+    return !record_find_changed(files) && (!then || json_equal(then, now));
+}
+
 static json_t *read_entry(const char *path, const json_t *key, CacheCheck check,
                           const Design *design)
 {
@@ -88,8 +133,7 @@ static json_t *read_entry(const char *path, const json_t *key, CacheCheck check,
     json_t *result = json_object_get(entry, "result");
     if (json_get_number(entry, "format", 0) == CACHE_FORMAT &&
         json_equal(json_object_get(entry, "key"), key) && check(result, design))
-        return confidence_of(entry) == design->confidence &&
-                       !record_find_changed(json_object_get(entry, "files"))
+        return confidence_of(entry) == design->confidence && is_current(entry, key)
                    ? json_incref(result)
                    : NULL;
     put_aside(path);
@@ -119,5 +163,6 @@ gboolean cache_put(const char *cache, const json_t *key, const json_t *result, c
     g_autoptr(json_t) entry = json_pack("{si ss so sf sO sO sO}", "format", CACHE_FORMAT, "aba",
                                         ABA_VERSION, "folder", json_from_text(origin), "confidence",
                                         confidence, "key", key, "result", result, "files", files);
+    json_object_set_new(entry, "environment", digest_environment(key, files));
     return cache_prepare(cache, error) && json_write_file(path, entry, error);
 }
