@@ -137,12 +137,16 @@ def test_a_shared_library_that_is_up_to_date_moves_too(aba):
     assert len(set(addresses())) >= len(addresses()) - 1
 
 
-def test_the_members_of_an_archive_move_apart(aba):
-    experiment = relinked()
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_the_members_of_an_archive_move_apart(aba, linker):
+    if not shutil.which("ld." + linker):
+        pytest.skip(f"{linker} is not installed")
+    experiment = relinked(build=f"make LINK=-fuse-ld={linker}")
     Path("q.c").write_text('#include <stdio.h>\nint r(void);\n'
                            'int main(void) { printf("at=%d", (int)((char *)r - (char *)main)); }')
     Path("r.c").write_text("int r(void) { return 0; }")
-    Path("Makefile").write_text("p: libq.a\n\tcc -L. -lq -o p\nlibq.a: q.o r.o\n\tar rc $@ $^\n")
+    Path("Makefile").write_text("p: libq.a\n\tcc -L. -lq -o p $(LINK)\n"
+                                "libq.a: q.o r.o\n\tar rc $@ $^\n")
     aba("run", experiment, "--seed", 1, "--out", "out")
     assert len(set(addresses())) > 3
 
