@@ -186,6 +186,11 @@ double study_budget_taken_s(const Study *study, guint trial)
                                                          : fmax(row[1].start_s - row->start_s, 0);
 }
 
+const char *study_case_flag(const Study *study)
+{
+    return study->design->suite ? "--suite" : NULL;
+}
+
 guint study_processes(const Study *study)
 {
     if (!study->design->suite)

@@ -95,6 +95,9 @@ void study_add_events(Study *study, const Event *events, guint count);
 gboolean study_starts_process(const Study *study, guint trial);
 guint study_processes(const Study *study);
 
+// The flag without which another run of the same command would not have its cases; or NULL.
+const char *study_case_flag(const Study *study);
+
 // The time from a trial's start to the next one's; 0 for the last. A case that falls back to plain
 // blocks gets its whole budget again, so its earlier trials then count as 0, unless their processes
 // also served other cases.

@@ -6,6 +6,7 @@
 #include "engine/loop.h"
 #include "model/design.h"
 #include "schedule/aba_policy.h"
+#include "suite/suite.h"
 #include "workflow/experiment.h"
 
 enum { MOST_CELLS_SHOWN = 48, BLOCKS_SHOWN = 6, MOST_TRIALS_PLANNED = 200000 };
@@ -88,23 +89,17 @@ static void append_arms(GString *out, const Spec *spec)
 
 static void append_metrics(GString *out, const Spec *spec)
 {
-    const Design *design = spec->design;
-    g_string_append(out, design->suite ? "\nMetrics of each benchmark that the command prints:"
-                                       : "\nMetrics:");
-    guint shown = 0;
-    for (guint m = 0; m < design->metrics->len; m++) {
-        const Metric *metric = design_metric(design, m);
-        if (metric->role == ROLE_INFO || (design->suite && spec->sources[m] == SOURCE_BUILTIN))
-            continue;
-        g_string_append_printf(out, "%s %s", shown++ ? "," : "", metric->name);
-        if (metric->role == ROLE_CONTROL)
-            g_string_append(out, " (control)");
-        else if (!design->suite) // whose output may tell which way is better
-            g_string_append(out, metric->higher_is_better ? " (higher is better)"
-                                                          : " (lower is better)");
+    if (suite_describe_metrics(spec, out))
+        return;
+    g_string_append(out, "\nMetrics:");
+    for (guint m = 0, shown = 0; m < spec->design->metrics->len; m++) {
+        const Metric *metric = design_metric(spec->design, m);
+        if (metric->role != ROLE_INFO)
+            g_string_append_printf(out, "%s %s (%s)", shown++ ? "," : "", metric->name,
+                                   metric->role == ROLE_CONTROL ? "control"
+                                   : metric->higher_is_better   ? "higher is better"
+                                                                : "lower is better");
     }
-    if (!shown && design->suite)
-        g_string_append(out, " its format's default");
 }
 
 static void append_rules(GString *out, const Design *design)

@@ -45,9 +45,6 @@ static Study *new_study(const RunRequest *request, const Machine *machine)
     info->experiment.path = g_strdup(spec->path);
     info->experiment.dir = g_strdup(spec->dir);
     info->experiment.sha256 = g_compute_checksum_for_string(G_CHECKSUM_SHA256, spec->text, -1);
-    for (guint m = 0; m < spec->design->metrics->len; m++)
-        design_metric(study->design, m)->better_guessed =
-            design_metric(spec->design, m)->better_guessed;
     for (guint i = 0; i < spec->notes->len; i++)
         study_keep_note(study, spec->notes->pdata[i]);
     provenance_record(info, request);
@@ -242,15 +239,19 @@ static gboolean carry_out(Run *run, GError **error)
                        request->folder);
 }
 
-// Only after the trials, since a unit that they print may settle a direction.
-static void note_guesses(Study *study, const Design *declared)
+// A stored design does not say which of its directions were guessed.
+static void copy_guesses(Design *design, const Design *declared)
 {
-    // A run that an older release began lacks the newer built-in metrics.
-    guint count = MIN(declared->metrics->len, study->design->metrics->len);
-    for (guint m = 0; m < count && !declared->suite; m++) {
+    for (guint m = 0; m < declared->metrics->len && m < design->metrics->len; m++)
+        design_metric(design, m)->better_guessed = design_metric(declared, m)->better_guessed;
+}
+
+// Only after the trials, since a unit that they print may settle a direction.
+static void note_guesses(Study *study)
+{
+    for (guint m = 0; m < study->design->metrics->len; m++) {
         Metric *metric = design_metric(study->design, m);
-        metric->better_guessed = design_metric(declared, m)->better_guessed &&
-                                 direction_of(metric->name, metric->unit).guessed;
+        metric->better_guessed &= direction_of(metric->name, metric->unit).guessed;
     }
     for (gboolean higher = FALSE; higher <= TRUE; higher++) {
         g_autofree char *note = better_guess_note(study->design, higher, "give the metric better:");
@@ -261,7 +262,7 @@ static void note_guesses(Study *study, const Design *declared)
 
 static gboolean finish_record(Run *run, gboolean done, GError **error)
 {
-    note_guesses(run->study, run->request->spec->design);
+    note_guesses(run->study);
     run->study->info.state = done ? RUN_DONE : interrupt_signal() ? RUN_INTERRUPTED : RUN_FAILED;
     Folder *folder = run->recorder->folder;
     return folder_sync(folder, error) && folder_save_info(folder, run->study, error);
@@ -284,6 +285,7 @@ gboolean session_run(MachineSession *session, const RunRequest *request, Study *
         stored ? stored_study(request, machine, stored, error) : new_study(request, machine);
     if (!study)
         return FALSE;
+    copy_guesses(study->design, request->spec->design);
     g_autoptr(Policy) blocks =
         request->policy ? NULL : modes_policy_new(study->design, study->info.seed, TRUE);
     g_autoptr(Recorder) recorder =

@@ -281,7 +281,7 @@ gboolean read_metrics(Spec *spec, const Overrides *flags, GError **error)
                          loaded || spec->detail->factors_replaced, counters, error))
             return FALSE;
     }
-    for (char **name = flags->suite_metrics; name && *name; name++)
+    for (char **name = spec->detail->printed_metrics; name && *name; name++)
         if (design_find(spec->design->metrics, *name) == NONE)
             add_metric(spec, *name, NULL, ROLE_PRIMARY)->better_guessed = TRUE;
     return add_unnamed(spec, loaded, counters, error) &&

@@ -83,6 +83,7 @@ gboolean read_rules(Spec *spec, const Overrides *flags, GError **error)
     // A suite's executor fills this in, with another path for each process.
     if (design->suite) {
         SpecDetail *detail = spec->detail;
+        detail->printed_metrics = flags->wanted_metrics ?: flags->suite_metrics;
         node_put(detail->pool, detail->built_ins, "results", NODE_TEXT, "{results}")->literal =
             TRUE;
         detail_declare(detail, detail->built_ins);

@@ -30,7 +30,8 @@ typedef struct {
     const char *from, *until;
     char **counters; // added to the file's; each may be several, with commas between
     gboolean allow_leftovers, relink, same_output, show_output, sliced, loop, suite;
-    char **suite_metrics; // those of a suite's to judge
+    char **suite_metrics;  // those of a suite's to judge
+    char **wanted_metrics; // likewise, but of no effect on any other experiment
 } Overrides;
 
 // By default a trial's stdout gets a pipe when something reads it, and is otherwise discarded.

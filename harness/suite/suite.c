@@ -324,3 +324,20 @@ Executor *suite_executor_new(Executor *inner, Live *live, Study *study, GError *
     begin_study(self);
     return &self->executor;
 }
+
+// Which way is better is left unsaid, since the command's output may tell.
+gboolean suite_describe_metrics(const Spec *spec, GString *out)
+{
+    if (!spec->design->suite)
+        return FALSE;
+    g_string_append(out, "\nMetrics of each benchmark that the command prints:");
+    guint shown = 0;
+    for (guint m = 0; m < spec->design->metrics->len; m++) {
+        const Metric *metric = design_metric(spec->design, m);
+        if (metric->role != ROLE_INFO && spec->sources[m] != SOURCE_BUILTIN)
+            g_string_append_printf(out, "%s %s%s", shown++ ? "," : "", metric->name,
+                                   metric->role == ROLE_CONTROL ? " (control)" : "");
+    }
+    g_string_append(out, shown ? "" : " its format's default");
+    return TRUE;
+}

@@ -15,3 +15,6 @@ Policy *suite_policy_make(guint64 seed, gboolean may_look);
 // A benchmark program runs each benchmark for as long as it was told to, so its wall time hardly
 // moves when its code gets slower. This is a Live.examine that warns of judging one by that time.
 char *suite_warning(const Spec *spec, char **argv, const Finished *finished);
+
+// For `aba plan`: appends the line on a suite's metrics. It is FALSE for any other experiment.
+gboolean suite_describe_metrics(const Spec *spec, GString *out);

@@ -201,7 +201,8 @@ static const char *plain_command(const Study *study, guint arm)
 {
     const Design *design = study->design;
     char **commands = study->info.experiment.commands;
-    if (!commands || (design->cases->len > 1 && !design->suite) || design->factors->len != 1)
+    if (!commands || (design->cases->len > 1 && design_geomean(design) == NONE) ||
+        design->factors->len != 1)
         return NULL;
     guint index = study_arm_commit(study, arm) ? 0 : arm;
     gboolean by_command = g_strv_length(commands) == design->arms->len;
@@ -248,8 +249,8 @@ char **trend_bisect_command(const Trend *trend, const TrendMove *move)
         g_strv_builder_add(words, file);
         add_choice(words, "--arm", design_arm(design, point->arm)->name, design->arms->len > 2);
     }
-    if (design->suite)
-        g_strv_builder_add(words, "--suite");
+    if (study_case_flag(study))
+        g_strv_builder_add(words, study_case_flag(study));
     add_choice(words, "--case", design_case(design, point->case_index)->name,
                design->cases->len > 1 && (int)point->case_index != design_geomean(design));
     add_choice(words, "--metric", design_metric(design, point->metric)->name,

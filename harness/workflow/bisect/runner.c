@@ -93,8 +93,7 @@ static Spec *spec_of_last(const PairRunner *runner, GError **error)
     int case_index = ends ? design_find(ends->cases, bisection->case_name) : NONE;
     if (ends && ends->cases->len > 1 && case_index != design_geomean(ends))
         overrides.cases = only_case;
-    if (runner->spec->design->suite)
-        overrides.suite_metrics = g_steal_pointer(&metrics);
+    overrides.wanted_metrics = metrics;
     g_autoptr(Spec) spec = spec_at_revisions(runner->spec, pair, &overrides, error);
     if (!spec || (metrics && !choose_metrics(spec->design, (const char *const *)metrics, error)))
         return NULL;
