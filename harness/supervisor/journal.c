@@ -153,7 +153,7 @@ int journal_set(const char *path, const char *value, Step *failed_step)
     if (!realpath(path, real))
         return errno;
     if (!has_entry(real)) {
-        Value before;
+        Value before = {0};
         int error = setting_check_writable(real);
         if (error || (error = setting_read(real, &before)))
             return error;

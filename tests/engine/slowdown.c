@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "aba.h"
+#include "../../harness/calls/client/aba.h"
 
 static int us;
 

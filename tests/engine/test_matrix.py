@@ -12,7 +12,6 @@ import pytest
 
 from remote.conftest import board, host, new_board  # noqa: F401
 from repository import git
-from support import ROOT
 
 SOURCE = Path(__file__).with_name("slowdown.c")
 # The work of each side. With the start of the processes, the slow one takes about twice as long.
@@ -55,8 +54,7 @@ WAYS = {
 def sides(tmp_path_factory):
     """The folders fast and slow, and a repository whose commits are fast, fast again and slow."""
     top = tmp_path_factory.mktemp("sides")
-    cc = ["cc", f"-I{ROOT}/harness/calls/client"]
-    subprocess.run([*cc, "-c", SOURCE], cwd=top, check=True)
+    subprocess.run(["cc", "-c", SOURCE], cwd=top, check=True)
     git("init", "-q", "repo", cwd=top)
     for side, us in US.items():
         folder = top / side
@@ -65,7 +63,7 @@ def sides(tmp_path_factory):
         (folder / "thing.py").write_text(f"from time import sleep\ndef work(x): sleep({us}e-6 * x)")
         for words in (["../slowdown.o", "-o", "slowdown", "-pthread", "-ldl"],
                       [SOURCE, f"-DLIBRARY_US={us}", "-shared", "-fPIC", "-o", "libwork.so"]):
-            subprocess.run([*cc, *words], cwd=folder, check=True)
+            subprocess.run(["cc", *words], cwd=folder, check=True)
     for tag, side in ("old", "fast"), ("fast", "fast"), ("slow", "slow"):
         shutil.copytree(top / side, top / "repo", dirs_exist_ok=True)
         git("add", "-A", cwd=top / "repo")

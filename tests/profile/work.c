@@ -7,7 +7,11 @@
 #include <aba.h>
 #endif
 
+#if __has_attribute(noclone)
 #define NOT_INLINED __attribute__((noinline, noclone))
+#else
+#define NOT_INLINED __attribute__((noinline))
+#endif
 #ifndef PARSE
 #define PARSE 1
 #endif

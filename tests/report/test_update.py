@@ -113,6 +113,6 @@ def test_names_cannot_forge_a_marker_or_a_fence(aba, stored):
 
 
 def test_the_manual_shows_markers_only_as_code(aba):
-    manual = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
     assert "aba:begin" in manual
     assert update(aba, manual + region("run"))[0].startswith(manual)
