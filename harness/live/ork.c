@@ -143,6 +143,9 @@ gboolean ork_lock_take(NpuLock *lock, GError **error)
     close(reply.fd);
     if (!taken)
         end_holder(lock);
+    // When a supervisor is killed, aba ends all of its own children that are no older. Ages are
+    // counted in clock ticks, so one must pass before a supervisor starts.
+    g_usleep(G_USEC_PER_SEC / sysconf(_SC_CLK_TCK));
     return taken;
 }
 

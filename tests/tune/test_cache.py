@@ -69,9 +69,12 @@ def test_a_hit_with_out_leaves_a_folder_without_trials(aba):
 
 
 def test_force_tunes_again_and_replaces_the_entry(aba):
-    path = write('t=100; [ $C = $BEST ] && t=50')
-    aba("tune", path, env=os.environ | {"BEST": "2"})
-    assert not is_hit(aba, path, "--force", env=os.environ | {"BEST": "3"})
+    # A folder is not among the things that the cache watches.
+    path = write('t=100; [ -d best-$C ] && t=50')
+    os.mkdir("best-2")
+    aba("tune", path)
+    os.rename("best-2", "best-3")
+    assert is_hit(aba, path) and not is_hit(aba, path, "--force")
     assert winner(aba.json("tune", path))["settings"] == {"C": "3"}
 
 
