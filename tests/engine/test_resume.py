@@ -211,10 +211,10 @@ def tree_contents(root):
 
 def processes_in(folder):
     found = []
-    for link in Path("/proc").glob("[0-9]*/environ"):
+    for process in Path("/proc").glob("[0-9]*"):
         try:
-            if f"SOAK={folder}".encode() in link.read_bytes():
-                found.append(link.parent.name)
+            if f"SOAK={folder}".encode() in (process / "environ").read_bytes():
+                found.append(process.name)
         except OSError:
             pass
     return found
