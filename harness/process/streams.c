@@ -33,7 +33,7 @@ void capture_reset(Capture *capture)
 
 static gboolean has_digit(const char *bytes, gsize length)
 {
-    for (char digit = '0'; digit <= '9'; digit++)
+    for (int digit = '0'; digit <= '9'; digit++)
         if (memchr(bytes, digit, length))
             return TRUE;
     return FALSE;
