@@ -16,6 +16,7 @@
 #include "process/interrupt.h"
 #include "process/user.h"
 #include "spec/spec.h"
+#include "supervisor/family.h"
 
 #define ORK_WORKER "aba-ork"
 #define LOCK_HELD_VARIABLE "ABA_ORK_LOCK_HELD"
@@ -111,7 +112,7 @@ static void end_holder(NpuLock *lock)
     kill(lock->holder, SIGTERM);
     close(lock->holder_stdin);
     waitpid(lock->holder, NULL, 0);
-    lock->holder = 0;
+    family_spare(lock->holder = 0);
 }
 
 void ork_lock_free(NpuLock *lock)
@@ -143,9 +144,9 @@ gboolean ork_lock_take(NpuLock *lock, GError **error)
     close(reply.fd);
     if (!taken)
         end_holder(lock);
-    // When a supervisor is killed, aba ends all of its own children that are no older. Ages are
-    // counted in clock ticks, so one must pass before a supervisor starts.
-    g_usleep(G_USEC_PER_SEC / sysconf(_SC_CLK_TCK));
+    // When a supervisor is killed, aba ends its own children, which it takes for that one's
+    // orphans.
+    family_spare(lock->holder);
     return taken;
 }
 

@@ -94,13 +94,21 @@ ProcessTree family_everyone(void)
     return all;
 }
 
+static pid_t spared;
+
+void family_spare(pid_t pid)
+{
+    spared = pid;
+}
+
 // Moves the children of `parent` from the rest of `all` to the end of its first `count` members.
 static size_t gather(ProcessTree all, size_t count, pid_t parent, bool keepers,
                      unsigned long long born_ticks)
 {
     for (size_t i = count; i < all.count; i++) {
         Process child = all.members[i];
-        if (child.parent != parent || child.born_ticks < born_ticks || (child.keeper && !keepers))
+        if (child.parent != parent || child.pid == spared || child.born_ticks < born_ticks ||
+            (child.keeper && !keepers))
             continue;
         all.members[i] = all.members[count];
         all.members[count++] = child;

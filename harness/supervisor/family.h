@@ -33,6 +33,9 @@ ProcessTree family_everyone(void);
 // without what descends from those.
 ProcessTree family_of(pid_t root, unsigned long long born_ticks);
 
+// Leaves one more process out of every family, until the next call; 0 is none.
+void family_spare(pid_t pid);
+
 typedef struct {
     double cpu_s; // living or not
     // Of the main threads of the living:

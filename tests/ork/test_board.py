@@ -92,6 +92,14 @@ open("go").read()
     wait_for(lambda: not is_locked(rk3588))
 
 
+def test_the_lock_outlives_a_killed_supervisor(aba, rk3588):
+    rk3588.lock.touch()
+    done = aba("time", *BRIEF, "--shell", "kill -KILL $PPID",
+               "--cleanup", f"flock -n {rk3588.lock} true || touch locked", status=3)
+    assert "supervisor was killed" in done.stderr and Path("locked").exists()
+    assert not is_locked(rk3588)
+
+
 def test_the_report_says_what_a_faster_kernel_could_gain_and_that_the_heap_is_shut(aba, rk3588):
     (rk3588.root / "dev/dma_heap/system").unlink()
     said = " ".join(aba("run", "prefill", f"--set=LLAMA_BENCH={LLAMA_BENCH}", "--max-trials", 3,
