@@ -8,8 +8,8 @@
 #include "base/strv.h"
 #include "folder/folder.h"
 
-// Any bytes may be an earlier trial's output, so a file is spared only if it is known to be
-// something else. Returns what it is, or NULL.
+// Returns what else the file is known to be, or NULL. Of an unknown one, live/redirection.c keeps a
+// copy.
 static const char *find_other_use(const char *path, const Spec *spec, const Variants *variants)
 {
     g_autofree char *real = realpath(path, NULL);

@@ -90,10 +90,10 @@ static char *describe_printed(const char *text, gsize length)
     return g_strdup_printf("%zu bytes with the SHA-256 %.16s", length, digest);
 }
 
-char *agree_check(Live *live, const Trial *trial, const Launch *launch, const Finished *finished)
+char *agree_check(Live *live, const Trial *trial, const Finished *finished)
 {
     const Spec *spec = live->control.spec;
-    if (!spec->agree || launch->unread)
+    if (!spec->agree)
         return NULL;
     g_auto(GStrv) own = g_new0(char *, 1);
     for (char **name = spec->agree; *name; name++) {
@@ -105,8 +105,6 @@ char *agree_check(Live *live, const Trial *trial, const Launch *launch, const Fi
                                       : describe_printed(token, strlen(token));
         strv_add(&own, text);
     }
-    // Reading a long output would slow the timed trials down, so only warm-ups are then compared.
-    live->reads_stdout |= finished->out->len <= SHORT_OUTPUT_BYTES;
     Variant *first = variants_get(live->variants, trial->case_index, 0);
     if (!first->agreed && (!spec->tuning || trial->arm == 0)) {
         first->agreed = g_strdupv(own);

@@ -128,8 +128,7 @@ Launch live_trial_launch(const Live *live, const LiveTrial *begun)
 {
     Launch launch = placed_launch(live, begun);
     launch.metered = TRUE;
-    redirection_apply(live->control.spec, begun->variant->recipe, live->reads_stdout,
-                      begun->trial.kind == KIND_WARMUP, &launch);
+    redirection_apply(live, begun, &launch);
     return launch;
 }
 
@@ -138,7 +137,7 @@ gboolean live_launching(Live *live, const LiveTrial *begun, Launch *launch, GErr
     for (Attendant *each = live->attendants; each; each = each->next)
         if (each->launching && !each->launching(each, begun, launch, error))
             return FALSE;
-    return TRUE;
+    return redirection_keep_users_file(live, launch, error);
 }
 
 void live_waiting(Live *live)

@@ -41,6 +41,7 @@ typedef struct {
     gboolean passes_output;    // no metrics are read from stdout, which goes to Outcome.printed
     gboolean reads_stdout;     // of timed trials too
     gboolean reads_own_output; // a trial was seen to read the file that stdout is to go to
+    gboolean has_output_file;  // it has been found safe to empty that file
     guint64 seed;
     guint trials_begun;
     gint64 origin_us; // when the run would have begun, had it never stopped

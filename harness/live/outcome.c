@@ -99,7 +99,7 @@ static void judge_trial(Live *live, const Trial *trial, const Launch *launch,
     }
     g_autofree char *undefined = formulas_compute(recipe->formulas, live->metrics, outcome->values);
     outcome_set_status(outcome, "assert", conditions_check(recipe->assertions, outcome->values));
-    outcome_set_status(outcome, "assert", agree_check(live, trial, launch, finished));
+    outcome_set_status(outcome, "assert", agree_check(live, trial, finished));
     outcome_set_status(outcome, "require", ork_check_trial(finished));
     outcome_set_status(outcome, "require", conditions_check(recipe->requirements, outcome->values));
     // A condition that failed, such as `jobs > 0`, explains a division by zero better.
@@ -124,7 +124,7 @@ void outcome_fill(Live *live, const LiveTrial *begun, const Launch *launch,
     const Trial *trial = &begun->trial;
     outcome->number = begun->number;
     judge_exit(live, trial, finished, outcome);
-    g_autofree char *clash = redirection_find_clash(live, finished);
+    g_autofree char *clash = redirection_end(live, launch, finished);
     outcome->status = outcome->status ?: g_steal_pointer(&clash);
     for (Attendant *each = live->attendants; each; each = each->next) {
         g_autofree char *status =
@@ -133,7 +133,6 @@ void outcome_fill(Live *live, const LiveTrial *begun, const Launch *launch,
             outcome->status = g_steal_pointer(&status);
     }
     measurement_fill(measured, live->control.spec, live->metrics, outcome->values);
-    live->reads_stdout |= redirection_has_tokens(finished->out);
     judge_trial(live, trial, launch, finished, outcome);
     outcome->backend = read_word(finished->out, "backend");
     outcome->runtime = read_word(finished->out, "runtime");

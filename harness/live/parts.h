@@ -63,7 +63,7 @@ char *differ_check(const Spec *spec, Variant *variant, const Variant *baseline,
 
 // The mirror of that, for `agree`: returns how the trial's output differs from that of the first
 // trial of its case, or NULL. In a search, that is the default's first trial.
-char *agree_check(Live *live, const Trial *trial, const Launch *launch, const Finished *finished);
+char *agree_check(Live *live, const Trial *trial, const Finished *finished);
 
 // The built-in metrics of a live trial, with the performance counters among them.
 
@@ -82,8 +82,6 @@ void measurement_fill(const Measurement *measured, const Spec *spec, const GPtrA
 // Where a live trial's input and output go. Reading a large output through a pipe can take longer
 // than making it, so stdout gets one only when something is going to read it.
 
-enum { SHORT_OUTPUT_BYTES = 64 * 1024 }; // it fits a pipe, so reading it holds nothing up
-
 // Refuses an input that each trial could not read from its start.
 gboolean redirection_check(const Variants *variants, GError **error) MUST_CHECK;
 
@@ -91,11 +89,10 @@ gboolean redirection_check(const Variants *variants, GError **error) MUST_CHECK;
 gboolean redirection_reads_stdout(const Spec *spec, const Variants *variants,
                                   const GPtrArray *metrics);
 
-// Whether a program that printed this tells on stdout what it ran on, or what it ignored.
-gboolean redirection_has_tokens(const GString *out);
+void redirection_apply(const Live *live, const LiveTrial *begun, Launch *launch);
 
-void redirection_apply(const Spec *spec, const Recipe *recipe, gboolean read, gboolean warmup,
-                       Launch *launch);
+// Before the run first empties the file of `output`, keeps a copy unless a trial wrote it.
+gboolean redirection_keep_users_file(Live *live, const Launch *launch, GError **error) MUST_CHECK;
 
-// A status for every trial once a traced one has read the file of `output`; until then NULL.
-char *redirection_find_clash(Live *live, const Finished *finished);
+// Call it after each process. Once one was seen to read the file of `output`, it returns a status.
+char *redirection_end(Live *live, const Launch *launch, const Finished *finished);

@@ -6,7 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "live/ork.h"
+
+// Any bytes may be a trial's output, so aba knows its own file by the nanoseconds that it gives the
+// file's date. Whoever else writes to the file changes them.
+enum { OUTPUT_MARK_NS = 2746 };
+enum { SHORT_OUTPUT_BYTES = 64 * 1024 };
 
 static gboolean check_input(const char *path, gboolean may_be_made, GError **error)
 {
@@ -46,11 +52,8 @@ static gboolean asks_for_hardware(const Design *design)
 gboolean redirection_reads_stdout(const Spec *spec, const Variants *variants,
                                   const GPtrArray *metrics)
 {
-    // Without a warm-up of each arm, only the timed trials can be compared.
-    if (spec->agree && (spec->tuning || !spec->warmup))
-        return TRUE;
     // A run with fewer metrics was begun by a release that always used a pipe.
-    if (spec_reads_stdout(spec) || spec->differ || asks_for_hardware(spec->design) ||
+    if (spec_reads_stdout(spec) || spec->differ || spec->agree || asks_for_hardware(spec->design) ||
         metrics->len < spec->design->metrics->len)
         return TRUE;
     for (guint i = 0; i < variants->count; i++)
@@ -59,8 +62,9 @@ gboolean redirection_reads_stdout(const Spec *spec, const Variants *variants,
     return FALSE;
 }
 
-// A program's report of itself is short. A long output that holds these words is more likely data.
-gboolean redirection_has_tokens(const GString *out)
+// Whether a program says on stdout what it ran on, or what it ignored. Such a report is short.
+// A long output that holds these words is more likely data.
+static gboolean has_tokens(const GString *out)
 {
     if (out->len > SHORT_OUTPUT_BYTES)
         return FALSE;
@@ -69,11 +73,12 @@ gboolean redirection_has_tokens(const GString *out)
     return backend || inert;
 }
 
-void redirection_apply(const Spec *spec, const Recipe *recipe, gboolean read, gboolean warmup,
-                       Launch *launch)
+void redirection_apply(const Live *live, const LiveTrial *begun, Launch *launch)
 {
+    const Spec *spec = live->control.spec;
+    const Recipe *recipe = begun->variant->recipe;
     // A warm-up is not timed, so it costs nothing to see what it prints.
-    read |= warmup;
+    gboolean warmup = begun->trial.kind == KIND_WARMUP, read = live->reads_stdout || warmup;
     launch->input = recipe->input;
     // A warm-up leaves the file alone, since its trace may show that the trials read it.
     const char *file = warmup && !recipe->conclude ? NULL : spec->output_path;
@@ -84,15 +89,44 @@ void redirection_apply(const Spec *spec, const Recipe *recipe, gboolean read, gb
     launch->unread = spec->output == OUTPUT_NULL || (spec->output != OUTPUT_PIPE && !read);
 }
 
-char *redirection_find_clash(Live *live, const Finished *finished)
+static gboolean is_regular(const char *path, struct stat *file)
 {
+    return path && stat(path, file) == 0 && S_ISREG(file->st_mode);
+}
+
+gboolean redirection_keep_users_file(Live *live, const Launch *launch, GError **error)
+{
+    struct stat file;
+    if (!live->has_output_file && is_regular(launch->output, &file) && file.st_size > 0 &&
+        file.st_mtim.tv_nsec != OUTPUT_MARK_NS) {
+        mode_t usual = umask(~file.st_mode & 0777); // so that a private file stays private
+        g_autofree char *copy = file_keep_copy(launch->output, error);
+        umask(usual);
+        g_prefix_error(error, "cannot keep what is in %s, so remove it or name another output: ",
+                       launch->output);
+        if (!copy)
+            return FALSE;
+        progress_say(live->control.progress, "what %s held is kept as %s", launch->output, copy);
+    }
+    live->has_output_file |= launch->output != NULL;
+    return TRUE;
+}
+
+char *redirection_end(Live *live, const Launch *launch, const Finished *finished)
+{
+    live->reads_stdout |= has_tokens(finished->out);
+    struct stat file;
     const char *output = live->control.spec->output_path;
-    g_autofree char *path = finished->trace && output ? realpath(output, NULL) : NULL;
-    const TracedFile *file = path ? g_hash_table_lookup(finished->trace->files, path) : NULL;
-    live->reads_own_output |= file && file->uses & (USE_READ | USE_LIBRARY | USE_PROGRAM) &&
-                              g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    return live->reads_own_output
-               ? g_strdup_printf("it reads %s, which its output would empty; name another output",
-                                 output)
-               : NULL;
+    if (!is_regular(output, &file))
+        return NULL;
+    struct timespec marked[] = {{.tv_nsec = UTIME_OMIT}, {file.st_mtim.tv_sec, OUTPUT_MARK_NS}};
+    if (launch->output)
+        utimensat(AT_FDCWD, output, marked, 0);
+    g_autofree char *path = finished->trace ? realpath(output, NULL) : NULL;
+    const TracedFile *seen = path ? g_hash_table_lookup(finished->trace->files, path) : NULL;
+    live->reads_own_output |= seen && seen->uses & USE_CONTENTS;
+    if (!live->reads_own_output)
+        return NULL;
+    return g_strdup_printf("it reads %s, which its output would empty; name another output",
+                           output);
 }

@@ -40,6 +40,12 @@ def test_a_result_that_goes_wrong_later_breaks_a_gate(aba):
         status=1)
 
 
+def test_a_long_output_is_compared_in_timed_trials_too(aba):
+    late = "echo >>count; test $(wc -l <count) -lt 3 && seq 50000 || seq 40000"
+    done = aba("compare", *QUICK, "--shell", "--same-output", "seq 50000", late, status=1)
+    assert "SHA-256" in said(done)
+
+
 def test_a_baseline_that_varies_is_named(aba):
     done = aba("compare", *QUICK, "--shell", "--same-output", "echo $ABA_SEED", "echo 1", "-w", 2,
                status=1)

@@ -106,3 +106,19 @@ def test_the_trials_output_spares_a_file_that_only_a_script_names(aba):
     Path("job").write_text("sort data\n")
     done = aba("time", "--output", "./data", "sh job", status=3)
     assert Path("data").read_text() == "precious\n" and "it reads ./data" in done.stderr
+
+
+@pytest.mark.parametrize("how", [[], ["-w", 0]])
+def test_the_trials_output_keeps_a_copy_of_what_no_trial_wrote(aba, how):
+    def run():
+        done = aba("compare", "-r", 3, *how, "--output", "./notes", "seq 1", "echo 1")
+        assert Path("notes").read_text() == "1\n"
+        return done.stderr, [path.read_text() for path in sorted(Path().glob("notes.*"))]
+    Path("notes").write_text("precious\n")
+    Path("notes").chmod(0o600)
+    said, copies = run()
+    assert copies == ["precious\n"] and "kept as ./notes.replaced-1" in said
+    assert Path("notes.replaced-1").stat().st_mode & 0o777 == 0o600
+    assert run()[1] == ["precious\n"]
+    Path("notes").write_text("1\nand my remark\n")
+    assert run()[1] == ["precious\n", "1\nand my remark\n"]
