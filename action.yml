@@ -15,6 +15,9 @@ inputs:
   time:
     description: For how long trials may go on.
     default: 10min
+  better:
+    description: Whether `lower` or `higher` is better, for results whose name and unit do not say.
+    default: ''
 
 outputs:
   folder:
@@ -48,6 +51,7 @@ runs:
         ABA_GATE_BUILD: ${{ inputs.build }}
         ABA_GATE_MARGIN: ${{ inputs.margin }}
         ABA_GATE_TIME: ${{ inputs.time }}
+        ABA_GATE_BETTER: ${{ inputs.better }}
     # Only this step has the token, so the pull request's own code is not handed it.
     - if: ${{ !cancelled() && steps.compare.outputs.folder }}
       shell: bash

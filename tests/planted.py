@@ -8,7 +8,7 @@ def write(levels, name="e", script="echo t=$T", **keys):
     experiment = {
         "command": ["sh", "-c", script.replace("{", "{{").replace("}", "}}")],
         "factors": {"x": {level: {"env": {"T": value}} for level, value in levels.items()}},
-        "metrics": {"t": {}},
+        "metrics": {"t": {"better": "lower"}},
     } | keys
     path = Path(f"{name}.yaml")
     path.write_text(json.dumps(experiment, indent=1, ensure_ascii=False), encoding="utf-8")

@@ -22,7 +22,7 @@ echo v=$(($1 + n % 2))
     experiment = {
         "command": [f"{{dir}}/{name}.sh", "{V}"],
         "factors": {"f": {"a": {"vars": {"V": 100}}, "b": {"vars": {"V": 200}}}},
-        "metrics": {"v": {}},
+        "metrics": {"v": {"better": "lower"}},
         "trials": {"min": 4, "max": 4},
         "warmup": 0,
         **keys,

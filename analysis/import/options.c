@@ -182,7 +182,8 @@ static gboolean settle_directions(Study *study, const ReadOptions *options, GErr
         for (char **typed = options->better; typed && *typed; typed++)
             if ((strchr(*typed, '=') != NULL) == named && !apply_better(study, *typed, error))
                 return FALSE;
-    for (gboolean higher = FALSE; higher <= TRUE; higher++) {
+    // A run folder has kept its own note on the guesses.
+    for (gboolean higher = FALSE; higher <= TRUE && !study->info.format; higher++) {
         g_autofree char *note = better_guess_note(study->design, higher, "pass --better");
         if (note)
             study_note(study, "%s", note);

@@ -35,12 +35,12 @@ static json_t *case_to_json(const Design *design, guint index)
 static json_t *metric_to_json(const Design *design, guint index)
 {
     const Metric *metric = design_metric(design, index);
-    return json_pack("{so so ss ss sb so so so*}", "name", json_from_text(metric->name), "unit",
-                     json_from_text(metric->unit), "role", role_names[metric->role], "better",
-                     better_name(metric), "exact", metric->exact, "ceiling",
-                     json_from_number(metric->ceiling), "reference",
-                     json_from_number(metric->reference), "shown",
-                     metric->shown ? json_true() : NULL);
+    return json_pack(
+        "{so so ss ss sb so so so* so*}", "name", json_from_text(metric->name), "unit",
+        json_from_text(metric->unit), "role", role_names[metric->role], "better",
+        better_name(metric), "exact", metric->exact, "ceiling", json_from_number(metric->ceiling),
+        "reference", json_from_number(metric->reference), "shown",
+        metric->shown ? json_true() : NULL, "guessed", metric->better_guessed ? json_true() : NULL);
 }
 
 static json_t *ratio_to_json(const Design *design, guint index)
@@ -141,6 +141,7 @@ static gboolean read_metric(Design *design, const json_t *object, GError **error
     Metric *metric = design_add_metric(design, json_get_text(object, "name", ""),
                                        json_get_text(object, "unit", ""), role);
     metric->higher_is_better = better == 1;
+    metric->better_guessed = json_is_true(json_object_get(object, "guessed"));
     metric->shown = json_is_true(json_object_get(object, "shown"));
     metric->exact = json_is_true(json_object_get(object, "exact"));
     metric->ceiling = json_get_number(object, "ceiling", NAN);

@@ -113,7 +113,9 @@ static gboolean run_trials(Run *run, Live *live, GError **error)
         return FALSE;
     json_decref(run->study->info.builds);
     run->study->info.builds = builds_number_arms(spec, live->variants);
-    if (!modes_wrap(&modes, live, run->study, error) || !begin_record(run, error))
+    if (!modes_wrap(&modes, live, run->study, error) ||
+        (!run->request->resume && !spec_settle_directions(spec, run->study->design, error)) ||
+        !begin_record(run, error))
         return FALSE;
     recorder->progress = progress_begin(run->study, session_options(run->session)->quiet);
     // A display that is redrawn would tangle with what the trials print.
@@ -239,13 +241,6 @@ static gboolean carry_out(Run *run, GError **error)
                        request->folder);
 }
 
-// A stored design does not say which of its directions were guessed.
-static void copy_guesses(Design *design, const Design *declared)
-{
-    for (guint m = 0; m < declared->metrics->len && m < design->metrics->len; m++)
-        design_metric(design, m)->better_guessed = design_metric(declared, m)->better_guessed;
-}
-
 // Only after the trials, since a unit that they print may settle a direction.
 static void note_guesses(Study *study)
 {
@@ -285,7 +280,6 @@ gboolean session_run(MachineSession *session, const RunRequest *request, Study *
         stored ? stored_study(request, machine, stored, error) : new_study(request, machine);
     if (!study)
         return FALSE;
-    copy_guesses(study->design, request->spec->design);
     g_autoptr(Policy) blocks =
         request->policy ? NULL : modes_policy_new(study->design, study->info.seed, TRUE);
     g_autoptr(Recorder) recorder =

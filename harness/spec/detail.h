@@ -21,6 +21,7 @@ struct SpecDetail {
     const Node *input; // the flag's or the file's, or NULL
     gboolean factors_replaced;
     char **printed_metrics; // borrowed: to judge, though the file does not list them; or NULL
+    char **better;          // borrowed: the values of --better
     Node *sets, *built_ins; // variables: those of --set, and {dir}
     GHashTable *variables;  // the name of every variable
     GHashTable *used;       // those that something reads

@@ -2,7 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "spec/detail.h"
+#include "spec/keys.h"
 
 // Adds `sign` for each arm in `names`, and an earlier ratio's weights times `sign`.
 static gboolean weigh(const Spec *spec, Ratio *ratio, const Node *names, double sign,
@@ -256,5 +258,73 @@ gboolean read_claims(Spec *spec, GError **error)
     for (guint i = 0; i < node_count(expect); i++)
         if (!read_claim(spec, baselines, node_at(expect, i), error))
             return FALSE;
+    return TRUE;
+}
+
+// A claim such as `not worse` turns round with its metric's direction, which must not be a guess.
+
+gboolean claim_has_direction(const Claim *claim)
+{
+    return claim->kind != CLAIM_SAME && claim->kind <= CLAIM_WORSE_BY;
+}
+
+static const Metric *find_guess(const Design *design, const Claim *claim)
+{
+    int about = claim->metric == NONE && claim->ratio != NONE
+                    ? ((Ratio *)design->ratios->pdata[claim->ratio])->metric
+                    : claim->metric;
+    for (guint m = 0; claim_has_direction(claim) && m < design->metrics->len; m++) {
+        const Metric *metric = design_metric(design, m);
+        if (metric->better_guessed &&
+            (about == NONE ? metric->role == ROLE_PRIMARY : about == (int)m))
+            return metric;
+    }
+    return NULL;
+}
+
+// `typed` is "METRIC=higher", or just "higher" for every guess.
+static gboolean apply_better(Design *design, const char *typed, GError **error)
+{
+    const char *equals = strrchr(typed, '='), *way = equals ? equals + 1 : typed;
+    g_autofree char *name = equals ? g_strndup(typed, equals - typed) : NULL;
+    const Node *place = &(Node){.origin = "--better", .text = name};
+    int named = NONE;
+    double higher = 0;
+    if (!scalar_read(&scalar_better, place, NULL, way, &higher, error) ||
+        (name && (named = detail_find(design->metrics, place, "metric", error)) == NONE))
+        return FALSE;
+    for (guint m = 0; m < design->metrics->len; m++) {
+        Metric *metric = design_metric(design, m);
+        if (name ? named == (int)m : metric->better_guessed) {
+            metric->higher_is_better = higher != 0;
+            metric->better_guessed = FALSE;
+        }
+    }
+    return TRUE;
+}
+
+gboolean spec_settle_directions(const Spec *spec, Design *design, GError **error)
+{
+    for (char **typed = spec->detail->better; typed && *typed; typed++)
+        if (!apply_better(design, *typed, error))
+            return FALSE;
+    for (guint i = 0; i < design->claims->len; i++) {
+        const Claim *claim = design->claims->pdata[i];
+        const Metric *metric = find_guess(design, claim);
+        if (!metric)
+            continue;
+        g_autofree char *word = text_shell_join((const char *[]){metric->name, NULL});
+        g_autofree char *remedy =
+            spec->path
+                ? g_strdup_printf("Under `metrics`, write `%s: {better: higher}` or "
+                                  "`{better: lower}`%s",
+                                  metric->name,
+                                  design->suite ? ", and list every other metric to judge" : "")
+                : g_strdup_printf("Add --better %s=higher or --better %s=lower", word, word);
+        return error_input(error,
+                           "%s: the claim '%s' depends on which way is better for '%s', and "
+                           "neither its name nor its unit says. %s",
+                           spec->detail->label, claim->text, metric->name, remedy);
+    }
     return TRUE;
 }

@@ -90,6 +90,8 @@ gboolean read_rules(Spec *spec, const Overrides *flags, GError **error)
     }
     if (flags->suite_metrics && !design->suite)
         return error_input(error, "--metric chooses among a suite's metrics; add --suite");
+    if ((spec->detail->better = flags->better) && !design->suite)
+        return error_input(error, "--better is about a suite's metrics; add --suite");
     design->confidence = node_get_number(root, "confidence", design->confidence);
     gboolean tuning = node_get(root, "space") != NULL;
     spec->cases_unknown = design->suite || (spec->loop && !tuning && !node_get(root, "cases"));

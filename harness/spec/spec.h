@@ -31,7 +31,8 @@ typedef struct {
     char **counters; // added to the file's; each may be several, with commas between
     gboolean allow_leftovers, relink, same_output, show_output, sliced, loop, suite;
     char **suite_metrics;  // those of a suite's to judge
-    char **wanted_metrics; // likewise, but of no effect on any other experiment
+    char **better;         // for a suite: "lower" or "higher", alone or after "METRIC="
+    char **wanted_metrics; // as suite_metrics, but of no effect on any other experiment
 } Overrides;
 
 // By default a trial's stdout gets a pipe when something reads it, and is otherwise discarded.
@@ -203,6 +204,12 @@ const char *condition_text(const Condition *condition);
 // NULL when all conditions hold for `values` (by metric). Otherwise the first that does not, with
 // what was seen: "sram_bytes >= 524288, but sram_bytes = 0".
 char *conditions_check(const GPtrArray *conditions, const double *values);
+
+gboolean claim_has_direction(const Claim *claim); // whether it turns round with its metric's
+
+// Applies --better to `design`, and refuses a claim about a metric whose direction is still a
+// guess. `design` is the spec's, or for a suite the run's copy, once that has the suite's metrics.
+gboolean spec_settle_directions(const Spec *spec, Design *design, GError **error) MUST_CHECK;
 
 // Whether it runs in plain blocks, and would surely be allowed --sliced.
 gboolean spec_could_slice(const Spec *spec);

@@ -68,7 +68,12 @@ Spec *experiment_load(const Request *request, const char *name_or_path, GError *
         error_input(error, "%s has a `space` to search; run it with: %s", path, tune);
         return NULL;
     }
-    return spec && experiment_expect(request, spec->design, error) ? g_steal_pointer(&spec) : NULL;
+    if (!spec || !experiment_expect(request, spec->design, error))
+        return NULL;
+    // A suite's metrics are not known until it has been asked, and a bisection drops the claims.
+    gboolean settled = spec->design->suite || request_is(request, "bisect") ||
+                       spec_settle_directions(spec, spec->design, error);
+    return settled ? g_steal_pointer(&spec) : NULL;
 }
 
 gboolean experiment_is_named(const char *word)

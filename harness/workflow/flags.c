@@ -119,6 +119,8 @@ const Flag flag_table[] = {
      SWITCH(overrides.suite), .traits = FLAG_COMMON | FLAG_LIVE | FLAG_NO_TIMES},
     {"metric", 0, " compare ", "NAME",
      "With --suite: judge only this metric; may be repeated", LIST(overrides.suite_metrics, 1)},
+    {"better", 0, " compare ", "lower|higher",
+     "With --suite: which way is better; METRIC=higher names one metric", LIST(overrides.better, 1)},
     {"metric", 0, " bisect ", "NAME", "Follow this metric", LIST(reading.metrics, 1)},
     {"metrics", 0, WITH_TRIALS, "A,B",
      "Also measure these: tree_rss_kb, energy, instructions, cycles and others",

@@ -59,7 +59,7 @@ static gboolean needs_direction(const char *expect)
 {
     g_autoptr(Design) scratch = design_new("");
     const Claim *claim = expect ? design_add_claim(scratch, expect, NULL) : NULL;
-    return claim && claim->kind != CLAIM_SAME && claim->kind <= CLAIM_WORSE_BY;
+    return claim && claim_has_direction(claim);
 }
 
 GPtrArray *stored_read(const Request *request, char **paths, GError **error)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from scripted import scripted
+from scripted import scripted, trials_started
 from support import rows
 
 
@@ -87,11 +87,44 @@ def test_an_optional_metric_may_be_absent_but_not_garbled(aba):
 
 @pytest.mark.parametrize("name, unit", [("tokens_per_s", ""), ("x", " MB/s")])
 def test_half_the_rate_is_worse(aba, name, unit):
-    path = scripted(".", each=f"echo {name}=$((10000 / $1)){unit}", metrics=[name], trials=6,
-                    expect="not worse")
+    path = scripted(".", each=f"echo {name}=$((10000 / $1)){unit}", trials=6,
+                    metrics={name: {"unit": unit.strip()} if unit else {}}, expect="not worse")
     said = aba("check", path, status=1).stdout
     assert "broken" in said and "assumed" not in said
 
 
-def test_a_guessed_direction_is_owned_up_to(aba):
-    assert "Lower was assumed to be better for" in aba("run", scripted(".")).stdout
+def test_a_guessed_direction_is_owned_up_to_and_bears_no_later_claim(aba):
+    said = aba("run", scripted(".", metrics=["v"]), "--out", "out").stdout
+    assert said.count("Lower was assumed to be better for") == 1
+    assert said == aba("analyze", "out").stdout
+    assert "--better v=higher" in aba("check", "out", "--expect", "better", status=2).stderr
+    aba("check", "out", "--expect", "better by 900%", "--better", "v=higher", status=1)
+
+
+@pytest.mark.parametrize("command, flags, keys", [
+    ("check", ["--expect", "better"], {}),
+    ("check", [], {"expect": {"ratio": "r", "is": "not worse"},
+                   "ratios": {"r": {"of": "b", "to": "a"}}}),
+    ("run", [], {"expect": {"metric": "hit_pct", "is": "worse by 5%"}}),
+    ("plan", [], {"expect": "not better"})])
+def test_a_claim_on_a_guessed_direction_is_refused_before_any_trial(aba, command, flags, keys):
+    path = scripted(".", each="echo hit_pct=$((9000 / $1))", metrics=["hit_pct"], **keys)
+    assert "`hit_pct: {better: higher}`" in aba(command, path, *flags, status=2).stderr
+    assert trials_started(path) == 0
+
+
+@pytest.mark.parametrize("metrics, expect", [
+    ({"hit_pct": {"better": "higher"}}, "better"), (["hit_pct"], "same"),
+    ({"hit_pct": {}, "v": {"unit": "ms"}}, {"metric": "v", "is": "better"})])
+def test_a_claim_that_needs_no_guess_is_judged(aba, metrics, expect):
+    aba("check", scripted(".", each="echo hit_pct=$((9000 / $1 + n % 2))", metrics=metrics,
+                          expect=expect, trials=6), status=1)
+
+
+def test_a_suite_of_bare_numbers_needs_better(aba):
+    gate = ["compare", "--suite", "printf 'depth=90.1\\nerrors=1.5'",
+            "printf 'depth=45.1\\nerrors=1.5'", "-r", 6, "--expect", "not worse"]
+    assert "--better value=higher" in aba(*gate, status=2).stderr
+    assert not Path("aba-runs").exists()
+    assert "did you mean 'value'" in aba(*gate, "--better", "valu=higher", status=2).stderr
+    aba(*gate, "--better", "value=higher", status=1)

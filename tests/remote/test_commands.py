@@ -35,3 +35,17 @@ def test_a_run_is_extended_there(aba, board, host):
     assert rows("out") == rows(board.run_folder())
     assert record("out")["design"]["max_blocks"] == 6
     assert "give 7 or more" in aba("resume", "out", "--max-trials", 5, status=2).stderr
+
+
+def test_timed_loops_run_there_and_are_judged_here(aba, board, host):
+    (board.home / "work.py").write_text("""import aba, sys
+for name in "short", "long":
+    for _ in aba.loop(name):
+        sum(range(int(sys.argv[1]) * (100 if name == "short" else 300)))
+""")
+    result = aba.json("compare", *host, "--loop", "python3 work.py 1", "python3 work.py 20",
+                      "--precision", "none", "--out", "out")
+    assert [(found["case"], found["metric"], found["verdict"]) for found in result["comparisons"]
+            ] == [("short", "call_s", "worse"), ("long", "call_s", "worse")]
+    assert rows("out") == rows(board.run_folder())
+    assert "loop" in {row["kind"] for row in rows("out")}

@@ -140,13 +140,13 @@ def test_any_program_may_print_lines_or_write_the_results_file(aba, body):
 def test_lines_are_judged_in_the_direction_of_their_names(aba):
     Path("e.yaml").write_text("""suite: true
 shell: true
-command: (echo requests_per_s={n}; echo latency_ms={n}; echo score={n}) >{results}
+command: (echo requests_per_s={n}; echo latency_ms={n}; echo accuracy={n}) >{results}
 factors: {n: [1, 2]}
 expect: [not worse]
 trials: 3
 """)
     found = states(aba.json("check", "e.yaml", status=1))
-    assert [found[name] for name in ("requests_per_s", "latency_ms", "score")] == [
+    assert [found[name] for name in ("requests_per_s", "latency_ms", "accuracy")] == [
         "holds", "broken", "holds"]
 
 

@@ -41,7 +41,7 @@ def test_a_claim_whose_figure_lies_inside_the_interval_is_undecided(aba, claim, 
 def test_stored_results_share_the_budget_for_a_broken_claim(aba):
     barely_worse = table(1050, swing=17)
     aba("check", barely_worse, "--expect", "not worse", status=1)
-    other = experiment({"a": 200, "b": 100}, metrics={"t": {"exact": True}})
+    other = experiment({"a": 200, "b": 100}, metrics={"t": {"exact": True, "better": "lower"}})
     assert "2 claims: 1 holds, 1 undecided" in aba(
         "check", barely_worse, other, "--expect", "not worse", status=3).stdout
 

@@ -61,7 +61,8 @@ def test_a_count_that_is_always_zero_is_shown_as_zero(run):
 
 
 def test_an_exact_metric_takes_seven_trials(run):
-    result = run({"a": 31.4913, "b": 31.532}, metrics={"t": {"exact": True}}, expect="not worse")
+    result = run({"a": 31.4913, "b": 31.532}, metrics={"t": {"exact": True, "better": "lower"}},
+                 expect="not worse")
     assert [row["arm"] for row in rows("out")] == list("abababa")
     assert result["claims"][0]["state"] == "holds"
 

@@ -14,12 +14,16 @@ static void add_line(Samples *samples, const char *name, double value, const cha
                          : *unit             ? unit
                          : direction.higher  ? "score"
                                              : "value";
+    gboolean is_new = names_find(samples->metrics, metric) == NONE;
     int index = samples_put(samples, metric, ROLE_PRIMARY, value, unit);
     if (index == NONE)
         return;
     Metric *known = design_metric(samples->study->design, index);
+    // The lines share one direction, so it is certain only if each of them says the same.
+    known->better_guessed =
+        direction.guessed ||
+        (!is_new && (known->better_guessed || known->higher_is_better != direction.higher));
     known->higher_is_better = direction.higher;
-    known->better_guessed = direction.guessed;
     samples_add_named(samples, name, SAMPLES_DEFAULT, NULL);
 }
 
