@@ -48,7 +48,7 @@ typedef struct {
     // The rest, but for the notes, is for a method that screens.
     gboolean decided;    // it has claims, and each holds or is broken
     gboolean defended;   // a claim holds that a rare slowdown would overturn
-    gboolean unscreened; // it has too few trials for a `tail` that the user set, so no claim holds
+    gboolean unscreened; // it has too few trials to rule out a slowdown as rare as `tail`
     guint seen;          // the arm's trials, screens included
     guint screen_to;     // how many it should have before the answer stands; 0 if it has enough
     double mean_change, rarest; // see Finding
@@ -79,6 +79,16 @@ static inline gboolean at_least(double value, double limit)
 static inline gboolean reaches_margin(const Design *design, double change)
 {
     return change != 0 && at_least(fabs(change), design->margin);
+}
+
+static inline double design_tail(const Design *design)
+{
+    return isnan(design->tail) ? DEFAULT_TAIL : design->tail;
+}
+
+static inline gboolean claim_is_on_value(const Claim *claim)
+{
+    return claim->kind == CLAIM_AT_LEAST || claim->kind == CLAIM_AT_MOST;
 }
 
 // A change, signed so that more is better.

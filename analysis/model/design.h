@@ -92,6 +92,7 @@ typedef struct {
     char *soc;                   // the hardware that it is about, or NULL
     const char *case_name; // interned; names its case until a suite has listed its cases; or NULL
     char *runtime;         // a pattern for the versions that it is about, "1.*"; or NULL
+    gboolean came_later;   // it was put to results that were stored without it
 } Claim;
 
 // A named contrast: the product of the arms' values, each to the power of its weight.
@@ -121,7 +122,7 @@ typedef struct {
     int compare;   // the factor whose levels are compared within the others, or NONE
     double margin; // a fraction
     // The rarest slowdown that a claim must rule out, as a share of the trials; 1 for none. NaN
-    // stands for DEFAULT_TAIL, which gives way to a limit on trials or time.
+    // stands for DEFAULT_TAIL.
     double tail;
     double confidence; // 0.95; one minus this is the error budget
     guint method;      // the version of the method that schedules and judges it

@@ -27,10 +27,11 @@ static gboolean want_open(const TestPlan *tests, guint case_index, guint blocks,
         const Answer *answer = looking ? evaluation_look(&evaluation, question, blocks) : NULL;
         // A lone arm's blocks are already trials of it alone.
         gboolean open = !answer || (answer->screen_to && tests->counted->arms == 1);
+        open &= !test_plan_ends_at(tests, blocks);
         for (guint t = 0; t < question->contrast->count; t++) {
             const Term *term = &question->contrast->terms[t];
             wanted[term->arm] |= open;
-            if (!open && term->weight > 0)
+            if (answer && !open && term->weight > 0)
                 screen_to[term->arm] = MAX(screen_to[term->arm], answer->screen_to);
         }
         any |= open;
@@ -65,7 +66,7 @@ void arms_needed(TestPlan *tests, ArmsNeeded needed, guint8 *wanted, guint *scre
     gboolean all = !tests->questions->len && needed.blocks < tests->looks.blocks[0];
     if (tests->study->design->fit.metric != NONE)
         all = any || !looking || !fit_settles(tests, needed.blocks);
-    if (all)
+    if (all && !test_plan_ends_at(tests, needed.blocks))
         want_all(tests, needed, wanted);
     // An arm that goes on in blocks anyway is screened when it stops.
     for (gsize i = 0; i < (gsize)needed.cases * arms; i++)

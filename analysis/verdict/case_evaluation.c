@@ -195,14 +195,16 @@ static gboolean is_settled(const TestPlan *tests, const Answer *answer)
              tests->method->settles(answer)));
 }
 
-// An arm is screened once the blocks have answered the question for its typical trial.
+// An arm is screened once the blocks have answered the question for its typical trial, or are
+// used up.
 static void screen(const TestPlan *tests, Answer *answer)
 {
-    gboolean settled = is_settled(tests, answer);
+    gboolean due =
+        is_settled(tests, answer) || test_plan_ends_at(tests, answer->estimate.of.blocks);
     answer->defended = claims_defended(tests, answer);
     tests->method->screen(answer);
     answer->decided = answer->claimed && claims_decided(tests, answer);
-    answer->screen_to = settled ? answer->screen_to : 0;
+    answer->screen_to = due ? answer->screen_to : 0;
     answer->verdict = answer->held ? VERDICT_INCONCLUSIVE : verdict_of(answer);
 }
 
@@ -263,7 +265,7 @@ Answer *evaluation_conclude(CaseEvaluation *evaluation, const Question *question
     if (planned > 0)
         decide(evaluation, question, answer,
                test_plan_alphas(tests, question->reported, blocks, planned));
-    if (planned == 0 || (blocks < looks->blocks[looks->count - 1] &&
+    if (planned == 0 || (!test_plan_ends_at(tests, blocks) &&
                          last.verdict != answer->alphas.verdict && !is_settled(tests, answer)))
         decide(evaluation, question, answer, last);
     return answer;

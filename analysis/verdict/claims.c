@@ -98,7 +98,10 @@ static ClaimState weigh_trials(const Claim *claim, const Answer *answer, Interva
     }
     if (decisive && state == CLAIM_BROKEN)
         *decisive = last.for_breaking;
-    gboolean too_soon = state == CLAIM_HOLDS && answer->unscreened && can_be_overturned(claim);
+    // A run cannot have screened for a claim that came after it, so a note says what it may miss.
+    gboolean excused = claim->came_later && isnan(answer_design(answer)->tail);
+    gboolean too_soon =
+        state == CLAIM_HOLDS && answer->unscreened && can_be_overturned(claim) && !excused;
     return too_soon ? CLAIM_UNDECIDED : state;
 }
 
@@ -199,8 +202,8 @@ void claims_rule(const TestPlan *tests, const Answer *answer, Results *results)
         Interval *decisive = tests->method->screen ? &claim_result.seen : NULL;
         claim_result.state = elsewhere ? CLAIM_UNDECIDED : weigh(claim, answer, decisive);
         if (claim_result.state == CLAIM_UNDECIDED && answer->unscreened && answer->defended)
-            claim_result.obstacle =
-                (Note){NOTE_UNSCREENED, .figures = {answer->seen, answer_design(answer)->tail}};
+            claim_result.obstacle = (Note){
+                NOTE_UNSCREENED, .figures = {answer->seen, design_tail(answer_design(answer))}};
         if (claim_result.state == CLAIM_HOLDS)
             claim_result.seen = answer->for_holding;
         claim_result.lacks_trials =

@@ -37,8 +37,7 @@ gboolean test_plan_claims(const TestPlan *tests, const Claim *claim, const Quest
             question->metric);
 
     guint arm = contrast->terms[0].arm;
-    gboolean on_value = claim->kind == CLAIM_AT_LEAST || claim->kind == CLAIM_AT_MOST;
-    if (contrast->kind != (on_value ? CONTRAST_OWN : CONTRAST_COMPARISON) ||
+    if (contrast->kind != (claim_is_on_value(claim) ? CONTRAST_OWN : CONTRAST_COMPARISON) ||
         !covers_metric(design, claim->metric, question->metric))
         return FALSE;
     if (claim->arm != NONE)

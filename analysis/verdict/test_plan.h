@@ -55,6 +55,12 @@ static inline const Question *test_plan_question(const TestPlan *tests, guint in
     return &g_array_index(tests->questions, Question, index);
 }
 
+// Whether the design allows no more blocks than these.
+static inline gboolean test_plan_ends_at(const TestPlan *tests, guint blocks)
+{
+    return blocks >= tests->looks.blocks[tests->looks.count - 1];
+}
+
 // Which arms need another block. Between planned looks it reads no value.
 typedef struct {
     guint first_case, cases; // that stop together: one, or with a fit all

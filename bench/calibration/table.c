@@ -54,6 +54,11 @@
         "One arm, `<=` false by 10%", name, COUNT_HOLDS, .most = 5, .lone = TRUE,                  \
                                                          .claim = "<= 0.909", __VA_ARGS__          \
     }
+#define LONE_AS_RECORDED(name)                                                                     \
+    {                                                                                              \
+        "One arm, `<=` false by 10%, 7 ms", name, COUNT_HOLDS,                                     \
+            .most = 5, .lone = TRUE, .trial_s = 0.007, .claim = "<= 0.909"                         \
+    }
 #define WIDTH(blocks)                                                                              \
     {                                                                                              \
         "No change, cut off at " #blocks " blocks", "Gaussian", COUNT_WIDTH,                       \
@@ -188,7 +193,11 @@ const Situation situations[] = {
     UNLIKE("public/rebench-havlak", "public/rebench-radixsort", SHORT), UNLIKE("public/jetson-pinned", "public/jetson-gpu-pinned", SHORT),
     {"+10%, ticks of half the value", "quiet", COUNT_SAME, .most = 5, .change = 0.1, .quirk = QUIRK_COARSE},
     LONE("Gaussian"), LONE("pinned"), LONE("unpinned"), LONE("bursty", SHORT), LONE("public/rebench-cd"),
-    {"One arm, `<=` false by 10%, 7 ms", "bursty", COUNT_HOLDS, .most = 5, .lone = TRUE, .trial_s = 0.007, SHORT, .claim = "<= 0.909"},
+    LONE_AS_RECORDED("pinned"), LONE_AS_RECORDED("unpinned"), LONE_AS_RECORDED("bursty"),
+    {"3x slower one time in ten, `not worse`, at most 5 blocks", "quiet", COUNT_HOLDS, .most = 5, .quirk = QUIRK_RARE, .max_blocks = 5, .claim = "not worse"},
+    {"3x slower one time in ten, `not worse`, at most 20 blocks", "pinned", COUNT_HOLDS, .most = 5, .quirk = QUIRK_RARE, .max_blocks = 20, .claim = "not worse"},
+    {"No change, `not worse`, at most 10 blocks", "quiet", COUNT_HOLDS, .least = 90, .max_blocks = 10, .claim = "not worse"},
+    {"-30%, `better`, at most 5 blocks", "pinned", COUNT_HOLDS, .least = 90, .change = -0.3, .max_blocks = 5, .claim = "better"},
     WIDTH(8), WIDTH(9), WIDTH(10), WIDTH(12),
     {"No change, sliced", "bursty", COUNT_DIFFERS, .most = 5, .sliced = TRUE},
     {"+10%, sliced", "bursty", COUNT_FOUND, .change = 0.1, .sliced = TRUE, .beside_method_2 = 1},

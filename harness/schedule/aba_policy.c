@@ -39,10 +39,13 @@ static void notice_lifted_refusals(AbaPolicy *self, const Design *design)
     self->turn = 0;
 }
 
+// Claims may need screens after the last block, so they get one more round, which has no blocks.
 static guint most_rounds(const AbaPolicy *self)
 {
-    const LookPlan *plan = &self->groups->tests->looks;
-    return plan->count ? plan->blocks[plan->count - 1] : 0;
+    const TestPlan *tests = self->groups->tests;
+    const LookPlan *plan = &tests->looks;
+    return plan->count ? plan->blocks[plan->count - 1] + (tests->study->design->claims->len > 0)
+                       : 0;
 }
 
 static void read_clock(AbaPolicy *self, const Study *study)

@@ -260,7 +260,7 @@ static const Key file_keys[] = {
     {"loop", &boolean, "`false`",
      .help = "the program has a [timed loop](loops.md), and `call_s` is judged"},
     {"margin", ONE(&scalar_margin), "`3%`", .help = "the smallest change that matters"},
-    {"tail", ONE(&scalar_precision), "`10%`, unless `trials` ends the run sooner",
+    {"tail", ONE(&scalar_precision), "`10%`",
      .help =
          "the rarest slowdown that a claim must [rule out](method.md#rare-slow-trials); or `none`"},
     {"precision", ONE(&scalar_precision), "half the margin, while that is cheap",

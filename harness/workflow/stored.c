@@ -81,6 +81,8 @@ GPtrArray *stored_read(const Request *request, char **paths, GError **error)
         design->margin = optional_or(request->overrides.margin, design->margin);
         if (!experiment_expect(request, design, error))
             return NULL;
+        if (request->gate.expect)
+            ((Claim *)design->claims->pdata[design->claims->len - 1])->came_later = TRUE;
     }
     return studies && sift(request, studies, error) ? g_steal_pointer(&studies) : NULL;
 }

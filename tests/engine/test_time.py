@@ -50,7 +50,7 @@ def test_a_precision_that_is_not_reached_is_told(aba):
 
 @pytest.mark.parametrize("claim, status", [(">= 1000", 0), (">= 3000", 1), ("<= 3000", 0)])
 def test_a_claim_on_the_value(aba, claim, status):
-    aba("check", lone(expect=claim), status=status)
+    aba("check", lone(expect=claim, trials={"max": 60}), status=status)
 
 
 def test_a_wrong_result_voids_the_value(aba):

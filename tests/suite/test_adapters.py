@@ -94,7 +94,7 @@ late=$COST soon=$COST few=9
 case ${BENCHMARK_MIN_TIME:-} in 0.01) late=100 soon=100 few=2;; 0.1) late=100;; esac
 echo "{\"context\": {\"library_build_type\": 1}, \"benchmarks\": [$(one late "$late" 9)
 $(one soon "$soon" 9) $(one few 7 $few) $(one steady 7 9)]}" >"$BENCHMARK_OUT" """)
-    result = compare(aba, "./suite", *GATE, status=1)
+    result = compare(aba, "./suite", *GATE, "--tail", "none", status=1)
     assert changes(result) == pytest.approx(
         {"late": 1, "soon": 1, "few": 0, "steady": 0, "geomean": 2 ** 0.5 - 1})
     assert "longer: 'late', 'soon', 'few'." in notes(result)

@@ -20,7 +20,7 @@ needs_pytest_benchmark = pytest.mark.skipif(not importlib.util.find_spec("pytest
 
 def gate(aba, old, new, *flags, status):
     return aba.json("compare", "--suite", old, new, "-n", "old", "-n", "new", *GATE, "--runs", 3,
-                    *flags, status=status)
+                    "--tail", "none", *flags, status=status)
 
 
 @pytest.fixture

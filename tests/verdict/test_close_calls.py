@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import planted
+from support import rows
 
 # Each trial knows its number, N. J is a jitter of 0 to 6.
 COUNTER = 'read N < count; N=$((N+1)); echo $N > count; J=$((N * N * 37 % 101 % 7)); '
@@ -74,12 +75,37 @@ def test_allowing_the_undecided_does_not_pass_a_claim_about_another_system(aba, 
     assert states(aba.json("check", path, "--allow-undecided", status=3)) == ["undecided"]
 
 
-def test_a_claim_does_not_hold_before_the_tail_that_was_set_is_ruled_out(aba):
-    keys = {"script": "echo t=$((T + J))", "expect": "not worse", "trials": {"max": 10}}
-    aba("check", experiment({"a": 1000, "b": 900}, **keys), "--seed", 1)
-    path = experiment({"a": 1000, "b": 900}, tail="10%", **keys)
-    claim, = aba.json("check", path, "--seed", 1, status=3)["claims"]
-    assert claim["state"] == "undecided" and "cannot rule out" in claim["reason"]
+@pytest.mark.parametrize("levels, claim", [
+    ({"a": 1000, "b": 900}, "not worse"), ({"b": 900}, "<= 1000")])
+def test_a_limit_on_trials_does_not_cut_a_claims_screen_short(aba, levels, claim):
+    keys = {"expect": claim, "trials": 5, "warmup": 0}
+    steady = "[ $T = 1000 ] || echo >> own; echo t=$((T + J))"
+    aba("check", experiment(levels, steady, **keys), "--seed", 1, "--out", "run")
+    assert [row["arm"] for row in rows("run") if row["kind"] != "warmup"].count("b") == 44
+    aba("check", "run")
+
+    Path("own").write_text("")
+    seldom_slow = "[ $T = 1000 ] || { echo >> own; T=$(($(wc -l < own) % 10 ? T : 9 * T)); }; "
+    path = experiment(levels, seldom_slow + "echo t=$((T + J))", **keys)
+    assert states(aba.json("check", path, "--seed", 1, status=3)) == ["undecided"]
+    Path("own").write_text("")
+    aba("check", path, "--seed", 1, "--tail", "none")
+
+
+def test_a_claim_is_undecided_when_time_cuts_its_screen_short(aba):
+    path = experiment({"a": 1000, "b": 500}, "echo t=$((T + J))", expect="not worse",
+                      trials={"min": 5, "time": "1ms"})
+    claim, = aba.json("check", path, "--seed", 1, "--out", "run", status=3)["claims"]
+    assert claim["lacks_trials"] and "5 trials cannot rule out" in claim["reason"]
+    aba("check", "run", status=3)
+    aba("resume", "run", "--time", "1min")
+
+
+def test_a_claim_that_comes_after_a_short_run_holds_with_what_it_may_miss(aba):
+    path = experiment({"a": 1000, "b": 500}, "echo t=$((T + J))", trials=5)
+    aba("run", path, "--seed", 1, "--out", "run")
+    shown = " ".join(aba("check", "run", "--expect", "not worse").stdout.split())
+    assert "With 5 trials, a bad value that comes under 45% of the time" in shown
 
 
 def test_a_rate_that_collapses_now_and_then_does_not_pass(aba):

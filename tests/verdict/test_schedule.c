@@ -207,6 +207,52 @@ static void test_set_aside_blocks_count_for_nothing(void)
     g_assert_cmpfloat_with_epsilon(finding->change.value, 0.8, 0.15);
 }
 
+// A claim on a lone arm, whose first `quiet` trials take 0.6 and the rest 1.
+static ClaimState claim_on_lone_arm(Design *design, const char *claim, double trial_s, guint quiet,
+                                    guint *trials)
+{
+    g_ptr_array_add(design_add_factor(design, "a")->levels, g_strdup("only"));
+    design_add_arm(design, NULL, (guint[]){0});
+    design_add_case(design, "case");
+    design_add_metric(design, "t", "", ROLE_PRIMARY);
+    g_assert_nonnull(design_add_claim(design, claim, NULL));
+    design->method = method;
+    double noise[NOISE_LENGTH];
+    Rng rng = rng_keyed(7, 0, 0);
+    for (guint i = 0; i < NOISE_LENGTH; i++)
+        noise[i] = (i < quiet ? 0.6 : 1) + 0.01 * rng_uniform(&rng);
+    Replay replay = replay_of(noise, NOISE_LENGTH, 0);
+    replay.trial_s = trial_s;
+    g_autoptr(Study) study = study_new(design);
+    g_autoptr(Policy) policy = aba_policy_new(1);
+    g_assert_true(
+        loop_run(&(Loop){.study = study, .policy = policy, .executor = &replay.executor}, NULL));
+    *trials = study->trials->len;
+    g_autoptr(Results) results = judge_study(study);
+    return g_array_index(results->claims, ClaimResult, 0).state;
+}
+
+static void test_a_close_limit_outwaits_a_quiet_spell(void)
+{
+    guint trials;
+    Design *near = design_new("near"), *far = design_new("far");
+    near->open_ended = far->open_ended = TRUE;
+    g_assert_cmpint(claim_on_lone_arm(near, "<= 0.9", 0.01, 600, &trials), ==, CLAIM_UNDECIDED);
+    g_assert_cmpint(claim_on_lone_arm(far, "<= 3", 0.01, 600, &trials), ==, CLAIM_HOLDS);
+    g_assert_cmpuint(trials, <, 400);
+}
+
+static void test_only_a_short_screen_outruns_the_limit(void)
+{
+    guint trials;
+    Design *quick = design_new("quick"), *slow = design_new("slow");
+    quick->max_blocks = slow->max_blocks = 4;
+    g_assert_cmpint(claim_on_lone_arm(quick, "<= 3", 14, 0, &trials), ==, CLAIM_HOLDS);
+    g_assert_cmpuint(trials, ==, 44);
+    g_assert_cmpint(claim_on_lone_arm(slow, "<= 3", 16, 0, &trials), ==, CLAIM_UNDECIDED);
+    g_assert_cmpuint(trials, ==, 4);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -217,5 +263,9 @@ int main(int argc, char **argv)
     g_test_add_func("/schedule/decided-arms-stop", test_decided_arms_stop);
     g_test_add_func("/schedule/time-is-shared", test_time_is_shared);
     g_test_add_func("/schedule/set-aside", test_set_aside_blocks_count_for_nothing);
+    if (method > 2) {
+        g_test_add_func("/schedule/quiet-spell", test_a_close_limit_outwaits_a_quiet_spell);
+        g_test_add_func("/schedule/screen-and-limit", test_only_a_short_screen_outruns_the_limit);
+    }
     return g_test_run();
 }

@@ -83,7 +83,8 @@ def test_a_fast_path_with_a_slow_fallback_does_not_pass(run):
 
 @pytest.mark.parametrize("keys, screens, state", [
     ({"tail": "none"}, False, "holds"),
-    ({"tail": "10%", "trials": {"max": 10}}, True, "undecided")])
+    ({"tail": "10%", "trials": {"max": 10}}, True, "holds"),
+    ({"tail": "10%", "trials": {"min": 10, "time": "1ms"}}, False, "undecided")])
 def test_a_tail_that_was_set_must_be_ruled_out(aba, run, keys, screens, state):
     result = run({"a": 1000, "b": 900}, "echo t=$((T + J))", expect="better", **keys)
     assert ("screen" in kinds(), result["claims"][0]["state"]) == (screens, state)
@@ -152,7 +153,7 @@ def test_a_wrong_arm_stops_and_the_others_stand(run):
 def test_claims(aba, claim, b, status):
     Path("count").write_text("0 0\n")
     path = planted.write({"a": "1000", "b": str(b)}, script=COUNTER + "echo t=$((T + J))",
-                         expect=claim)
+                         expect=claim, trials={"max": 60})
     aba("check", path, "--seed", 1, status=status)
 
 

@@ -22,8 +22,11 @@ static const double FORGIVING = 1.45;
 static const double CHEAP_FOR_CLAIM_S = 3, CHEAP_S = 0.5;
 // What a whole run may spend on screens that no claim asks for.
 static const double UNCLAIMED_S = 60;
-// A claim on an arm's own value is decided only after watching it for this long.
-static const double WATCH_S = 3;
+// What it may spend past a limit on trials, on the screens that its claims need.
+static const double OVERRUN_S = 600;
+// A claim on an arm's own value is decided only after watching it for this long. A machine can run
+// for seconds at nearly twice or half its usual speed, so a limit within that factor takes longer.
+static const double WATCH_S = 3, CLOSE_WATCH_S = 10, CLOSE_FACTOR = 2;
 // The mean is noisier than the median. Until the two part, it need only rule out this many margins,
 // at a level that does not pay for the repeated looks.
 static const double MEAN_MARGINS = 3;
@@ -233,28 +236,49 @@ static double trials_to_see(double share, double miss)
 
 static double trials_for_tail(const Design *design)
 {
-    return trials_to_see(isnan(design->tail) ? DEFAULT_TAIL : design->tail,
-                         HIDDEN_SHARE * (1 - design->confidence));
+    return trials_to_see(design_tail(design), HIDDEN_SHARE * (1 - design->confidence));
 }
 
-static double trials_wanted(const Answer *answer)
+static double watch_s(const Answer *answer)
+{
+    const GPtrArray *claims = answer_design(answer)->claims;
+    for (guint i = 0; i < claims->len; i++) {
+        const Claim *claim = claims->pdata[i];
+        if (claim_is_on_value(claim) &&
+            fabs(log(claim->amount / answer->interval.value)) < log(CLOSE_FACTOR))
+            return CLOSE_WATCH_S;
+    }
+    return WATCH_S;
+}
+
+// The trials that an arm should have before it passes, and the most that it may have to forgive a
+// slow one.
+typedef struct {
+    double wanted, most;
+} Quota;
+
+static Quota quota_of(const Answer *answer)
 {
     const Design *design = answer_design(answer);
-    double tail = isnan(design->tail) ? DEFAULT_TAIL : design->tail, rows;
-    double each_s = process_s(&answer->estimate.of, &rows), wanted = trials_for_tail(design);
+    gboolean own = answer_contrast(answer)->kind == CONTRAST_OWN;
+    double rows, each_s = process_s(&answer->estimate.of, &rows);
+    // The time of one more trial of every arm in every case.
+    double round_s = each_s * design->cases->len * MAX(design->arms->len - 1, 1) /
+                     CLAMP(rows, 1, design->cases->len);
+    double needed = trials_for_tail(design), wanted = needed;
     double cheap_s = answer->defended ? CHEAP_FOR_CLAIM_S : isinf(design->precision) ? 0 : CHEAP_S;
     // Constant values come from a count or a stand-in, not from a clock.
-    if (tail < 1 && !answer->estimate.constant)
-        wanted =
-            MAX(wanted, MIN(trials_to_see(tail / 10, 1 - design->confidence), cheap_s / each_s));
-    if (answer_contrast(answer)->kind == CONTRAST_OWN)
-        return answer->estimate.constant
-                   ? wanted * answer->defended
-                   : MAX(wanted * answer->defended, MAX(WATCH_S / each_s, V3_PARTS));
-    double screens =
-        design->cases->len * (design->arms->len - 1.0) / CLAMP(rows, 1, design->cases->len);
-    return answer->defended || !isnan(design->tail) ? wanted
-                                                    : MIN(wanted, UNCLAIMED_S / screens / each_s);
+    if (design_tail(design) < 1 && !answer->estimate.constant)
+        wanted = MAX(needed, MIN(trials_to_see(design_tail(design) / 10, 1 - design->confidence),
+                                 cheap_s / each_s));
+    if (!answer->defended && (own || isnan(design->tail)))
+        wanted = own ? 0 : MIN(wanted, UNCLAIMED_S / round_s);
+    if (own && !answer->estimate.constant)
+        wanted = MAX(wanted, MAX(watch_s(answer) / each_s, V3_PARTS));
+
+    double limit = design->open_ended ? INFINITY : design->max_blocks;
+    double overrun = answer->defended && (needed - limit) * round_s <= OVERRUN_S ? needed : 0;
+    return (Quota){MIN(wanted, MAX(limit, overrun)), MAX(limit, FORGIVING * overrun)};
 }
 
 // The fewest trials among the arms whose slowdown would be a loss.
@@ -314,15 +338,16 @@ void v3_screen(Answer *answer)
     gboolean passes = answer->defended || answer->verdict == VERDICT_SAME ||
                       answer->verdict == VERDICT_BETTER || (own && answer->claimed);
     guint seen = trials_seen(&estimate->of), forgiven = 0;
-    answer->unscreened = !isnan(design->tail) && !metric->exact && seen < trials_for_tail(design);
+    answer->unscreened = !metric->exact && seen < trials_for_tail(design);
     if (!refined || metric->exact)
         return;
-    double wanted = passes ? trials_wanted(answer) : 0;
+    Quota quota = passes ? quota_of(answer) : (Quota){0};
+    double wanted = quota.wanted;
     const Shapes *shapes = &refined->shapes;
     if (shapes->known) {
         double worst = fabs(shapes->arm_only[0].value - shapes->arm_only[1].value);
         if (worst > estimate_margin(estimate) / 2 && seen >= floor(wanted)) {
-            wanted *= FORGIVING;
+            wanted = MIN(FORGIVING * wanted, quota.most);
             forgiven = seen >= floor(MAX(wanted, FORGIVING * trials_for_tail(design)));
         }
         note_mean(answer, shapes->screened[0]);
@@ -331,7 +356,6 @@ void v3_screen(Answer *answer)
         allow_for_mean(answer, forgiven, passes, answer->alphas.verdict, &answer->interval);
         allow_for_mean(answer, forgiven, passes, answer->alphas.holds, &answer->for_holding);
     }
-    wanted = design->open_ended ? wanted : MIN(wanted, design->max_blocks);
     answer->screen_to = wanted >= seen + 1 ? (guint)MIN(wanted, 1e9) : 0;
     answer->seen = seen;
     answer->rarest = forgiven ? gsl_cdf_beta_Pinv(design->confidence, 2, seen - 1)

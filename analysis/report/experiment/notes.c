@@ -64,7 +64,8 @@ static const char *const sentences[] = {
     [NOTE_LONE_RANGE] = "The value wandered that far among the parts of this one run. The next run "
                         "may well fall outside, so compare within one run.",
     [NOTE_NOTHING_MEASURED] = "nothing was measured that it could be about",
-    [NOTE_UNSCREENED] = "{i0} trials cannot rule out a slowdown that strikes {p1} of the time.",
+    [NOTE_UNSCREENED] = "{i0} trials cannot rule out a slowdown that strikes {p1} of the time; "
+                        "allow more, or raise --tail",
     [NOTE_NO_RESULT] = "a result is missing from {n0} ({n1})",
     [NOTE_CASE_GONE] = "it is not in {n0}; if it was removed on purpose, pass --allow-missing",
     [NOTE_METRIC_GONE] = "{n0} has no {n1}; if it was removed on purpose, pass --allow-missing",
