@@ -15,12 +15,15 @@
 enum {
     FIELD_PARENT = 4,
     FIELD_GROUP = 5,
+    FIELD_FLAGS = 9,
     FIELD_CHILD_USER = 16,
     FIELD_CHILD_SYSTEM = 17,
     FIELD_THREADS = 20,
     FIELD_START = 22,
     FIELD_EXIT_SIGNAL = 38,
 };
+
+#define PF_FORKNOEXEC 0x40 // one of those flags
 
 static bool parse_stat(const char *text, Process *process)
 {
@@ -40,6 +43,7 @@ static bool parse_stat(const char *text, Process *process)
     process->born_ticks = fields[FIELD_START];
     process->threads = (unsigned)fields[FIELD_THREADS];
     process->is_thread = (int)fields[FIELD_EXIT_SIGNAL] == -1;
+    process->only_forked = fields[FIELD_FLAGS] & PF_FORKNOEXEC;
     process->keeper = fields[FIELD_EXIT_SIGNAL] == 0;
     process->reaped_cpu_s = (double)(fields[FIELD_CHILD_USER] + fields[FIELD_CHILD_SYSTEM]) /
                             (double)sysconf(_SC_CLK_TCK);
@@ -154,10 +158,13 @@ ResourceUsage family_usage(pid_t root)
 #define PATIENCE_S 1.0
 #define STUCK_S 5.0
 
-static bool was_asked(const Ending *ending, pid_t pid)
+// Just after a fork, the parent's handler may swallow the signal, as a shell's trap does. So a
+// program that the child has started since then has not been asked.
+static bool was_asked(const Ending *ending, const Process *process)
 {
     for (size_t i = 0; i < ending->asked_count; i++)
-        if (ending->asked[i] == pid)
+        if (ending->asked[i].pid == process->pid &&
+            ending->asked[i].only_forked == process->only_forked)
             return true;
     return false;
 }
@@ -183,16 +190,16 @@ static void ask_family(Ending *ending, const ProcessTree *family, bool first)
     bool as_group = first && ending->group > 0 && has_group(family, ending->group);
     if (as_group)
         ask(-ending->group);
-    ending->asked = resize(ending->asked, ending->asked_count + family->count, sizeof(pid_t));
+    ending->asked = resize(ending->asked, ending->asked_count + family->count, sizeof(Process));
     pid_t self = getpid();
     for (size_t i = 0; i < family->count; i++) {
         const Process *member = &family->members[i];
-        if (!first && (member->parent != self || was_asked(ending, member->pid)))
+        if (!first && (member->parent != self || was_asked(ending, member)))
             continue;
         // Not member->group: one that has left the group since that was read missed its signal.
         if (!as_group || getpgid(member->pid) != ending->group)
             ask(member->pid);
-        ending->asked[ending->asked_count++] = member->pid;
+        ending->asked[ending->asked_count++] = *member;
     }
 }
 

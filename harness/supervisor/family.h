@@ -10,6 +10,7 @@ typedef struct {
     char state; // as in ps: R, S, D, T, Z
     unsigned threads;
     bool is_thread;                // of another process
+    bool only_forked;              // it still runs its parent's program
     bool keeper;                   // it sends no signal when it ends (see job.h)
     unsigned long long born_ticks; // since boot
     double reaped_cpu_s;           // of the children that it has waited for
@@ -54,7 +55,7 @@ typedef struct {
     unsigned long long born_ticks; // older children are spared, as keepers are
 
     double began_s;
-    pid_t *asked; // those that have had their SIGTERM
+    Process *asked; // those that have had their SIGTERM, as they were then
     size_t asked_count;
     bool told;
 } Ending;

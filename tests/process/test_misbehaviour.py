@@ -1,6 +1,7 @@
 """Trials that hang, leave children, or print without end."""
 import re
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -139,3 +140,17 @@ def test_a_trial_may_close_its_output_or_reopen_it(aba):
     script = "echo x=5 > /dev/stdout; exec >&- 2>&-; sleep 0.01"
     aba("run", experiment(script, metrics={"x": {}}), "--out", "out")
     assert {row["x"] for row in rows("out")} == {"5"}
+
+
+def test_a_child_whose_sigterm_went_to_its_parents_handler_is_asked_again(aba):
+    """A shell's child has the shell's traps for a moment, which this one makes last."""
+    Path("slow.py").write_text("""import os, signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+if not os.fork():
+    signal.sigwait([signal.SIGTERM])
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    os.execvp("sh", ["sh", "-c", "sleep 10 && touch unasked"])
+""")
+    script = once(f"{sys.executable} -S slow.py")
+    aba("run", experiment(script, grace="never", allow_leftovers=True))
+    assert not Path("unasked").exists()
