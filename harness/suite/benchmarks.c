@@ -123,7 +123,7 @@ Names *suite_name_benchmarks(SuiteRunner *runner, GError **error)
     gsize printed = 0;
     for (guint arm = 0; arm < runner->arms; arm++) {
         with_scope |= runner->programs[arm].surveyed->qualified;
-        any_failed |= suite_has_failure(runner->programs[arm].surveyed);
+        any_failed |= suite_count_failures(runner->programs[arm].surveyed) > 0;
     }
     for (guint arm = 0; arm < runner->arms; arm++) {
         runner->programs[arm].with_scope = with_scope;

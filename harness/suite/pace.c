@@ -1,80 +1,166 @@
-// Shortening a benchmark must not change its answer. So before the first block, each arm runs once
-// at the tool's own settings, and a benchmark gets the briefest pace that agrees with that run.
+// Shortening a benchmark must not change its answer. So before the first block, each arm runs at
+// the tool's own settings, and a benchmark gets the briefest pace that agrees with that run.
 #include <string.h>
 
+#include "stats/summary.h"
 #include "suite/parts.h"
 
 // With fewer than this, a benchmark's cold first iteration is most of its result.
 enum { FEWEST_ITERATIONS = 3 };
 
-// The tries, each of only the benchmarks that have no pace yet. A disagreement must survive several
-// of them, since noise can make one. A benchmark that never agrees keeps the tool's own pace.
-static const Pace tries[] = {PACE_OWN,   PACE_BRIEF,  PACE_BRIEF,  PACE_BRIEF, PACE_OWN,
-                             PACE_BRIEF, PACE_LONGER, PACE_LONGER, PACE_LONGER};
+// Noise can make a disagreement, so one must survive several runs at the tool's own pace. Short
+// runs are cheap, and are repeated for as long as they scatter.
+enum { MOST_OWN_RUNS = 4, FEWEST_SHORT_RUNS = 3, MOST_SHORT_RUNS = 11 };
 
 typedef struct {
-    double least, most;
-} Range;
+    double values[MOST_SHORT_RUNS];
+    guint count;
+} Series;
 
 typedef struct {
+    SuiteRunner *runner;
     const Design *design;
-    guint arms;
-    Range *seen[PACE_COUNT];   // by case, arm and metric
-    guint8 *hasty[PACE_COUNT]; // by case: it managed too few iterations at that pace
-} PaceEvidence;
+    double tolerance;
+    Series *seen[PACE_COUNT]; // by case, arm and metric
+    guint8 *runs[PACE_COUNT]; // by case
+    guint8 *open;             // by case: it may yet get the pace that is being tried
+    guint8 *running;          // by case
+} PaceSearch;
 
-static void add_results(PaceEvidence *self, Pace pace, guint arm, const SuiteResults *results)
+static Series *series_of(const PaceSearch *self, Pace pace, gsize case_index, guint arm,
+                         guint metric)
 {
-    gsize width = self->design->metrics->len;
-    for (gsize c = 0; c < results->cases; c++) {
-        self->hasty[pace][c] |= results->iterations[c] < FEWEST_ITERATIONS;
-        for (gsize m = 0; m < width; m++) {
-            Range *range = &self->seen[pace][(c * self->arms + arm) * width + m];
-            double value = results->values[c * width + m];
-            *range = (Range){fmin(range->least, value), fmax(range->most, value)};
-        }
-    }
+    return &self->seen[pace][(case_index * self->runner->arms + arm) * self->design->metrics->len +
+                             metric];
 }
 
-// One run is too noisy to hold to the margin, so it has twice that.
-static gboolean agrees(const PaceEvidence *self, Pace pace, gsize case_index)
+static double median_of(Series *series)
 {
-    gsize width = self->design->metrics->len, count = self->arms * width;
-    double tolerance = 2 * MAX(self->design->margin, 0.05);
-    for (gsize i = case_index * count; i < (case_index + 1) * count; i++) {
-        Range brief = self->seen[pace][i], own = self->seen[PACE_OWN][i];
-        double gap = fmax(brief.least - own.most, own.least - brief.most);
-        if (design_metric(self->design, i % width)->role == ROLE_PRIMARY &&
-            (gap > tolerance * fabs(own.least) || isnan(brief.least) != isnan(own.least)))
+    return series->count ? stats_median(series->values, series->count) : NAN;
+}
+
+static Moments range_of(const Series *series)
+{
+    return series->count ? stats_moments(series->values, series->count)
+                         : (Moments){.least = NAN, .most = NAN};
+}
+
+// Runs each arm once, with the benchmarks in `running`.
+static gboolean try_pace(PaceSearch *self, Pace pace, GError **error)
+{
+    guint count = self->design->cases->len, width = self->design->metrics->len;
+    self->runner->pace = pace;
+    self->runner->running = self->running;
+    for (guint arm = 0; arm < self->runner->arms && memchr(self->running, TRUE, count); arm++) {
+        g_autoptr(Samples) samples = suite_runner_try(self->runner, arm, error);
+        if (!samples)
             return FALSE;
+        g_auto(SuiteResults) results = {0};
+        suite_results_fill(&results, self->runner, arm, samples, self->design);
+        for (gsize c = 0; c < count; c++) {
+            self->open[c] &= pace == PACE_OWN || !(results.iterations[c] < FEWEST_ITERATIONS);
+            for (guint m = 0; m < width; m++) {
+                Series *series = series_of(self, pace, c, arm, m);
+                if (isfinite(results.values[c * width + m]))
+                    series->values[series->count++] = results.values[c * width + m];
+            }
+        }
     }
-    return !self->hasty[pace][case_index];
+    for (guint c = 0; c < count; c++)
+        self->runs[pace][c] += self->running[c];
+    return TRUE;
 }
 
-static gboolean try_paces(SuiteRunner *runner, PaceEvidence *evidence, const guint8 *cases,
-                          guint8 *paces, GError **error)
+static gboolean scatters(const PaceSearch *self, Pace pace, gsize case_index)
 {
-    guint count = evidence->design->cases->len;
-    g_autofree guint8 *running = g_new(guint8, count);
-    runner->running = running;
-    for (guint t = 0; t < G_N_ELEMENTS(tries); t++) {
-        Pace pace = runner->pace = tries[t];
-        for (guint c = 0; c < count; c++)
-            running[c] = cases[c] && paces[c] == PACE_OWN &&
-                         !evidence->hasty[pace == PACE_OWN ? PACE_BRIEF : pace][c];
-        for (guint arm = 0; arm < runner->arms && memchr(running, TRUE, count); arm++) {
-            g_autoptr(Samples) samples = suite_runner_try(runner, arm, error);
-            if (!samples)
-                return FALSE;
-            g_auto(SuiteResults) results = {0};
-            suite_results_fill(&results, runner, arm, samples, evidence->design);
-            add_results(evidence, pace, arm, &results);
+    for (guint m = 0; m < self->design->metrics->len; m++)
+        for (guint arm = 0; arm < self->runner->arms; arm++) {
+            Moments range = range_of(series_of(self, pace, case_index, arm, m));
+            if (design_metric(self->design, m)->role == ROLE_PRIMARY &&
+                range.most - range.least > self->tolerance * fabs(range.least))
+                return TRUE;
         }
-        for (guint c = 0; c < count && pace != PACE_OWN; c++)
-            if (running[c] && agrees(evidence, pace, c))
-                paces[c] = pace;
+    return FALSE;
+}
+
+// Each arm's short runs must come near its long ones. A stray slow run can do that by chance, so
+// the typical runs must also show the same change from one arm to the next at both paces.
+static gboolean metric_agrees(const PaceSearch *self, Pace pace, gsize case_index, guint metric)
+{
+    double least_stretch = NAN, most_stretch = NAN;
+    for (guint arm = 0; arm < self->runner->arms; arm++) {
+        Series *shortened = series_of(self, pace, case_index, arm, metric);
+        Series *own = series_of(self, PACE_OWN, case_index, arm, metric);
+        Moments a = range_of(shortened), b = range_of(own);
+        if (fmax(a.least - b.most, b.least - a.most) > self->tolerance * fabs(b.least) ||
+            !shortened->count != !own->count)
+            return FALSE;
+        double stretch = fabs(median_of(own) / median_of(shortened));
+        least_stretch = fmin(least_stretch, stretch);
+        most_stretch = fmax(most_stretch, stretch);
+    }
+    return !(most_stretch > least_stretch * (1 + self->tolerance));
+}
+
+static void settle_agreeing(PaceSearch *self, Pace pace, guint8 *paces)
+{
+    for (guint c = 0; c < self->design->cases->len; c++) {
+        gboolean agrees = self->open[c] && self->runs[PACE_OWN][c];
+        for (guint m = 0; agrees && m < self->design->metrics->len; m++)
+            agrees = design_metric(self->design, m)->role != ROLE_PRIMARY ||
+                     metric_agrees(self, pace, c, m);
+        paces[c] = agrees ? pace : paces[c];
+        self->open[c] &= !agrees;
+    }
+}
+
+// Gives `pace` to those of the open benchmarks for which it will do.
+static gboolean offer_pace(PaceSearch *self, Pace pace, guint8 *paces, GError **error)
+{
+    guint count = self->design->cases->len;
+    for (guint own_runs = 1; own_runs <= MOST_OWN_RUNS; own_runs++) {
+        guint fewest = FEWEST_SHORT_RUNS + own_runs - 1;
+        guint most = MOST_SHORT_RUNS - 2 * (MOST_OWN_RUNS - own_runs);
+        do {
+            for (guint c = 0; c < count; c++)
+                self->running[c] = self->open[c] &&
+                                   self->runs[pace][c] < (scatters(self, pace, c) ? most : fewest);
+            if (!try_pace(self, pace, error))
+                return FALSE;
+        } while (memchr(self->running, TRUE, count));
+        settle_agreeing(self, pace, paces);
+        for (guint c = 0; c < count; c++)
+            self->running[c] = self->open[c] && self->runs[PACE_OWN][c] < own_runs;
+        if (!try_pace(self, PACE_OWN, error))
+            return FALSE;
+        settle_agreeing(self, pace, paces);
     }
     return TRUE;
+}
+
+static gboolean search_paces(SuiteRunner *runner, const Design *design, const guint8 *cases,
+                             guint8 *paces, GError **error)
+{
+    gsize count = design->cases->len;
+    g_autofree guint8 *open = g_new(guint8, count), *running = g_new(guint8, count);
+    // One run is too noisy to hold to the margin, so it has twice that.
+    PaceSearch search = {runner, design, 2 * MAX(design->margin, 0.05), .open = open,
+                         .running = running};
+    for (Pace pace = 0; pace < PACE_COUNT; pace++) {
+        search.seen[pace] = g_new0(Series, count * runner->arms * design->metrics->len);
+        search.runs[pace] = g_new0(guint8, count);
+    }
+    gboolean tried = TRUE;
+    for (Pace pace = 0; tried && pace < PACE_OWN; pace++) {
+        for (guint c = 0; c < count; c++)
+            open[c] = cases[c] && paces[c] == PACE_OWN;
+        tried = offer_pace(&search, pace, paces, error);
+    }
+    for (Pace pace = 0; pace < PACE_COUNT; pace++) {
+        g_free(search.seen[pace]);
+        g_free(search.runs[pace]);
+    }
+    return tried;
 }
 
 static void note_paces(Study *study, const Adapter *adapter, const guint8 *cases,
@@ -112,19 +198,7 @@ gboolean suite_choose_paces(SuiteRunner *runner, Study *study, const guint8 *cas
     if (!progress->quiet)
         progress_say(progress, "running each arm once at the usual settings of %s",
                      shortened->name);
-    PaceEvidence evidence = {design, .arms = runner->arms};
-    gsize ranges = (gsize)design->cases->len * runner->arms * design->metrics->len;
-    for (Pace pace = 0; pace < PACE_COUNT; pace++) {
-        evidence.hasty[pace] = g_new0(guint8, design->cases->len);
-        evidence.seen[pace] = g_new0(Range, ranges);
-        for (gsize i = 0; i < ranges; i++)
-            evidence.seen[pace][i] = (Range){NAN, NAN};
-    }
-    gboolean tried = try_paces(runner, &evidence, cases, paces, error);
-    for (Pace pace = 0; pace < PACE_COUNT; pace++) {
-        g_free(evidence.hasty[pace]);
-        g_free(evidence.seen[pace]);
-    }
+    gboolean tried = search_paces(runner, design, cases, paces, error);
     if (tried)
         note_paces(study, shortened, cases, paces);
     return tried;

@@ -11,6 +11,7 @@ typedef struct {
     const Adapter *adapter; // NULL until its command or its first output has shown it
     gboolean shortened;     // its benchmarks get less time than the tool would give them
     gboolean ask_again;     // its first process showed a tool that it had not been asked as
+    gboolean builds_one;    // its command builds just one program each time
     Samples *surveyed;      // what its first process gave
     json_t *names;          // by the name that it prints: {"case", "selector", "seconds"}
     gboolean with_scope;    // the suite has several of Go's packages, so names include theirs
@@ -42,8 +43,7 @@ gboolean suite_runner_run(SuiteRunner *runner, const Block *block, RowSink *sink
 // status that a failed benchmark accounts for is taken out of it.
 Samples *suite_runner_take(SuiteRunner *runner, Outcome *outcome);
 
-// Whether any benchmark in them failed.
-gboolean suite_has_failure(const Samples *samples);
+guint suite_count_failures(const Samples *samples);
 
 // Runs an arm once, outside the study. Its failing as a whole is an error.
 Samples *suite_runner_try(SuiteRunner *runner, guint arm, GError **error);

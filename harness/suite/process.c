@@ -155,8 +155,10 @@ static gboolean on_launching(Attendant *attendant, const LiveTrial *trial, Launc
     // Processes that are not alive together get the same path, and so the same words.
     process->results = g_strdup_printf("%s/%02u", self->folder, g_hash_table_size(self->processes));
     g_hash_table_insert(self->processes, GUINT_TO_POINTER(trial->number), process);
+    g_autofree char *built = g_strdup_printf("%s/arm-%03u.test", self->folder, trial->trial.arm);
     Call call = {.envp = with_results_path(launch->envp, process->results),
                  .results = process->results,
+                 .built = program->builds_one ? built : NULL,
                  .pace = self->pace};
     g_autoptr(GPtrArray) only = self->running ? list_running(self, program, &call.slowest_s) : NULL;
     call.only = only;
@@ -200,6 +202,10 @@ static Samples *read_process(SuiteProgram *program, const char *results, const F
     if (!program->adapter)
         recognise_output(program, file ?: "", out, err);
     const Adapter *adapter = program->adapter;
+    if (adapter->builds && !program->surveyed) {
+        g_autoptr(GPtrArray) programs = adapter_matches(adapter->builds, out);
+        program->builds_one = programs->len == 1;
+    }
     // A script that runs the tool several times leaves only the last one's results in the file.
     if (file && adapter->read == adapter_read_json) {
         g_autoptr(GPtrArray) in_out = adapter_matches(adapter->banner, out);
@@ -246,13 +252,12 @@ static char *on_finished(Attendant *attendant, const LiveTrial *trial, const Fin
     return process->samples ? NULL : g_strdup("no results");
 }
 
-gboolean suite_has_failure(const Samples *samples)
+guint suite_count_failures(const Samples *samples)
 {
-    const GPtrArray *statuses = samples->study->statuses;
-    for (guint i = 0; i < statuses->len; i++)
-        if (status_classify(statuses->pdata[i]) == STATUS_FAILED)
-            return TRUE;
-    return FALSE;
+    guint count = 0;
+    for (guint i = 0; i < samples->study->trials->len; i++)
+        count += status_classify(study_status(samples->study, i)) == STATUS_FAILED;
+    return count;
 }
 
 Samples *suite_runner_take(SuiteRunner *runner, Outcome *outcome)
@@ -261,8 +266,10 @@ Samples *suite_runner_take(SuiteRunner *runner, Outcome *outcome)
         g_hash_table_lookup(runner->processes, GUINT_TO_POINTER(outcome->number));
     if (!process)
         return NULL;
-    if (outcome->status && g_str_has_prefix(outcome->status, "exit ") && process->samples &&
-        suite_has_failure(process->samples)) {
+    guint failures = process->samples ? suite_count_failures(process->samples) : 0;
+    // A survey in which everything failed has nothing to compare, and its stderr says why.
+    if (failures && outcome->status && g_str_has_prefix(outcome->status, "exit ") &&
+        (runner->cases || failures < process->samples->study->trials->len)) {
         g_clear_pointer(&outcome->status, g_free);
         g_clear_pointer(&outcome->detail, g_free);
     }

@@ -91,7 +91,7 @@ def test_a_benchmark_whose_short_runs_mislead_gets_longer_and_the_others_do_not(
     script("suite", r"""echo "${BENCHMARK_MIN_TIME:-own} ${BENCHMARK_FILTER:-}" >>log
 one() { echo "{\"name\": \"$1\", \"iterations\": $3, \"real_time\": $2},"; }
 late=$COST soon=$COST few=9
-case ${BENCHMARK_MIN_TIME:-} in 0.01) late=100 soon=100 few=2;; 0.1) late=100;; esac
+case ${BENCHMARK_MIN_TIME:-} in 0.004) late=100 soon=100 few=2;; 0.04) late=100;; esac
 echo "{\"context\": {\"library_build_type\": 1}, \"benchmarks\": [$(one late "$late" 9)
 $(one soon "$soon" 9) $(one few 7 $few) $(one steady 7 9)]}" >"$BENCHMARK_OUT" """)
     result = compare(aba, "./suite", *GATE, "--tail", "none", status=1)
@@ -99,8 +99,28 @@ $(one soon "$soon" 9) $(one few 7 $few) $(one steady 7 9)]}" >"$BENCHMARK_OUT" "
         {"late": 1, "soon": 1, "few": 0, "steady": 0, "geomean": 2 ** 0.5 - 1})
     assert "longer: 'late', 'soon', 'few'." in notes(result)
     assert set(Path("log").read_text().splitlines()[-7:]) <= {
-        "0.01 ^steady$", "0.1 ^soon$|^few$", "own ^late$"}
-    assert Path("log").read_text().count("0.01 ^steady$") >= 7
+        "0.004 ^steady$", "0.04 ^soon$|^few$", "own ^late$"}
+    assert Path("log").read_text().count("0.004 ^steady$") >= 7
+
+
+@pytest.mark.parametrize("stray", [2, 3, 4])
+def test_a_stray_slow_run_does_not_hide_a_slowdown_that_only_long_runs_have(aba, stray):
+    script("suite", rf"""echo >>log-$COST
+time=100
+[ $COST = 200 ] && [ -z "$BENCHMARK_MIN_TIME" -o $(wc -l <log-200) = {stray} ] && time=130
+echo '{{"context": {{"library_build_type": 1}}, "benchmarks": [
+{{"name": "a", "iterations": 9, "real_time": '$time'}}]}}' >"$BENCHMARK_OUT" """)
+    assert changes(compare(aba, "./suite", *GATE, status=1)) == pytest.approx({"a": 0.3})
+
+
+def test_a_stray_slow_run_at_the_usual_settings_costs_no_more_than_a_few_of_those(aba):
+    script("suite", r"""echo "${BENCHMARK_MIN_TIME:-own} $COST" >>log
+time=100
+[ "$(tail -n 1 log)" = "own 200" ] && [ "$(grep -c 'own 200' log)" = 1 ] && time=150
+echo '{"context": {"library_build_type": 1}, "benchmarks": [
+{"name": "a", "iterations": 9, "real_time": '$time'}]}' >"$BENCHMARK_OUT" """)
+    assert "longer" not in notes(compare(aba, "./suite"))
+    assert Path("log").read_text().count("own 200") == 3
 
 
 def test_a_benchmark_that_waits_goes_plain_and_the_others_take_turns(aba):

@@ -175,6 +175,32 @@ def test_go_test_is_the_same_program_after_a_change_to_the_readme(aba, go):
     assert "usual settings" not in notes(aba.json("analyze", "run"))
 
 
+@needs_go
+@pytest.mark.parametrize("packages", [["a"], ["a", "b"]])
+def test_go_test_keeps_the_program_of_a_lone_package(aba, go, packages):
+    go("a", """func BenchmarkA(b *testing.B) {
+    log, _ := os.OpenFile(os.Getenv("LOG"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+    log.WriteString(os.Args[0] + "\\n")
+    b.ReportMetric(cost, "ns/op")
+}""")
+    Path("b").mkdir()
+    Path("b/b.go").write_text("package b\n")
+    old, new = (f"env COST={cost} LOG={Path.cwd()}/log go test -bench . -benchtime 1x "
+                + " ".join(f"./{name}" for name in packages) for cost in (1, 2))
+    result = aba.json("compare", "--suite", old, new, "--runs", 3, "--warmup", 0)
+    assert changes(result) == pytest.approx({"A": 1})
+    # A program that has just been linked runs from a new temporary folder.
+    kept = ["/go-build" not in path for path in Path("log").read_text().splitlines()[-3:]]
+    assert kept == [len(packages) == 1] * 3
+
+
+@needs_go
+def test_a_package_that_does_not_compile_shows_the_compilers_words(aba, go):
+    go(".", "func BenchmarkA(b *testing.B) { mistyped() }")
+    said = aba("compare", "--suite", "go test -bench .", "go test -bench A", status=3).stderr
+    assert "undefined: mistyped" in said
+
+
 @needs_pytest_benchmark
 def test_pytest_is_the_same_program_after_a_change_to_the_readme(aba, monkeypatch):
     monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)

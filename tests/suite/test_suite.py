@@ -27,8 +27,8 @@ def test_benchmarks_are_matched_by_name_and_have_a_geometric_mean(aba):
     assert changes(result) == pytest.approx({"a": 7, "b": -0.5, "geomean": 1})
     assert {c["metric"] for c in result["comparisons"]} == {"real_time"}
     assert changes(aba.json("analyze", "run")) == changes(result)
-    # Each arm also ran twice to check that aba's short time gives the same answer.
-    processes = len(Path("log").read_text().splitlines()) - 4
+    # Each arm also ran four times to check that aba's short time gives the same answer.
+    processes = len(Path("log").read_text().splitlines()) - 8
     assert sum(row["case"] == "a" for row in rows("run")) == processes
     assert f"{processes - 2} trials" in aba("analyze", "run").stdout
 
@@ -37,7 +37,7 @@ def test_later_trials_run_only_what_is_open(aba):
     result = aba.json(*compare("a=100 b=10 c=7", "a=200 b=10 c=7", *GATE), status=1)
     assert states(result) == {"a": "broken", "b": "holds", "c": "holds", "geomean": "broken"}
     log = Path("log").read_text().splitlines()
-    assert (log[0], log[-1]) == ("0.01 a b c", "0.01 b c")
+    assert (log[0], log[-1]) == ("0.004 a b c", "0.004 b c")
 
 
 def test_the_users_own_time_stands(aba, monkeypatch):

@@ -25,7 +25,7 @@ def test_a_claim_about_a_benchmark_that_the_baseline_lacks_is_undecided(aba):
 
 
 def test_a_process_that_fails_after_printing_gives_its_status_to_every_benchmark(aba):
-    Path("late").write_text("./suite a=100 b=100; echo >> ran; [ $(wc -l < ran) -lt 5 ] || exit 7")
+    Path("late").write_text("./suite a=100 b=100; echo >> ran; [ $(wc -l < ran) -lt 7 ] || exit 7")
     aba("compare", "--suite", "./suite a=100 b=100", "sh late", "--runs", 8, "-o", "run", status=3)
     failed = {row["case"]: row["status"] for row in rows("run") if row["status"] != "ok"}
     assert failed == {"a": "exit 7", "b": "exit 7", "geomean": "exit 7"}

@@ -2,6 +2,8 @@
 from __future__ import annotations
 
 import os
+import sys
+import time
 from typing import Any, Callable, TypeVar
 
 import pytest
@@ -21,6 +23,13 @@ def pytest_load_initial_conftests() -> None:
     os.environ.pop("GIT_DIR", None)
     if git_dir is not None:
         os.environ["GIT_DIR"] = git_dir
+
+
+def pytest_sessionstart() -> None:
+    """Finding the timer's resolution would take a second in every trial, and 10 ms is plenty."""
+    timers: Any = sys.modules.get("pytest_benchmark.timers")
+    if timers:
+        timers.timeout_timer = lambda: 100 * time.monotonic()
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:

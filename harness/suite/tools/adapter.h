@@ -18,6 +18,7 @@ typedef struct {
     // that variable anew; or NULL.
     const char *path_variable, *path_folder;
     const char *results; // a path of this process's own, where there is nothing yet
+    const char *built;   // where this arm may keep a program that it builds as it runs; or NULL
     Pace pace;
     const GPtrArray *only; // char *: the tool's names for the benchmarks to run; NULL for all
     double slowest_s;      // one iteration of the slowest of them; 0 when that is not known
@@ -32,6 +33,7 @@ typedef struct {
     // A pattern for stdout. If a script printed this, the tool can be asked through its
     // environment.
     const char *in_script;
+    const char *builds;    // a pattern for the line that stdout has for each program that it builds
     const char *time_flag; // with which the user sets a benchmark's time
     void (*ask)(Call *call);
     // `text` is the results file or, when the process left none, its stdout.

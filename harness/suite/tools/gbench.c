@@ -11,7 +11,7 @@ static void ask(Call *call)
     call_set(call, "BENCHMARK_FORMAT", "json");
     double seconds = g_environ_getenv(call->envp, "BENCHMARK_MIN_TIME")
                          ? 0
-                         : call_shorten(call, "--benchmark_min_time", 0.01);
+                         : call_shorten(call, "--benchmark_min_time", 0.004);
     // Versions before 1.8 take no unit, and later ones take seconds for granted.
     if (seconds)
         call_set(call, "BENCHMARK_MIN_TIME", "%g", seconds);

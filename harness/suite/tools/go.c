@@ -66,8 +66,13 @@ static void ask(Call *call)
     if (!call_has(call, FLAG("run")))
         call_add(call, "-test.run=^$");
     call_drop(call, FLAG("count"));
-    if (strchr(call->tool, ' ') && !call_has(call, "--?vet"))
+    if (!strchr(call->tool, ' '))
+        return;
+    if (!call_has(call, "--?vet"))
         call_add(call, "-vet=off");
+    // go test links its program anew each time, unless it finds the one that it has left there.
+    if (call->built && !call_has(call, "--?o"))
+        call_add(call, "-o=%s", call->built);
 }
 
 static Samples *read_results(const char *text, G_GNUC_UNUSED const char *results, GError **error)
@@ -89,6 +94,7 @@ const Adapter go_adapter = {
     .inside = {"testing/internal/testdeps"},
     .banner = "^goarch: |^Benchmark\\S*\\s+\\d+\\s+[\\d.e+]+ \\S+/|^--- FAIL: Benchmark",
     .in_script = "^ok\\s+\\S+\\s+[\\d.]+s$",
+    .builds = "^(ok|FAIL|\\?) *\t",
     .time_flag = "-benchtime",
     .ask = ask,
     .read = read_results,
