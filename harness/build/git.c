@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/strv.h"
+#include "live/program.h"
 #include "process/user.h"
 
 // An untracked file that is larger than this is taken for data or a product, and not for source.
@@ -13,20 +15,17 @@ enum { LARGEST_NEW_SOURCE = 1 << 20 };
 // `index` is a file to use in place of the repository's index, or NULL.
 static char *run_with_index(const char *index, const char *const *arguments, GError **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     // The repository's hooks are for the user's own checkouts.
-    g_strv_builder_add_many(builder, "git", "-c", "core.hooksPath=/dev/null", NULL);
-    g_strv_builder_addv(builder, (const char **)arguments);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(GStrv) argv =
+        STRV_JOIN(STRV("git", "-c", "core.hooksPath=/dev/null"), (char **)arguments);
     // Inside a git hook this names the user's index, which a checkout would overwrite.
     g_auto(GStrv) envp = user_environment(g_environ_unsetenv(g_get_environ(), "GIT_INDEX_FILE"));
     if (index)
         envp = g_environ_setenv(envp, "GIT_INDEX_FILE", index, TRUE);
-    // There too, these would turn a command for another repository on the user's own.
+    // A hook has these too, and they would turn a command for another repository on the user's.
     if (g_str_equal(arguments[0], "-C"))
         envp = g_environ_unsetenv(g_environ_unsetenv(envp, "GIT_DIR"), "GIT_WORK_TREE");
-    g_autofree char *out = NULL;
-    g_autofree char *err = NULL;
+    g_autofree char *out = NULL, *err = NULL;
     g_autoptr(GError) cause = NULL;
     int status = 0;
     if (!g_spawn_sync(NULL, argv, envp, G_SPAWN_SEARCH_PATH, user_child_setup, NULL, &out, &err,
@@ -44,27 +43,24 @@ char *git_run(const char *const *arguments, GError **error)
     return run_with_index(NULL, arguments, error);
 }
 
-#define GIT(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 // A program that was built before the last edit must not pass for a build of it, so only text is
 // taken. Run folders are aba's own.
 static gboolean is_new_source(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *run = g_build_filename(folder, "run.json", NULL);
-    g_autoptr(GMappedFile) file =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-    gsize size = file ? g_mapped_file_get_length(file) : 0;
+    g_autoptr(GBytes) file = map_file(path);
+    gsize size = file ? g_bytes_get_size(file) : 0;
     return g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
            (file && size <= LARGEST_NEW_SOURCE && !g_file_test(run, G_FILE_TEST_EXISTS) &&
-            (!size || !memchr(g_mapped_file_get_contents(file), '\0', size)));
+            (!size || !memchr(g_bytes_get_data(file, NULL), '\0', size)));
 }
 
 // Returns the tree of the tracked files as they are, and of new source files.
 static char *write_working_tree(const char *index, const char *list, GError **error)
 {
     g_autofree char *others =
-        git_run(GIT("ls-files", "--others", "--exclude-standard", ":/"), error);
+        git_run(GIT_WORDS("ls-files", "--others", "--exclude-standard", ":/"), error);
     g_auto(GStrv) lines = g_strsplit(others ?: "", "\n", -1);
     g_autoptr(GString) added = g_string_new(NULL);
     for (char **line = lines; *line; line++) {
@@ -76,25 +72,25 @@ static char *write_working_tree(const char *index, const char *list, GError **er
     }
     if (!others || !g_file_set_contents(list, added->str, -1, error))
         return NULL;
-    g_autofree char *updated = run_with_index(index, GIT("add", "--update", ":/"), error);
-    g_autofree char *taken =
-        updated ? run_with_index(
-                      index, GIT("--literal-pathspecs", "add", "--pathspec-from-file", list), error)
-                : NULL;
-    return taken ? run_with_index(index, GIT("write-tree"), error) : NULL;
+    g_autofree char *updated = run_with_index(index, GIT_WORDS("add", "--update", ":/"), error);
+    const char *const *add_listed =
+        GIT_WORDS("--literal-pathspecs", "add", "--pathspec-from-file", list);
+    g_autofree char *taken = updated ? run_with_index(index, add_listed, error) : NULL;
+    return taken ? run_with_index(index, GIT_WORDS("write-tree"), error) : NULL;
 }
 
 // It works on a copy of the index, so that what the user has staged stays as it is.
 static char *commit_working_tree(GError **error)
 {
     g_autofree char *status =
-        git_run(GIT("--no-optional-locks", "status", "--porcelain=v2", "-uno"), error);
+        git_run(GIT_WORDS("--no-optional-locks", "status", "--porcelain=v2", "-uno"), error);
     if (status && g_regex_match_simple("^1 \\S+ S.M", status, G_REGEX_RAW | G_REGEX_MULTILINE, 0)) {
         error_input(error, "a submodule has uncommitted changes, which the revision . cannot "
                            "hold; commit them there first");
         return NULL;
     }
-    g_autofree char *own = status ? git_run(GIT("rev-parse", "--git-path", "index"), error) : NULL;
+    g_autofree char *own =
+        status ? git_run(GIT_WORDS("rev-parse", "--git-path", "index"), error) : NULL;
     g_autofree char *folder = own ? g_dir_make_tmp("aba-index-XXXXXX", error) : NULL;
     if (!folder)
         return NULL;
@@ -111,8 +107,8 @@ static char *commit_working_tree(GError **error)
     unlink(index);
     unlink(list);
     rmdir(folder);
-    return tree ? git_run(GIT("-c", "user.name=aba", "-c", "user.email=aba@localhost",
-                              "commit-tree", "-p", "HEAD", "-m", "Uncommitted changes", tree),
+    return tree ? git_run(GIT_WORDS("-c", "user.name=aba", "-c", "user.email=aba@localhost",
+                                    "commit-tree", "-p", "HEAD", "-m", "Uncommitted changes", tree),
                           error)
                 : NULL;
 }
@@ -122,8 +118,7 @@ char *git_resolve(const char *revision, GError **error)
     if (g_str_equal(revision, WORKING_TREE))
         return commit_working_tree(error);
     g_autofree char *peeled = g_strconcat(revision, "^{commit}", NULL);
-    char *commit =
-        git_run((const char *[]){"rev-parse", "--verify", "--end-of-options", peeled, NULL}, error);
+    char *commit = git_run(GIT_WORDS("rev-parse", "--verify", "--end-of-options", peeled), error);
     if (!commit)
         g_prefix_error(error,
                        "'%s' is not a revision of a repository here (a shallow clone may need "
@@ -135,15 +130,12 @@ char *git_resolve(const char *revision, GError **error)
 TreeInfo git_describe_tree(void)
 {
     g_autofree char *head = git_run(
-        (const char *[]){"log", "-1", "--no-show-signature", "--format=%H %s", "HEAD", "--", NULL},
-        NULL);
+        GIT_WORDS("log", "-1", "--no-show-signature", "--format=%H %s", "HEAD", "--"), NULL);
     if (!head)
         return (TreeInfo){0};
     // Without the first option, git would rewrite the user's index.
     g_autofree char *changes =
-        git_run((const char *[]){"--no-optional-locks", "status", "--porcelain",
-                                 "--untracked-files=no", NULL},
-                NULL);
+        git_run(GIT_WORDS("--no-optional-locks", "status", "--porcelain", "-uno"), NULL);
     gsize length = strcspn(head, " ");
     return (TreeInfo){.commit = g_strndup(head, length),
                       .subject = g_strdup(g_strchug(head + length)),

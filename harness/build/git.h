@@ -7,6 +7,7 @@
 
 // Runs git as the user who started aba, and returns what it printed without the last newline.
 char *git_run(const char *const *arguments, GError **error);
+#define GIT_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 // The revision that stands for the user's files as they are.
 #define WORKING_TREE "."

@@ -1,4 +1,4 @@
-#include "build/outputs.h"
+#include "build/prerequisites.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -41,25 +41,27 @@ gboolean build_outputs_changed(BuildOutputs *outputs)
     return g_strcmp0(before, outputs->stamp) != 0;
 }
 
+static gboolean is_compiler_variable(const char *variable)
+{
+    return g_regex_match_simple("^(CC|CXX|FC|LDLIBS|[A-Z]*FLAGS)=", variable, G_REGEX_RAW, 0);
+}
+
 static gboolean has_own_compiler_variable(char **envp, char **others)
 {
     for (; *envp; envp++)
-        if (!g_strv_contains((const char *const *)others, *envp) &&
-            g_regex_match_simple("^(CC|CXX|FC|LDLIBS|[A-Z]*FLAGS)=", *envp, G_REGEX_RAW, 0))
+        if (!g_strv_contains((const char *const *)others, *envp) && is_compiler_variable(*envp))
             return TRUE;
     return FALSE;
 }
 
 gboolean builds_must_differ(const Variant *one, const Variant *other)
 {
-    return !g_strv_equal((const char *const *)one->recipe->build,
-                         (const char *const *)other->recipe->build) ||
+    return !g_strv_equal((const char **)one->recipe->build, (const char **)other->recipe->build) ||
            has_own_compiler_variable(one->envp, other->envp) ||
            has_own_compiler_variable(other->envp, one->envp);
 }
 
-// What tells this variant's machine code from another's; NULL when it runs none of the user's
-// own.
+// What tells this variant's machine code from another's, or NULL if it runs none of the user's.
 static char *describe_code(const Variant *variant)
 {
     const Recipe *recipe = variant->recipe;
@@ -71,7 +73,7 @@ static char *describe_code(const Variant *variant)
         if (program_is_compiled(outputs.programs->pdata[i]))
             g_string_append_printf(code, "\n%s", (char *)outputs.programs->pdata[i]);
     for (char **variable = variant->envp; build && *variable; variable++)
-        if (has_own_compiler_variable((char *[]){*variable, NULL}, (char *[]){NULL}))
+        if (is_compiler_variable(*variable))
             g_string_append_printf(code, "\n%s", *variable);
     return code->len ? g_strconcat(code->str, "\n", variant->directory, NULL) : NULL;
 }
@@ -94,9 +96,9 @@ json_t *builds_number_arms(const Spec *spec, const Variants *variants)
         if (!code)
             continue;
         guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, code));
-        number = number ? number : g_hash_table_size(numbers) + 1;
+        number = number ?: g_hash_table_size(numbers) + 1;
         g_hash_table_insert(numbers, code, GUINT_TO_POINTER(number));
-        json_object_set_new(by_arm, design_arm(spec->design, arm)->name, json_integer(number));
+        json_object_set_new(by_arm, variant->name, json_integer(number));
     }
     return g_hash_table_size(numbers) > 1 ? g_steal_pointer(&by_arm) : NULL;
 }

@@ -3,14 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "build/outputs.h"
-#include "build/relink.h"
+#include "base/strv.h"
 #include "live/program.h"
 #include "live/record.h"
 #include "live/revision.h"
 #include "meters/meters.h"
 #include "process/interrupt.h"
-#include "process/keeper.h"
 
 // One build, or one level's pair of hooks.
 typedef struct {
@@ -37,6 +35,7 @@ typedef struct {
 } Needed;
 
 struct Prerequisites {
+    Live *live;
     const Spec *spec;
     Variants *variants;
     Supervisor *supervisor;
@@ -46,8 +45,7 @@ struct Prerequisites {
     GHashTable *by_key; // Prerequisite
     GHashTable *slots;  // owned, by key
     Needed *needed;     // by variant
-    gboolean alternate;
-    json_t *record; // of the variant whose trial is next, once it has been seen to run
+    json_t *record;     // of the variant whose trial is next, once it has been seen to run
 };
 
 static void prerequisite_free(void *data)
@@ -55,62 +53,46 @@ static void prerequisite_free(void *data)
     Prerequisite *item = data;
     g_hash_table_unref(item->slots);
     build_outputs_clear(&item->outputs);
-    relinker_free(item->relinker);
+    g_clear_pointer(&item->relinker, relinker_free);
     g_free(item->status);
     g_free(item);
 }
 
-static void append_words(GString *key, char **words)
+// Equal for equal arguments, and in the same worktree; it is interned. Any list may be NULL.
+static const char *key_of(const char *kind, const Variant *variant, char **first, char **second,
+                          char **third)
 {
-    for (; words && *words; words++)
-        g_string_append_printf(key, "%zu:%s", strlen(*words), *words);
-    g_string_append_c(key, '\n');
+    g_autoptr(GString) key = g_string_new(kind);
+    char **lists[] = {STRV(variant->directory), first, second, third};
+    for (guint i = 0; i < G_N_ELEMENTS(lists); i++) {
+        g_string_append_c(key, '\n');
+        for (char **word = lists[i]; word && *word; word++)
+            g_string_append_printf(key, "%zu:%s", strlen(*word), *word);
+    }
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, -1);
+    return g_intern_string(digest);
 }
 
-// A key starts with what it is for, and with the folder that its commands run in.
-static GString *key_new(const char *kind, const Variant *variant, char **argv, char **envp)
+static GPtrArray *slot_for(Prerequisites *self, const char *key)
 {
-    GString *key = g_string_new(kind);
-    append_words(key, (char *[]){(char *)variant->directory, NULL});
-    append_words(key, argv);
-    append_words(key, envp);
-    return key;
+    if (!g_hash_table_contains(self->slots, key))
+        g_hash_table_insert(self->slots, (char *)key, g_ptr_array_new());
+    return g_hash_table_lookup(self->slots, key);
 }
 
-static char *digest(GString *stolen_key)
-{
-    g_autoptr(GString) key = stolen_key;
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, (gssize)key->len);
-}
-
-static GPtrArray *slot_for(Prerequisites *self, GString *stolen_key)
-{
-    char *key = digest(stolen_key);
-    GPtrArray *slot = g_hash_table_lookup(self->slots, key);
-    slot = slot ? g_ptr_array_ref(slot) : g_ptr_array_new();
-    g_hash_table_insert(self->slots, key, slot);
-    return slot;
-}
-
-static Prerequisite *prerequisite_for(Prerequisites *self, GString *stolen_key, Prerequisite model,
+// Makes one like `model`, unless there is one with that key, and enters it in `slot` (or NULL).
+static Prerequisite *prerequisite_for(Prerequisites *self, const char *key, Prerequisite model,
                                       GPtrArray *slot)
 {
-    char *key = digest(stolen_key);
     Prerequisite *item = g_hash_table_lookup(self->by_key, key);
     if (!item) {
         model.slots = g_hash_table_new(NULL, NULL);
         g_ptr_array_add(self->all, item = g_memdup2(&model, sizeof model));
+        g_hash_table_insert(self->by_key, (char *)key, item);
     }
-    g_hash_table_insert(self->by_key, key, item);
     if (slot && g_hash_table_add(item->slots, slot))
         g_ptr_array_add(slot, item);
     return item;
-}
-
-static const char *arm_name(const Prerequisites *self, const Variant *variant)
-{
-    guint arm = (variant - self->variants->items) % self->variants->arms;
-    return design_arm(self->spec->design, arm)->name;
 }
 
 static Needed *needed_by(const Prerequisites *self, const Variant *variant)
@@ -118,22 +100,19 @@ static Needed *needed_by(const Prerequisites *self, const Variant *variant)
     return &self->needed[variant - self->variants->items];
 }
 
-// Builds with different environments are different, as with CFLAGS. Their trials may still run one
-// program, since the variable may be meant for the build alone, so the slot ignores the
-// environment.
+// Builds differ if their environments do, as with CFLAGS. Such a variable may be meant for the
+// build alone, and their trials may run one program, so the slot's key leaves the environment out.
 static void add_build(Prerequisites *self, const Variant *variant)
 {
     const Recipe *recipe = variant->recipe;
     Needed *needed = needed_by(self, variant);
-    needed->build_slot = slot_for(self, key_new("builds", variant, recipe->argv, NULL));
+    needed->build_slot = slot_for(self, key_of("builds", variant, recipe->argv, NULL, NULL));
     if (!recipe->build)
         return;
-    Prerequisite model = {.first = variant,
-                          .name = recipe->git ? recipe->git : arm_name(self, variant),
-                          .envp = variant->envp,
+    Prerequisite model = {NULL, variant, recipe->git ?: variant->name, variant->envp,
                           .in_place = recipe->git != NULL};
-    needed->build = prerequisite_for(self, key_new("build", variant, recipe->build, variant->envp),
-                                     model, needed->build_slot);
+    const char *key = key_of("build", variant, recipe->build, variant->envp, NULL);
+    needed->build = prerequisite_for(self, key, model, needed->build_slot);
     build_outputs_add_command(&needed->build->outputs, recipe->argv, variant->directory);
 }
 
@@ -141,16 +120,14 @@ static void add_setups(Prerequisites *self, const Variant *variant)
 {
     const Recipe *recipe = variant->recipe;
     Needed *needed = needed_by(self, variant);
-    GString *trial = key_new("setups", variant, recipe->argv, variant->envp);
-    append_words(trial, recipe->prepare);
-    needed->setup_slot = slot_for(self, trial);
+    needed->setup_slot =
+        slot_for(self, key_of("setups", variant, recipe->argv, variant->envp, recipe->prepare));
     needed->setups = g_ptr_array_new();
     for (guint i = 0; i < recipe->hooks->len; i++) {
         const LevelHooks *hooks = &g_array_index(recipe->hooks, LevelHooks, i);
         Prerequisite model = {hooks, variant, hooks->level, .envp = NULL};
-        GString *key = key_new("setup", variant, hooks->setup, hooks->cleanup);
-        append_words(key, hooks->ready.argv);
-        g_string_append_printf(key, "%u %s", hooks->factor, hooks->level);
+        g_autofree char *kind = g_strdup_printf("setup %u %s", hooks->factor, hooks->level);
+        const char *key = key_of(kind, variant, hooks->setup, hooks->cleanup, hooks->ready.argv);
         Prerequisite *item =
             prerequisite_for(self, key, model, hooks->setup ? needed->setup_slot : NULL);
         if (!item->envp)
@@ -159,26 +136,24 @@ static void add_setups(Prerequisites *self, const Variant *variant)
     }
 }
 
-Prerequisites *prerequisites_new(const Spec *spec, Variants *variants, Supervisor *supervisor,
-                                 Progress *progress, Study *study)
+Prerequisites *prerequisites_new(Live *live, Study *study)
 {
     Prerequisites self = {
-        spec,
-        variants,
-        supervisor,
-        progress,
+        live,
+        live->control.spec,
+        live->variants,
+        live->control.supervisor,
+        live->control.progress,
         study,
         g_ptr_array_new_with_free_func(prerequisite_free),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
-        .needed = g_new0(Needed, variants->count)};
+        g_hash_table_new(NULL, NULL),
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .needed = g_new0(Needed, live->variants->count)};
     return g_memdup2(&self, sizeof self);
 }
 
 void prerequisites_free(Prerequisites *self)
 {
-    if (!self)
-        return;
     for (guint i = 0; i < self->variants->count; i++)
         g_clear_pointer(&self->needed[i].setups, g_ptr_array_unref);
     g_free(self->needed);
@@ -190,16 +165,11 @@ void prerequisites_free(Prerequisites *self)
 
 static Launch prerequisite_launch(const Prerequisites *self, const Prerequisite *item, char **argv)
 {
-    return (Launch){
-        .argv = argv,
-        .envp = environments_padded(self->variants->environments, item->envp,
-                                    supervisor_marker(self->supervisor), 0, 0),
-        .directory = item->first->directory,
-        .home_cpu = -1,
-        .as_root = self->spec->as_root,
-        .timeout_s = item->hooks ? self->spec->timeout_s : INFINITY,
-        .grace_s = self->spec->grace_s,
-    };
+    Launch launch = live_launch(self->live, item->first, argv, 0);
+    launch.envp = environments_padded(self->variants->environments, item->envp,
+                                      supervisor_marker(self->supervisor), 0, 0);
+    launch.timeout_s = item->hooks ? launch.timeout_s : INFINITY;
+    return launch;
 }
 
 static gboolean run_build(Prerequisites *self, Prerequisite *item, GError **error)
@@ -239,14 +209,14 @@ static gboolean take_down(Prerequisites *self, Prerequisite *item, GError **erro
 
 static gboolean displace(Prerequisites *self, Prerequisite *item, GError **error)
 {
-    if (!self->alternate && !self->progress->quiet && !self->spec->relink)
+    if (!self->live->prerequisites.alternate && !self->progress->quiet && !self->spec->relink)
         progress_say(self->progress,
                      item->hooks
                          ? "some arms differ only in `setup`, so it runs before each trial; "
                            "a port or a path for each would let it run once"
                          : "the builds share a program, so it is rebuilt before each trial; "
                            "a name for each would let it be built once");
-    self->alternate = item->displaced = TRUE;
+    self->live->prerequisites.alternate = item->displaced = TRUE;
     return take_down(self, item, error);
 }
 
@@ -321,7 +291,7 @@ static gboolean put_setup(Prerequisites *self, Prerequisite *item, GError **erro
     g_autofree char *what = g_strdup_printf("the setup hook of '%s'", item->name);
     Launch launch = prerequisite_launch(self, item, item->hooks->setup);
     launch.keep_children = TRUE;
-    // One that alternates runs a second time for its warm-up, and then for each timed trial.
+    // The first run is a check, and if it alternates the second serves a warm-up. Neither is timed.
     launch.traced = item->runs++ < 2;
     gint64 began_ns = record_moment_ns();
     if (!server_start(self->supervisor, what, launch, &item->hooks->ready, error))
@@ -380,8 +350,8 @@ gboolean prerequisites_check_out(Prerequisites *self, Worktrees *worktrees, GErr
         const Recipe *recipe = variant->recipe;
         gboolean fresh = FALSE;
         if (recipe->git) {
-            g_autofree char *build =
-                digest(key_new("", variant, recipe->build, recipe->build ? variant->envp : NULL));
+            const char *build =
+                key_of("", variant, recipe->build, recipe->build ? variant->envp : NULL, NULL);
             variant->directory = worktrees_get(worktrees, recipe->git, build, &fresh, error);
             if (!variant->directory)
                 return FALSE;
@@ -397,10 +367,9 @@ gboolean prerequisites_check_out(Prerequisites *self, Worktrees *worktrees, GErr
 // Setups that run side by side may still claim one port, and nothing would show it.
 static void note_shared_commands(Prerequisites *self)
 {
-    for (guint i = 0; i < self->variants->count && !self->alternate; i++) {
-        guint baseline = self->variants->baselines[i % self->variants->arms];
-        const Needed *arm = &self->needed[i];
-        const Needed *base = arm - i % self->variants->arms + baseline;
+    for (guint i = 0; i < self->variants->count && !self->live->prerequisites.alternate; i++) {
+        const Needed *arm = &self->needed[i],
+                     *base = needed_by(self, self->variants->items[i].baseline);
         if (arm->build_slot == base->build_slot && arm->setup_slot->len && base->setup_slot->len &&
             arm->setup_slot->pdata[0] != base->setup_slot->pdata[0])
             study_keep_note(self->study,
@@ -422,33 +391,31 @@ static gboolean make_ready(void *data, const Variant *variant, char **status, GE
         if (setup->in_place && setup->displaced && !take_down(self, setup, error))
             return FALSE;
     }
-    guint index = variant - self->variants->items;
-    self->record =
-        record_of(self->study, index / self->variants->arms, index % self->variants->arms);
+    self->record = record_of(self->study, variant);
     gboolean rebuild =
         (self->spec->relink && self->record) || (needed->build && needed->build->displaced);
     if (!put_in_place(self, needed, rebuild, error))
         return FALSE;
-    Variant *own = &self->variants->items[index];
-    own->keepers = own->keepers ?: g_ptr_array_new();
-    g_ptr_array_set_size(own->keepers, 0);
-    for (guint i = 0; i < needed->setups->len; i++)
-        if (((Prerequisite *)needed->setups->pdata[i])->keeper)
-            g_ptr_array_add(own->keepers, ((Prerequisite *)needed->setups->pdata[i])->keeper);
+    g_ptr_array_set_size(variant->keepers, 0);
+    for (guint i = 0; i < needed->setups->len; i++) {
+        const Prerequisite *setup = needed->setups->pdata[i];
+        if (setup->keeper)
+            g_ptr_array_add(variant->keepers, setup->keeper);
+    }
     *status = needed->build ? g_strdup(needed->build->status) : NULL;
     return TRUE;
 }
 
-gboolean prerequisites_begin(Prerequisites *self, Live *live, GError **error)
+gboolean prerequisites_begin(Prerequisites *self, GError **error)
 {
-    live->prerequisites.ready = make_ready;
-    live->prerequisites.data = self;
+    self->live->prerequisites.ready = make_ready;
+    self->live->prerequisites.data = self;
     for (guint i = 0; self->all->len && i < self->variants->count; i++)
         if (!self->needed[i].build && self->needed[i].build_slot->len)
             return error_input(error,
                                "'%s' has no `build`, and runs the command that the build of '%s' "
                                "makes; give it a `build` too, or give the programs two names",
-                               arm_name(self, &self->variants->items[i]),
+                               self->variants->items[i].name,
                                ((Prerequisite *)self->needed[i].build_slot->pdata[0])->name);
     if (!self->all->len || self->spec->tuning)
         return TRUE;
@@ -456,7 +423,6 @@ gboolean prerequisites_begin(Prerequisites *self, Live *live, GError **error)
         if (!put_in_place(self, &self->needed[i], FALSE, error))
             return FALSE;
     note_shared_commands(self);
-    live->prerequisites.alternate = self->alternate;
     return TRUE;
 }
 

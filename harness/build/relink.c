@@ -1,4 +1,4 @@
-#include "build/relink.h"
+#include "build/prerequisites.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -40,8 +40,6 @@ Relinker *relinker_new(Supervisor *supervisor, const char *what, Study *study)
 
 void relinker_free(Relinker *self)
 {
-    if (!self)
-        return;
     g_hash_table_unref(self->made);
     g_hash_table_unref(self->moved);
     g_hash_table_unref(self->unmoved);
@@ -63,9 +61,9 @@ static void set_modified(const char *path, struct timespec when)
 
 static gboolean has_gaps(const char *path)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    return file && g_mapped_file_get_length(file) &&
-           memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), MOVED_SECTION,
+    g_autoptr(GBytes) file = map_file(path);
+    return file && g_bytes_get_size(file) &&
+           memmem(g_bytes_get_data(file, NULL), g_bytes_get_size(file), MOVED_SECTION,
                   sizeof MOVED_SECTION);
 }
 
@@ -90,11 +88,13 @@ static gboolean run_logged(Relinker *self, Launch launch, gboolean plain, GError
     unlink(log);
     for (char **line = lines; *line; line++) {
         // What is gone was temporary, as a configure script's tests are.
-        char *made = g_file_test(*line, G_FILE_TEST_IS_REGULAR) ? realpath(*line, NULL) : NULL;
+        g_autofree char *made =
+            g_file_test(*line, G_FILE_TEST_IS_REGULAR) ? realpath(*line, NULL) : NULL;
         if (made && !plain)
             g_hash_table_add(self->moved, g_strdup(made));
-        if (made)
-            g_hash_table_add(self->made, made);
+        // Adding it again would free the first copy, which try_moving may be using.
+        if (made && !g_hash_table_contains(self->made, made))
+            g_hash_table_add(self->made, g_steal_pointer(&made));
     }
     return built;
 }
@@ -163,12 +163,10 @@ static gboolean try_moving(Relinker *self, Launch launch, const GList *own, GHas
                            GError **error)
 {
     // A program that is a copy is made again only after the one that it is a copy of.
-    g_autoptr(GHashTable) all = path_set_new();
-    g_autoptr(GList) wanted = g_list_concat(
-        g_list_copy((GList *)own), self->ignores_age ? g_hash_table_get_keys(self->made) : NULL);
-    for (const GList *each = wanted; each; each = each->next)
-        g_hash_table_add(all, g_strdup(each->data));
-    g_autoptr(GList) paths = g_hash_table_get_keys(all);
+    g_autoptr(GList) paths = self->ignores_age ? g_hash_table_get_keys(self->made) : NULL;
+    for (const GList *each = own; each; each = each->next)
+        if (!self->ignores_age || !g_hash_table_contains(self->made, each->data))
+            paths = g_list_prepend(paths, each->data);
     g_autoptr(GHashTable) remade = path_set_new();
     gboolean built = rebuild(self, launch, FALSE, paths, remade, error);
     for (const GList *each = own; each; each = each->next)

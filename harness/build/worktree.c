@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "build/git.h"
 
-#define GIT_IN(folder, ...) ((const char *const[]){"-C", folder, __VA_ARGS__, NULL})
+#define GIT_IN(folder, ...) GIT_WORDS("-C", folder, __VA_ARGS__)
 
 static gboolean submodules_check_out(const char *worktree, const char *own, GError **error);
 
@@ -83,12 +83,15 @@ static gboolean submodules_check_out(const char *worktree, const char *own, GErr
 
 struct Worktrees {
     json_t *commits;
-    char *root;          // made when first needed
-    int root_fd;         // locked while this run lives
-    GHashTable *folders; // by revision and build
-    GHashTable *made;    // the worktrees themselves, likewise
-    guint count;         // of those ever made
+    char *root;       // made when first needed
+    int root_fd;      // locked while this run lives
+    GHashTable *made; // Checkout, by revision and build
+    guint count;      // of those ever made
 };
+
+typedef struct {
+    char *top, *folder; // the second answers to the current folder
+} Checkout;
 
 // A build may leave folders that cannot be written to, as Go's module cache is.
 static void remove_folder(const char *path)
@@ -103,19 +106,18 @@ static void remove_folder(const char *path)
     fts_close(walk);
 }
 
-// Git refuses a worktree whose checkout was cut short, which is locked and may be incomplete, but
-// it forgets one that is gone if it is told twice.
+// Git will not remove a worktree whose checkout was cut short. It does forget one whose folder is
+// gone, and the second --force overrides the lock that such a worktree has.
 static void remove_worktree(const char *path)
 {
     remove_folder(path);
-    g_free(git_run((const char *[]){"worktree", "remove", "--force", "--force", path, NULL}, NULL));
+    g_free(git_run(GIT_WORDS("worktree", "remove", "--force", "--force", path), NULL));
 }
 
 // A run that was killed could not remove its worktrees. Its lock on their root went with it.
 static void remove_abandoned(void)
 {
-    g_autofree char *list =
-        git_run((const char *[]){"worktree", "list", "--porcelain", NULL}, NULL);
+    g_autofree char *list = git_run(GIT_WORDS("worktree", "list", "--porcelain"), NULL);
     g_auto(GStrv) lines = g_strsplit(list ? list : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         if (!g_str_has_prefix(*line, "worktree "))
@@ -135,20 +137,20 @@ static void remove_abandoned(void)
     }
 }
 
-static void discard_worktree(void *path)
+static void checkout_free(void *data)
 {
-    remove_worktree(path);
-    g_free(path);
+    Checkout *checkout = data;
+    remove_worktree(checkout->top);
+    g_free(checkout->top);
+    g_free(checkout->folder);
+    g_free(checkout);
 }
 
 Worktrees *worktrees_new(json_t *commits)
 {
-    Worktrees *all = g_new0(Worktrees, 1);
-    all->commits = json_incref(commits);
-    all->root_fd = -1;
-    all->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    all->made = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, discard_worktree);
-    return all;
+    Worktrees all = {json_incref(commits), .root_fd = -1,
+                     .made = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, checkout_free)};
+    return g_memdup2(&all, sizeof all);
 }
 
 void worktrees_free(Worktrees *all)
@@ -161,7 +163,6 @@ void worktrees_free(Worktrees *all)
     if (all->root_fd >= 0)
         close(all->root_fd);
     json_decref(all->commits);
-    g_hash_table_unref(all->folders);
     g_free(all->root);
     g_free(all);
 }
@@ -202,41 +203,40 @@ static void age_new_files(const char *worktree)
     }
 }
 
+static gboolean fill_checkout(Checkout *checkout, const char *revision, const char *commit,
+                              GError **error)
+{
+    g_autofree char *within = git_run(GIT_WORDS("rev-parse", "--show-prefix"), error);
+    if (!within ||
+        !git_does(GIT_WORDS("worktree", "add", "--detach", "--", checkout->top, commit), error))
+        return FALSE;
+    if (g_str_equal(revision, WORKING_TREE))
+        age_new_files(checkout->top);
+    checkout->folder = g_build_filename(checkout->top, within, NULL);
+    g_autofree char *own = git_run(GIT_WORDS("rev-parse", "--show-toplevel"), NULL);
+    return submodules_check_out(checkout->top, own ?: ".", error) &&
+           (g_file_test(checkout->folder, G_FILE_TEST_IS_DIR) ||
+            error_input(error, "revision '%s' has no folder %s; start aba higher in the repository",
+                        revision, within));
+}
+
 const char *worktrees_get(Worktrees *all, const char *revision, const char *build, gboolean *fresh,
                           GError **error)
 {
     g_autofree char *key = g_strconcat(revision, "\n", build, NULL);
-    char *folder = g_hash_table_lookup(all->folders, key);
-    *fresh = folder == NULL;
-    if (folder || !worktrees_resolve(all, revision, error) ||
-        (!all->root && !make_root(all, error)))
-        return folder;
-
-    // Paths of one length, so that they shift nothing in one arm alone.
-    g_autofree char *path = g_strdup_printf("%s/%03u", all->root, all->count++);
-    const char *commit = json_get_text(all->commits, revision, "");
-    g_autofree char *within = git_run((const char *[]){"rev-parse", "--show-prefix", NULL}, error);
-    g_autofree char *added =
-        within ? git_run((const char *[]){"worktree", "add", "--detach", "--", path, commit, NULL},
-                         error)
-               : NULL;
-    if (!added) {
-        remove_worktree(path);
+    Checkout *checkout = g_hash_table_lookup(all->made, key);
+    *fresh = checkout == NULL;
+    if (checkout)
+        return checkout->folder;
+    if (!worktrees_resolve(all, revision, error) || (!all->root && !make_root(all, error)))
         return NULL;
-    }
-    if (g_str_equal(revision, WORKING_TREE))
-        age_new_files(path);
-    folder = g_build_filename(path, within, NULL);
-    const char *checkout = path;
-    g_hash_table_insert(all->made, g_strdup(key), g_steal_pointer(&path));
-    g_hash_table_insert(all->folders, g_steal_pointer(&key), folder);
-    g_autofree char *own = git_run((const char *[]){"rev-parse", "--show-toplevel", NULL}, NULL);
-    if (!submodules_check_out(checkout, own ? own : ".", error))
-        return NULL;
-    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
-        return folder;
-    error_input(error, "revision '%s' has no folder %s; start aba higher in the repository",
-                revision, within);
+    checkout = g_new0(Checkout, 1);
+    // The paths have one length, so that they shift nothing in one arm alone.
+    checkout->top = g_strdup_printf("%s/%03u", all->root, all->count++);
+    g_hash_table_insert(all->made, g_strdup(key), checkout);
+    if (fill_checkout(checkout, revision, json_get_text(all->commits, revision, ""), error))
+        return checkout->folder;
+    g_hash_table_remove(all->made, key);
     return NULL;
 }
 
@@ -252,6 +252,5 @@ gboolean worktrees_has(const Worktrees *all, const char *revision)
 
 void worktrees_drop(Worktrees *all, const char *revision)
 {
-    g_hash_table_foreach_remove(all->folders, is_of_revision, (char *)revision);
     g_hash_table_foreach_remove(all->made, is_of_revision, (char *)revision);
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "build/git.h"
-#include "build/outputs.h"
 #include "build/prerequisites.h"
 #include "engine/modes.h"
 #include "engine/recorder.h"
@@ -142,7 +141,7 @@ static gboolean run_between_hooks(Run *run, Live *live, Prerequisites *prerequis
 {
     const Spec *spec = run->request->spec;
     gboolean done = run_hook(live, "the setup hook", spec->setup, &spec->ready, error) &&
-                    prerequisites_begin(prerequisites, live, error) && run_trials(run, live, error);
+                    prerequisites_begin(prerequisites, error) && run_trials(run, live, error);
     progress_clear(&run->recorder->progress);
     prerequisites_end(prerequisites);
     // The trials are not the worse for a cleanup that fails.
@@ -179,9 +178,8 @@ static gboolean run_on_machine(Run *run, GError **error)
                               .machine = run->machine,
                               .supervisor = supervisor,
                               .progress = &run->recorder->progress};
-    g_autoptr(Prerequisites) prerequisites =
-        prerequisites_new(request->spec, variants, supervisor, control.progress, run->study);
     Live live = live_new(control, variants, run->study);
+    g_autoptr(Prerequisites) prerequisites = prerequisites_new(&live, run->study);
     g_autoptr(Meters) meters = meters_new(&live, run->machine, run->study, error);
     g_autoptr(Observation) observation = observation_new(&live, run->study);
     live.observation = observation;

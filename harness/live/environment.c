@@ -25,7 +25,7 @@ struct Environments {
     char seed[sizeof SEED_VARIABLE "=2147483647"];
 };
 
-// So that a shell or a wrapper finds aba-ork too. Last in PATH, it hides nothing of the user's.
+// Lets a shell or a wrapper find aba-ork. The folder goes last in PATH, to hide none of the user's.
 static char **add_own_folder(char **envp)
 {
     g_autofree char *own = install_program_dir();
@@ -52,8 +52,6 @@ Environments *environments_new(gboolean as_root)
 
 void environments_free(Environments *all)
 {
-    if (!all)
-        return;
     g_strfreev(all->inherited);
     g_string_chunk_free(all->strings);
     g_ptr_array_unref(all->made);

@@ -2,11 +2,9 @@
 
 #include <math.h>
 
-#include "base/rng.h"
 #include "live/observe.h"
 #include "live/program.h"
 #include "process/interrupt.h"
-#include "process/keeper.h"
 #include "process/load.h"
 #include "supervisor/basics.h"
 
@@ -30,8 +28,20 @@ Launch live_launch(const Live *live, const Variant *variant, char **argv, guint 
     };
 }
 
+// How to run a trial's own command, one of its hooks, or its load. Each gets the trial's ABA_SEED.
+static Launch placed_launch(const Live *live, const LiveTrial *begun, const char *program,
+                            char **argv)
+{
+    environments_draw_seed(live->variants->environments, live->seed, begun->number);
+    Launch launch = live_launch(live, begun->variant, argv, begun->trial.block);
+    launch.program = program;
+    launch.cpus = &begun->variant->cpus;
+    launch.home_cpu = begun->variant->home_cpu;
+    return launch;
+}
+
 // Runs something untimed, whose failure is the trial's, with a status that starts with `kind`.
-static gboolean run_untimed(Live *live, const Trial *trial, const char *kind, const char *what,
+static gboolean run_untimed(Live *live, const LiveTrial *begun, const char *kind, const char *what,
                             const Launch *launch, Outcome *outcome, GError **error)
 {
     Finished finished;
@@ -39,72 +49,57 @@ static gboolean run_untimed(Live *live, const Trial *trial, const char *kind, co
         return FALSE;
     outcome->status = program_status(&finished);
     if (outcome->status) {
-        outcome_fail(live, trial, what, launch, &finished, outcome);
+        outcome_fail(live, begun->variant, what, launch, &finished, outcome);
         outcome_set_status(outcome, kind, g_steal_pointer(&outcome->status));
     }
     return TRUE;
 }
 
-static gboolean prepare(Live *live, const Trial *trial, const Variant *variant, Launch launch,
-                        Outcome *outcome, GError **error)
-{
-    launch.program = variant->prepare_program;
-    launch.argv = variant->recipe->prepare;
-    launch.keep_children = variant->recipe->conclude != NULL;
-    launch.traced = launch.keep_children && observation_is_tracing(live->observation);
-    return run_untimed(live, trial, "prepare", "the prepare hook", &launch, outcome, error);
-}
-
-// How the trial's own process, or one of its hooks, is placed. Each gets the trial's ABA_SEED.
-static Launch placed_launch(const Live *live, const LiveTrial *begun)
+static gboolean prepare(Live *live, const LiveTrial *begun, Outcome *outcome, GError **error)
 {
     const Variant *variant = begun->variant;
-    environments_draw_seed(live->variants->environments, live->seed, begun->number);
-    Launch launch = live_launch(live, variant, variant->recipe->argv, begun->trial.block);
-    launch.program = variant->program;
-    launch.cpus = &variant->cpus;
-    launch.home_cpu = variant->home_cpu;
-    return launch;
+    Launch launch = placed_launch(live, begun, variant->prepare_program, variant->recipe->prepare);
+    launch.keep_children = variant->recipe->conclude != NULL;
+    launch.traced = launch.keep_children && begun->traced;
+    return run_untimed(live, begun, "prepare", "the prepare hook", &launch, outcome, error);
 }
 
 gboolean live_conclude(Live *live, const LiveTrial *begun, Outcome *outcome, GError **error)
 {
     if (!begun->concludes)
         return TRUE;
-    Launch launch = placed_launch(live, begun);
-    launch.program = begun->variant->conclude_program;
-    launch.argv = begun->variant->recipe->conclude;
+    const Variant *variant = begun->variant;
+    Launch launch =
+        placed_launch(live, begun, variant->conclude_program, variant->recipe->conclude);
     // The hook runs after a trial that failed too, whose own status then stands.
     g_auto(Outcome) ignored = {0};
-    return run_untimed(live, &begun->trial, "conclude", "the conclude hook", &launch,
+    return run_untimed(live, begun, "conclude", "the conclude hook", &launch,
                        outcome->status ? &ignored : outcome, error) &&
            (!begun->keeper || keeper_end(live->control.supervisor, begun->keeper, error));
 }
 
-static gboolean guard(Live *live, const Trial *trial, const Variant *variant, Launch launch,
-                      Outcome *outcome, GError **error)
+static gboolean guard(Live *live, const LiveTrial *begun, Outcome *outcome, GError **error)
 {
-    launch.program = variant->guard[0];
-    launch.argv = variant->guard;
+    Launch launch = placed_launch(live, begun, begun->variant->guard[0], begun->variant->guard);
     launch.as_root = TRUE;
-    return run_untimed(live, trial, "guard", "the check before a trial", &launch, outcome, error);
+    return run_untimed(live, begun, "guard", "the check before a trial", &launch, outcome, error);
 }
 
-static Load *start_load(Live *live, const Variant *variant, Launch launch, GError **error)
+static Load *start_load(Live *live, const LiveTrial *begun, GError **error)
 {
-    launch.program = variant->load_program;
-    launch.argv = variant->recipe->load.argv;
+    const Variant *variant = begun->variant;
+    Launch launch = placed_launch(live, begun, variant->load_program, variant->recipe->load.argv);
     launch.cpus = &variant->load_cpus;
     return load_start(live->control.supervisor, &variant->recipe->load, launch, error);
 }
 
 // Measures the load alone, once in each block.
-static gboolean run_solo(Live *live, const Trial *trial, Variant *variant, Launch launch,
-                         Outcome *outcome, GError **error)
+static gboolean run_solo(Live *live, const LiveTrial *begun, Outcome *outcome, GError **error)
 {
-    if (variant->solo_block == trial->block + 1)
+    Variant *variant = begun->variant;
+    if (variant->solo_block == begun->trial.block + 1)
         return TRUE;
-    Load *load = start_load(live, variant, launch, error);
+    Load *load = start_load(live, begun, error);
     if (!load)
         return FALSE;
     gboolean slept = interrupt_sleep(SOLO_S, error);
@@ -115,7 +110,7 @@ static gboolean run_solo(Live *live, const Trial *trial, Variant *variant, Launc
         shortfall = g_strdup_printf("alone it reached %.3g, short of its min_rate of %.3g",
                                     variant->solo_rate, least);
     outcome_set_status(outcome, "load", shortfall);
-    variant->solo_block = trial->block + 1;
+    variant->solo_block = begun->trial.block + 1;
     return slept && stopped;
 }
 
@@ -126,7 +121,8 @@ static double elapsed_s(const Live *live)
 
 Launch live_trial_launch(const Live *live, const LiveTrial *begun)
 {
-    Launch launch = placed_launch(live, begun);
+    Launch launch =
+        placed_launch(live, begun, begun->variant->program, begun->variant->recipe->argv);
     launch.metered = TRUE;
     redirection_apply(live, begun, &launch);
     return launch;
@@ -151,8 +147,7 @@ static gboolean measure(Live *live, const LiveTrial *begun, Outcome *outcome, GE
 {
     Variant *variant = begun->variant;
     Load *load = NULL;
-    if (variant->recipe->load.kind != LOAD_NONE &&
-        !(load = start_load(live, variant, placed_launch(live, begun), error)))
+    if (variant->recipe->load.kind != LOAD_NONE && !(load = start_load(live, begun, error)))
         return FALSE;
     outcome->start_s = elapsed_s(live);
     Finished finished;
@@ -184,25 +179,22 @@ gboolean live_begin(Live *live, const Trial *trial, LiveTrial *begun, Outcome *o
 {
     Variant *variant = variants_get(live->variants, trial->case_index, trial->arm);
     const Recipe *recipe = variant->recipe;
-    observation_begin_trial(live->observation, trial);
-    *begun = (LiveTrial){*trial, variant, .number = ++live->trials_begun};
+    *begun = (LiveTrial){*trial, variant, ++live->trials_begun,
+                         .traced = observation_begin_trial(live->observation, trial, variant)};
     environments_draw_seed(live->variants->environments, live->seed, begun->number);
     if (!live->prerequisites.ready(live->prerequisites.data, variant, &outcome->status, error))
         return FALSE;
     outcome->start_s = elapsed_s(live);
     if (!machine_control_before_trial(&live->control, variant, error))
         return FALSE;
-    if (recipe->load.kind != LOAD_NONE &&
-        !run_solo(live, trial, variant, placed_launch(live, begun), outcome, error))
+    if (recipe->load.kind != LOAD_NONE && !run_solo(live, begun, outcome, error))
         return FALSE;
-    if (!outcome->status && recipe->prepare &&
-        !prepare(live, trial, variant, placed_launch(live, begun), outcome, error))
+    if (!outcome->status && recipe->prepare && !prepare(live, begun, outcome, error))
         return FALSE;
     begun->concludes = !outcome->status && recipe->conclude;
     if (begun->concludes && recipe->prepare)
         begun->keeper = keeper_latest(live->control.supervisor);
-    return outcome->status || !variant->guard ||
-           guard(live, trial, variant, placed_launch(live, begun), outcome, error);
+    return outcome->status || !variant->guard || guard(live, begun, outcome, error);
 }
 
 static gboolean attempt(Live *live, const Trial *trial, Attempt kind, Outcome *outcome,
@@ -211,18 +203,18 @@ static gboolean attempt(Live *live, const Trial *trial, Attempt kind, Outcome *o
     for (guint m = 0; m < live->metrics->len; m++)
         outcome->values[m] = NAN;
     live->trials_begun -= kind != ATTEMPT_FIRST; // so that it keeps its seed
-    observation_set_attempt(live->observation, kind);
+    live->attempt = kind;
     LiveTrial begun;
     gboolean ran = live_begin(live, trial, &begun, outcome, error) &&
                    (outcome->status || measure(live, &begun, outcome, error)) &&
                    live_conclude(live, &begun, outcome, error) &&
                    observation_check_resume(live->observation, error);
-    observation_set_attempt(live->observation, ATTEMPT_FIRST);
+    live->attempt = ATTEMPT_FIRST;
     return ran;
 }
 
-// A traced trial's failure is put down to tracing only if it goes away without, and comes back
-// with.
+// A traced trial that fails is run again untraced. If it then passes, a third attempt is traced
+// again, and tracing is blamed only if that fails too.
 static gboolean run_trial(Executor *self, const Trial *trial, Outcome *outcome, GError **error)
 {
     Live *live = (Live *)self;
@@ -250,21 +242,20 @@ static gboolean run_trial(Executor *self, const Trial *trial, Outcome *outcome, 
 gboolean live_observe_rest(Live *live, Study *study, GError **error)
 {
     g_autofree double *values = g_new(double, live->metrics->len);
-    for (guint i = 0, arms = live->variants->arms; i < live->variants->count && !study->refusal;
-         i++) {
-        Trial trial = {.case_index = i / arms, .arm = i % arms, .kind = KIND_WARMUP};
-        if (!observation_is_owed(live->observation, trial.case_index, trial.arm))
+    for (guint i = 0; i < live->variants->count && !study->refusal; i++) {
+        const Variant *variant = &live->variants->items[i];
+        Trial trial = {.case_index = variant->case_index, .arm = variant->arm, .kind = KIND_WARMUP};
+        if (!observation_is_owed(live->observation, variant))
             continue;
         g_auto(Outcome) outcome = {.values = values};
         if (!run_trial(&live->executor, &trial, &outcome, error))
             return FALSE;
         if (!outcome.status)
             continue;
-        g_autofree char *reason =
-            status_classify(outcome.status) == STATUS_VOID
-                ? g_strdup(outcome.status + strlen(STATUS_PREFIX_VOID))
-                : g_strdup_printf("an untimed trial of '%s' failed: %s",
-                                  design_arm(study->design, trial.arm)->name, outcome.status);
+        g_autofree char *reason = status_classify(outcome.status) == STATUS_VOID
+                                      ? g_strdup(outcome.status + strlen(STATUS_PREFIX_VOID))
+                                      : g_strdup_printf("an untimed trial of '%s' failed: %s",
+                                                        variant->name, outcome.status);
         study_add_event(study, (Event){EVENT_REFUSE, .arm = (int)trial.arm, .reason = reason});
     }
     return TRUE;

@@ -21,6 +21,14 @@ struct Attendant {
     Attendant *next; // in Live.attendants
 };
 
+// Tracing may disturb a trial, so one may be run up to three times.
+typedef enum {
+    ATTEMPT_FIRST,      // traced if it is its variant's first warm-up
+    ATTEMPT_TIMING,     // untraced, for a mode that uses the times of warm-ups
+    ATTEMPT_UNTRACED,   // after the traced one has failed; its record replaces that one's
+    ATTEMPT_CONFIRMING, // traced, only to see whether it fails again
+} Attempt;
+
 typedef struct {
     Executor executor; // first, so that the loop's pointer to it is a pointer to this
     MachineControl control;
@@ -42,6 +50,8 @@ typedef struct {
     gboolean reads_stdout;     // of timed trials too
     gboolean reads_own_output; // a trial was seen to read the file that stdout is to go to
     gboolean has_output_file;  // it has been found safe to empty that file
+    gboolean has_ork_note;     // see ork_trial_note
+    Attempt attempt;           // of the trial in hand
     guint64 seed;
     guint trials_begun;
     gint64 origin_us; // when the run would have begun, had it never stopped

@@ -31,7 +31,7 @@ static char *join_distinct(const GPtrArray *texts, const char *separator)
     return g_string_free(joined, FALSE);
 }
 
-// Pins each distinct set of pins once, the first variant's last. Fills `during` by arm.
+// Tries each distinct set of pins once, and leaves the first variant's. Fills `during` by arm.
 static gboolean try_pins(MachineControl *control, const Variants *variants, json_t *during,
                          GPtrArray *shortfalls, GError **error)
 {
@@ -45,8 +45,7 @@ static gboolean try_pins(MachineControl *control, const Variants *variants, json
             return FALSE;
         json_t *settings = machine_settings(control->machine);
         alike |= !g_hash_table_add(outcomes, json_to_text(settings, FALSE));
-        json_object_set_new(during, design_arm(control->spec->design, i % variants->arms)->name,
-                            settings);
+        json_object_set_new(during, variants->items[i].name, settings);
     }
     if (alike && shortfalls->len > 0 && !supervisor_is_lost(control->supervisor)) {
         g_autofree char *why = join_distinct(shortfalls, "; ");
@@ -81,7 +80,7 @@ gboolean machine_control_begin(MachineControl *control, const Variants *variants
     g_autoptr(GPtrArray) shortfalls = g_ptr_array_new_with_free_func(g_free);
     if (!try_pins(control, variants, by_arm, shortfalls, error))
         return FALSE;
-    // What failed then says nothing of the machine, and no trial will run.
+    // Without a supervisor the shortfalls say nothing of the machine, and no trial will run.
     if (supervisor_is_lost(control->supervisor))
         return TRUE;
     g_autofree char *why = join_distinct(shortfalls, "; ");

@@ -43,9 +43,7 @@ static const char *explain_refusal(int number)
     switch (number) {
     case EACCES:
     case EPERM:
-        return "the kernel does not permit it.\n  Run aba under sudo, or allow it with: sudo "
-               "sysctl "
-               "kernel.perf_event_paranoid=1\n  A container needs --cap-add PERFMON as well.";
+        return "the kernel does not permit it.\n" PERF_PERMISSION_ADVICE;
     case ENOSYS:
         return "this kernel has no perf events.\n  Use one built with CONFIG_PERF_EVENTS, or leave "
                "the counter out.";
@@ -53,10 +51,10 @@ static const char *explain_refusal(int number)
     case ENODEV:
     case EOPNOTSUPP:
     case EINVAL:
-        return "this machine has no such hardware counter.\n  Many virtual machines have none: "
-               "give "
-               "yours a virtual PMU (QEMU: -cpu host),\n  use a bare-metal one, or leave the "
-               "counter out. For steadier times without\n  counters, try --sliced.";
+        return "this machine has no such hardware counter.\n"
+               "  Many virtual machines have none: give yours a virtual PMU (QEMU: -cpu host),\n"
+               "  use a bare-metal one, or leave the counter out. For steadier times without\n"
+               "  counters, try --sliced.";
     default:
         return g_strerror(number);
     }
@@ -136,15 +134,4 @@ Measurement measurement_of(const Finished *finished)
         measured.counts[counter] = scaled(&readout->counters[counter]);
     measured.counts[COUNTER_TASK_CLOCK] /= 1e9;
     return measured;
-}
-
-void measurement_fill(const Measurement *measured, const Spec *spec, const GPtrArray *metrics,
-                      double *values)
-{
-    for (guint m = 0; m < MIN(spec->design->metrics->len, metrics->len); m++)
-        if (spec->sources[m] == SOURCE_BUILTIN)
-            values[m] = builtin_metric_value(
-                builtin_metric_any(design_metric(spec->design, m)->name), measured);
-        else if (spec->sources[m] == SOURCE_FILE && measured->from_files)
-            values[m] = measured->from_files[m];
 }

@@ -1,8 +1,9 @@
 live_needs = [machine_dep, process_dep, report_dep, schedule_dep, spec_dep]
 live_dep = declare_dependency(
   link_with: static_library('live',
-    'differ.c',
     'environment.c',
+    'failures.c',
+    'likeness.c',
     'live.c',
     'machine_control.c',
     'measurement.c',

@@ -9,26 +9,17 @@ Observation *observation_new(Live *live, Study *study);
 void observation_free(Observation *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observation, observation_free)
 
-// Call it before a trial's first hook.
-void observation_begin_trial(Observation *self, const Trial *trial);
-gboolean observation_is_tracing(const Observation *self);
+// Call it before a trial's first hook. Returns whether that trial is to be traced.
+gboolean observation_begin_trial(Observation *self, const Trial *trial, const Variant *variant);
 
 // Whether the trial that has just ended with `status` was traced, and should be run again without.
 gboolean observation_wants_untraced(const Observation *self, const char *status);
-
-typedef enum {
-    ATTEMPT_FIRST,      // traced if it is its variant's first warm-up
-    ATTEMPT_TIMING,     // untraced, for a mode that uses the times of warm-ups
-    ATTEMPT_UNTRACED,   // after the traced one has failed; its record replaces that one's
-    ATTEMPT_CONFIRMING, // traced, only to see whether it fails again
-} Attempt;
-void observation_set_attempt(Observation *self, Attempt attempt);
 
 // An error once a resumed run has been seen to use another program or library than it did.
 gboolean observation_check_resume(const Observation *self, GError **error) MUST_CHECK;
 
 // Whether a variant has had trials but no warm-up, and the answer depends on what it runs.
-gboolean observation_is_owed(Observation *self, guint case_index, guint arm);
+gboolean observation_is_owed(const Observation *self, const Variant *variant);
 
 // Completes the record, and notes the files that changed during the run.
 void observation_finish(Observation *self, gboolean run_is_done);

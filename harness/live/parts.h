@@ -9,7 +9,8 @@
 struct LiveTrial {
     Trial trial;
     Variant *variant;
-    guint number;       // from which its ABA_SEED is drawn
+    guint number; // from which its ABA_SEED is drawn
+    gboolean traced;
     gboolean concludes; // it has a `conclude` hook, and got far enough to need it
     Keeper *keeper;     // holds what `prepare` left running; or NULL
 };
@@ -21,13 +22,12 @@ gboolean live_begin(Live *live, const Trial *trial, LiveTrial *begun, Outcome *o
 // How to launch that process. Its environment is valid until the next launch is made.
 Launch live_trial_launch(const Live *live, const LiveTrial *begun);
 
-// The hooks (Keeper) that may have left a server for it: first the file's setup, or else NULL.
+// The hooks (Keeper) that may have left a server for it. The first is the file's setup, or NULL.
 static inline GPtrArray *live_keepers(const Live *live, const LiveTrial *begun)
 {
     GPtrArray *keepers = g_ptr_array_new();
     g_ptr_array_add(keepers, live->setup_keeper);
-    if (begun->variant->keepers)
-        g_ptr_array_extend(keepers, begun->variant->keepers, NULL, NULL);
+    g_ptr_array_extend(keepers, begun->variant->keepers, NULL, NULL);
     if (begun->keeper)
         g_ptr_array_add(keepers, begun->keeper);
     return keepers;
@@ -47,25 +47,24 @@ void outcome_fill(Live *live, const LiveTrial *begun, const Launch *launch,
                   const Finished *finished, Measurement *measured, Outcome *outcome);
 
 // Gives an outcome that has a status its detail. `what` is the process that failed: "a trial".
-void outcome_fail(const Live *live, const Trial *trial, const char *what, const Launch *launch,
+void outcome_fail(const Live *live, const Variant *variant, const char *what, const Launch *launch,
                   const Finished *finished, Outcome *outcome);
 
 // Sets the status "KIND: REASON", unless there is a status already, or no reason.
 void outcome_set_status(Outcome *outcome, const char *kind, char *stolen_reason);
 
-// Whether an arm's change reached the program at all, judged by what its trials print beside what
-// its baseline's print. One that did not would come out `same` without having been tried.
-
-// Keeps what the trial said in `variant`. Returns why it cannot be compared, or NULL. Until the
-// baseline has had a trial there is no such reason.
-char *differ_check(const Spec *spec, Variant *variant, const Variant *baseline,
-                   const Finished *finished);
-
-// The mirror of that, for `agree`: returns how the trial's output differs from that of the first
-// trial of its case, or NULL. In a search, that is the default's first trial.
-char *agree_check(Live *live, const Trial *trial, const Finished *finished);
+// Each of these three says what went wrong in a trial that exited well, or is NULL. They look at
+// what it left running and at its servers; at how its processes (TracedEnd) ended; and at how that
+// differs from the same command at another revision.
+char *failure_outside(const Live *live, const Finished *finished, GPtrArray *keepers);
+char *failure_inside(const Spec *spec, const GArray *ends, const GString *err);
+char *failure_beside(const Spec *spec, const Sighting *arm, const Sighting *baseline);
 
 // The built-in metrics of a live trial, with the performance counters among them.
+
+#define PERF_PERMISSION_ADVICE                                                                     \
+    "  Run aba under sudo, or allow it with: sudo sysctl kernel.perf_event_paranoid=1\n"           \
+    "  A container needs --cap-add PERFMON as well."
 
 // Has the supervisor count what the experiment asks for. A counter that this machine lacks, or
 // does not let us read, is an error that names the fix. The study may get a note.
@@ -74,10 +73,6 @@ gboolean measurement_begin(Supervisor *supervisor, const Machine *machine, const
 
 // Without a load's figures, which are NaN.
 Measurement measurement_of(const Finished *finished);
-
-// Fills `values` for the spec's built-in metrics, as far as the study has them in `metrics`.
-void measurement_fill(const Measurement *measured, const Spec *spec, const GPtrArray *metrics,
-                      double *values);
 
 // Where a live trial's input and output go. Reading a large output through a pipe can take longer
 // than making it, so stdout gets one only when something is going to read it.

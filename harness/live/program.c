@@ -37,11 +37,9 @@ gboolean program_is_ours(const char *name)
 
 static char *search_path(const char *name, char **envp, const char *directory)
 {
-    g_autofree char *own = install_program_dir();
-    const char *path = g_environ_getenv(envp, "PATH");
-    gboolean is_ours = program_is_ours(name);
-    g_autofree char *list =
-        g_strconcat(is_ours ? own : "", is_ours ? ":" : "", path ? path : "/usr/bin:/bin", NULL);
+    g_autofree char *own = program_is_ours(name) ? install_program_dir() : NULL;
+    const char *path = g_environ_getenv(envp, "PATH") ?: "/usr/bin:/bin";
+    g_autofree char *list = own ? g_strconcat(own, ":", path, NULL) : g_strdup(path);
     g_auto(GStrv) folders = g_strsplit(list, ":", -1);
     for (char **folder = folders; *folder; folder++) {
         g_autofree char *candidate = path_within(directory, **folder ? *folder : ".", name);
@@ -55,9 +53,10 @@ char *program_find(const char *name, char **envp, const char *directory, GError 
 {
     g_autofree char *here = path_within(directory, "", name);
     gboolean is_path = strchr(name, '/') != NULL;
-    char *found = !is_path ? search_path(name, envp, directory) : NULL;
-    if (found || (is_path && can_run(here)))
-        return found ? found : g_steal_pointer(&here);
+    char *found =
+        is_path ? g_strdup(can_run(here) ? here : NULL) : search_path(name, envp, directory);
+    if (found)
+        return found;
 
     if (!is_path && can_run(here))
         error_input(error, "the program '%s' is not in PATH; for the one here, write ./%s", name,
@@ -83,12 +82,18 @@ gboolean program_is_called(const char *program, const char *pattern)
     return g_regex_match_simple(pattern, name, G_REGEX_RAW, 0);
 }
 
-gboolean program_is_compiled(const char *path)
+GBytes *map_file(const char *path)
 {
     g_autoptr(GMappedFile) file =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-    return file && g_mapped_file_get_length(file) > SELFMAG &&
-           memcmp(g_mapped_file_get_contents(file), ELFMAG, SELFMAG) == 0;
+    return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+gboolean program_is_compiled(const char *path)
+{
+    g_autoptr(GBytes) file = map_file(path);
+    return file && g_bytes_get_size(file) > SELFMAG &&
+           memcmp(g_bytes_get_data(file, NULL), ELFMAG, SELFMAG) == 0;
 }
 
 char **program_inner_command(char **argv)
@@ -106,8 +111,8 @@ char **program_inner_command(char **argv)
 
 char *program_token(const Finished *finished, const char *name)
 {
-    char *value = spec_read_token(finished->out->str, finished->out->len, name);
-    return value ? value : spec_read_token(finished->err->str, finished->err->len, name);
+    return spec_read_token(finished->out->str, finished->out->len, name)
+               ?: spec_read_token(finished->err->str, finished->err->len, name);
 }
 
 char *program_status(const Finished *finished)
@@ -191,6 +196,6 @@ const GString *program_output(Supervisor *supervisor, const char *what, Launch l
     if (!status)
         return finished.out;
     g_autofree char *description = program_describe(what, status, &launch, &finished);
-    g_set_error_literal(error, ABA_ERROR, ERROR_RUN, description);
+    error_run(error, "%s", description);
     return NULL;
 }

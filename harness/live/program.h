@@ -13,6 +13,9 @@ gboolean program_is_ours(const char *name);
 // Whether the last part of its path matches the regular expression.
 gboolean program_is_called(const char *program, const char *pattern);
 
+// The contents of a regular file, mapped into memory; or NULL.
+GBytes *map_file(const char *path);
+
 // Whether that file holds machine code.
 gboolean program_is_compiled(const char *path);
 

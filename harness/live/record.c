@@ -20,7 +20,7 @@ static json_t *member(json_t *object, const char *key, json_t *(*make)(void))
     return json_object_get(object, key);
 }
 
-json_t *record_of(const Study *study, guint case_index, guint arm)
+static json_t *record_at(const Study *study, guint case_index, guint arm)
 {
     json_t *observed = study->info.observed;
     json_t *index =
@@ -30,7 +30,12 @@ json_t *record_of(const Study *study, guint case_index, guint arm)
                : NULL;
 }
 
-void record_keep(Study *study, guint case_index, guint arm, json_t *record)
+json_t *record_of(const Study *study, const Variant *variant)
+{
+    return record_at(study, variant->case_index, variant->arm);
+}
+
+void record_keep(Study *study, const Variant *variant, json_t *record)
 {
     json_t *observed = study->info.observed = study->info.observed ?: json_object();
     json_t *records = member(observed, "records", json_array);
@@ -40,12 +45,13 @@ void record_keep(Study *study, guint case_index, guint arm, json_t *record)
         index++;
     if (index == json_array_size(records))
         json_array_append(records, record);
-    while (json_array_size(cases) <= case_index && json_array_append_new(cases, json_array()) == 0)
+    while (json_array_size(cases) <= variant->case_index &&
+           !json_array_append_new(cases, json_array()))
         continue;
-    json_t *arms = json_array_get(cases, case_index);
-    while (json_array_size(arms) <= arm && json_array_append_new(arms, json_null()) == 0)
+    json_t *arms = json_array_get(cases, variant->case_index);
+    while (json_array_size(arms) <= variant->arm && !json_array_append_new(arms, json_null()))
         continue;
-    json_array_set_new(arms, arm, json_integer((json_int_t)index));
+    json_array_set_new(arms, variant->arm, json_integer((json_int_t)index));
 }
 
 static gint64 to_ns(struct timespec time)
@@ -53,7 +59,8 @@ static gint64 to_ns(struct timespec time)
     return (gint64)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-// Files are dated by a clock that moves once in a few milliseconds, so it waits for that one.
+// Files are dated by a coarse clock, which lags by a few milliseconds. This waits until it has
+// caught up.
 gint64 record_moment_ns(void)
 {
     struct timespec now, coarse;
@@ -81,8 +88,7 @@ const char *record_sha256(const char *path)
         g_strdup_printf("%ju %ju %jd %jd", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
                         (intmax_t)file.st_size, (intmax_t)to_ns(file.st_ctim));
     if (!g_hash_table_contains(known, version)) {
-        g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, NULL);
-        g_autoptr(GBytes) bytes = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+        g_autoptr(GBytes) bytes = map_file(path);
         g_autofree char *sum =
             bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
         g_hash_table_insert(known, g_strdup(version), (char *)g_intern_string(sum));
@@ -129,8 +135,7 @@ json_t *record_files(GHashTable *traced, const char *worktree, gint64 began_ns)
         g_autofree char *key =
             own ? g_strconcat("./", own, NULL) : g_strdup(by_name ? file->name : path);
         g_autofree char *digest = digest_of(path, hashed);
-        // JSON holds only UTF-8. A file with another kind of name is listed, but not looked up
-        // again.
+        // JSON holds only UTF-8. A file with another name is listed, but not looked up again.
         g_autofree char *valid = g_utf8_make_valid(key, -1);
         json_object_set_new(files, valid,
                             json_pack("{ss ss so*}", "use",
@@ -151,10 +156,11 @@ static void add_if_file(GHashTable *traced, const char *word, const char *direct
         trace_add_file(traced, path, name, program_is_compiled(path) ? USE_PROGRAM : use);
 }
 
-void record_add_named(GHashTable *traced, char **argv, char **envp, const char *directory)
+void record_add_named(GHashTable *traced, const Variant *variant)
 {
-    g_auto(GStrv) inner = program_inner_command(argv);
-    g_autofree char *program = program_find(inner[0], envp, directory, NULL);
+    const char *directory = variant->directory;
+    g_auto(GStrv) inner = program_inner_command(variant->recipe->argv);
+    g_autofree char *program = program_find(inner[0], variant->envp, directory, NULL);
     add_if_file(traced, program, NULL, USE_PROGRAM);
     for (char **word = inner + 1; *word; word++) {
         add_if_file(traced, *word, directory, USE_READ);
@@ -215,21 +221,20 @@ static void add_differences(json_t *differing, json_t *record, json_t *other)
             json_object_set(differing, path, entry);
 }
 
+// Programs come first, and then libraries.
 static void append_files(GString *line, json_t *files)
 {
     const char *uses[] = {"program", "library", "read"}, *path;
     gsize named = 0, count = json_object_size(files);
     json_t *entry;
     for (guint i = 0; i < G_N_ELEMENTS(uses); i++)
-        json_object_foreach (files, path, entry)
-            if (g_str_equal(json_get_text(entry, "use", ""), uses[i]) && named < MOST_NAMED) {
-                named++;
-                g_string_append_printf(line, "%s%s",
-                                       named == 1      ? ""
-                                       : named < count ? ", "
-                                                       : " and ",
-                                       path);
-            }
+        json_object_foreach (files, path, entry) {
+            if (!g_str_equal(json_get_text(entry, "use", ""), uses[i]) || named == MOST_NAMED)
+                continue;
+            if (named++)
+                g_string_append(line, named < count ? ", " : " and ");
+            g_string_append(line, path);
+        }
     if (named < count)
         g_string_append_printf(line, " and %zu more", count - named);
 }
@@ -241,8 +246,8 @@ char *record_summary(const Study *study)
     const char *unseen = NULL;
     guint pairs = 0, arms = study->design->arms->len;
     for (guint i = 0; i < study->design->cases->len * arms; i++) {
-        json_t *record = record_of(study, i / arms, i % arms);
-        json_t *baseline = record_of(study, i / arms, baselines[i % arms]);
+        json_t *record = record_at(study, i / arms, i % arms);
+        json_t *baseline = record_at(study, i / arms, baselines[i % arms]);
         unseen = unseen ?: json_get_text(record, "unseen", NULL);
         if (!record || !baseline || baselines[i % arms] == i % arms)
             continue;

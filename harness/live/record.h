@@ -9,14 +9,15 @@
 // when the record may lack something.
 #pragma once
 
+#include "live/variant.h"
 #include "model/study.h"
 #include "process/trace.h"
 
-// Borrowed; NULL until that case and arm has had a trial. A suite's whole process has case 0.
-json_t *record_of(const Study *study, guint case_index, guint arm);
+// Borrowed; NULL until that variant has had a trial. A suite's whole process has case 0.
+json_t *record_of(const Study *study, const Variant *variant);
 
 // Replaces it. Equal records are stored once.
-void record_keep(Study *study, guint case_index, guint arm, json_t *record);
+void record_keep(Study *study, const Variant *variant, json_t *record);
 
 // A time by which files can be told apart: those changed from now on have a ctime that is no less.
 gint64 record_moment_ns(void);
@@ -26,8 +27,8 @@ gint64 record_ctime_ns(const char *path); // 0 when there is no such file
 // since `began_ns` varies.
 json_t *record_files(GHashTable *traced, const char *worktree, gint64 began_ns);
 
-// Adds to such a table the files that a command names, which are known without tracing it.
-void record_add_named(GHashTable *traced, char **argv, char **envp, const char *directory);
+// Adds to such a table the files that its command names, which are known without tracing it.
+void record_add_named(GHashTable *traced, const Variant *variant);
 
 // A file's SHA-256, or NULL if it cannot be read. Each version of a file is read only once.
 const char *record_sha256(const char *path);

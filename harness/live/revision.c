@@ -1,12 +1,9 @@
 #include "live/revision.h"
 
-#include <elf.h>
-#include <errno.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "live/program.h"
@@ -133,120 +130,9 @@ gboolean openings_finish(Openings *self, GHashTable *files)
     return whole;
 }
 
-static GBytes *read_bytes(const char *path)
-{
-    g_autoptr(GMappedFile) file =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-    return file ? g_mapped_file_get_bytes(file) : NULL;
-}
-
-// A build with -g holds its worktree's path, in its debugging sections and so in its build ID. This
-// gives the rest of an ELF file's sections, or NULL for any other file, or one with data after
-// them.
-static GBytes *read_code(GBytes *file)
-{
-    gsize size;
-    const char *bytes = g_bytes_get_data(file, &size);
-    const Elf64_Ehdr *head = (const void *)bytes;
-    if (size < sizeof *head || memcmp(bytes, ELFMAG, SELFMAG) != 0 ||
-        head->e_ident[EI_CLASS] != ELFCLASS64 || head->e_shoff % 8 || head->e_shoff >= size ||
-        size - head->e_shoff < head->e_shnum * sizeof(Elf64_Shdr))
-        return NULL;
-    g_autoptr(GByteArray) code = g_byte_array_new();
-    gsize end = head->e_shoff + head->e_shnum * sizeof(Elf64_Shdr);
-    const Elf64_Shdr *sections = (const void *)(bytes + head->e_shoff);
-    for (const Elf64_Shdr *each = sections; each < sections + head->e_shnum; each++) {
-        end = each->sh_type == SHT_NOBITS ? end : MAX(end, each->sh_offset + each->sh_size);
-        if (!(each->sh_flags & SHF_ALLOC) || each->sh_type == SHT_NOTE)
-            continue;
-        g_byte_array_append(code, (const void *)each, sizeof *each);
-        if (each->sh_type != SHT_NOBITS && each->sh_offset < size)
-            g_byte_array_append(code, (const void *)(bytes + each->sh_offset),
-                                MIN(each->sh_size, size - each->sh_offset));
-    }
-    return end == size && code->len ? g_byte_array_free_to_bytes(g_steal_pointer(&code)) : NULL;
-}
-
-// Each may hold the path of its own worktree, as in an RPATH or __FILE__. Those have one length,
-// and are what the paths of the two files begin with.
-static gboolean equal_but_for_trees(GBytes *one, GBytes *other, const char *path,
-                                    const char *other_path)
-{
-    gsize size, other_size, tree = strlen(path) == strlen(other_path) ? strlen(path) : 0;
-    const char *a = g_bytes_get_data(one, &size), *b = g_bytes_get_data(other, &other_size);
-    while (tree && path[tree - 1] == other_path[tree - 1])
-        tree--;
-    if (size != other_size || !size)
-        return size == other_size;
-    gsize done = 0;
-    for (const char *found; tree && (found = memmem(a + done, size - done, path, tree));) {
-        gsize at = found - a;
-        if (memcmp(a + done, b + done, at - done) != 0 || memcmp(b + at, other_path, tree) != 0)
-            return g_bytes_equal(one, other);
-        done = at + tree;
-    }
-    return memcmp(a + done, b + done, size - done) == 0;
-}
-
-// With `as_code`, they are compared by what would be loaded.
-static gboolean same_contents(const char *one, const char *other, gboolean as_code)
-{
-    g_autoptr(GBytes) a = read_bytes(one);
-    g_autoptr(GBytes) b = read_bytes(other);
-    if (!a || !b || equal_but_for_trees(a, b, one, other))
-        return a && b;
-    g_autoptr(GBytes) a_code = as_code ? read_code(a) : NULL;
-    g_autoptr(GBytes) b_code = as_code ? read_code(b) : NULL;
-    return a_code && b_code && equal_but_for_trees(a_code, b_code, one, other);
-}
-
-static gboolean has_all_names(const char *folder, const char *other)
-{
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    struct stat status;
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *twin = g_build_filename(other, name, NULL);
-        if (lstat(twin, &status) < 0)
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean looks_alike(const char *path, FileUse uses, const char *twin)
-{
-    struct stat a = {0}, b = {0};
-    if (lstat(path, &a) != lstat(twin, &b) || a.st_mode != b.st_mode)
-        return FALSE;
-    if (S_ISDIR(a.st_mode))
-        return !(uses & USE_LISTING) || (has_all_names(path, twin) && has_all_names(twin, path));
-    g_autofree char *a_link = g_file_read_link(path, NULL), *b_link = g_file_read_link(twin, NULL);
-    // The loader reads a library in order to map it, but a program that is read is data.
-    gboolean as_code = uses & USE_LIBRARY || (uses & USE_CONTENTS) == USE_PROGRAM;
-    // Go and pytest look up every file of a folder, though the size of a document is nothing to
-    // them.
-    gboolean is_prose = g_regex_match_simple("/README[^/]*$|\\.(md|rst)$", path, G_REGEX_RAW, 0);
-    return uses & USE_CONTENTS
-               ? same_contents(path, twin, as_code)
-               : (is_prose || a.st_size == b.st_size) && g_strcmp0(a_link, b_link) == 0;
-}
-
-gboolean revision_looks_alike(GHashTable *files, const char *tree, const char *other)
-{
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, files);
-    const char *path;
-    for (const TracedFile *file; g_hash_table_iter_next(&each, (void **)&path, (void **)&file);) {
-        const char *own = path_inside(tree, path);
-        g_autofree char *twin = own ? g_build_filename(other, own, NULL) : NULL;
-        if (own && !(file->uses & USE_OUTPUT) && !looks_alike(path, file->uses, twin))
-            return FALSE;
-    }
-    return TRUE;
-}
-
 static char **read_lines(const char *path)
 {
-    g_autoptr(GBytes) bytes = read_bytes(path);
+    g_autoptr(GBytes) bytes = map_file(path);
     gsize size = bytes ? g_bytes_get_size(bytes) : 0;
     g_autofree char *text = size && size < LONGEST_COMPARED_TEXT
                                 ? g_strndup(g_bytes_get_data(bytes, NULL), size)
@@ -284,9 +170,10 @@ static char *plain_name(const char *path)
 typedef struct {
     GHashTable *files;
     const char *tree, *other;
-    char *users;        // the user's own tree
-    GPtrArray *outside; // the paths that it read, and that are not its revision's
-    FileUse own_uses;   // of those that are
+    char *users;         // the user's own tree
+    GPtrArray *outside;  // the paths that it read, and that are not its revision's
+    FileUse own_uses;    // of those that are
+    gboolean has_python; // which lists the current folder whether it imports from it or not
 } Usage;
 
 static FileUse uses_of(const Usage *usage, const char *path)
@@ -302,11 +189,11 @@ static gboolean stands_in(const Usage *usage, const char *path, const char *own)
     g_autofree char *twin = g_build_filename(usage->other, relative, NULL);
     g_autofree char *real = realpath(own, NULL);
     if (uses_of(usage, real) & USE_CONTENTS || !g_file_test(twin, G_FILE_TEST_IS_REGULAR) ||
-        same_contents(own, twin, TRUE) || same_contents(own, path, TRUE))
+        revision_files_match(own, twin, TRUE) || revision_files_match(own, path, TRUE))
         return FALSE;
     return g_strcmp0(path_inside(usage->users, path), relative) == 0 ||
            (program_is_compiled(path) && program_is_compiled(own)) ||
-           same_contents(path, twin, TRUE) || are_versions(path, own);
+           revision_files_match(path, twin, TRUE) || are_versions(path, own);
 }
 
 static char *find_stand_in(const Usage *usage)
@@ -333,9 +220,9 @@ static char *find_stand_in(const Usage *usage)
     return reason;
 }
 
-// What another build wrote, or what was built in the user's tree, has no twin to be known by. It
-// may be a driver or shared data, but then the revision gives something of its own. What an earlier
-// build installed, and this one left alone, is taken for a dependency unless it is a program.
+// Looks for a file that another revision's build wrote, or that was built in the user's tree. Such
+// a file is accepted as a driver or as shared data if the revision gives something of its own. What
+// an earlier build installed, and this one left alone, is a dependency unless it is a program.
 static char *find_foreign_code(const Usage *usage)
 {
     gboolean gives_nothing = !(usage->own_uses & (USE_PROGRAM | USE_LIBRARY)) &&
@@ -379,29 +266,58 @@ static const char *find_suspect(const Usage *usage)
     return best;
 }
 
-char *revision_find_misuse(GHashTable *files, gboolean whole, const char *tree, const char *other,
-                           char **unused)
+static void sort_files(Usage *usage)
 {
+    g_autoptr(GList) paths = g_list_sort(g_hash_table_get_keys(usage->files), (GCompareFunc)strcmp);
+    for (const GList *each = paths; each; each = each->next) {
+        FileUse uses = uses_of(usage, each->data) & ~USE_LOOKUP;
+        usage->has_python |= uses & USE_PROGRAM && program_is_called(each->data, "^python[0-9.]*$");
+        if (path_inside(usage->tree, each->data) ||
+            (!path_inside("/proc", each->data) &&
+             g_strcmp0(maker_of(each->data), usage->tree) == 0))
+            usage->own_uses |= uses;
+        else if (uses)
+            g_ptr_array_add(usage->outside, each->data);
+    }
+}
+
+static gboolean used_nothing(const Usage *usage, const char *other)
+{
+    if (usage->has_python)
+        return !(usage->own_uses & USE_CONTENTS);
+    return !usage->own_uses && (!other || revision_looks_alike(usage->files, usage->tree, other));
+}
+
+char *revision_find_misuse(const Variants *variants, Variant *variant, gboolean opened_known)
+{
+    Sighting *seen = &variant->seen;
     g_autofree char *users = revision_tree(NULL);
     g_autoptr(GPtrArray) outside = g_ptr_array_new();
-    Usage usage = {files, tree, other, users, outside, 0};
-    g_autoptr(GList) paths = g_list_sort(g_hash_table_get_keys(files), (GCompareFunc)strcmp);
-    gboolean scans = FALSE; // Python lists the current folder whether it imports from it or not
-    for (const GList *each = paths; each; each = each->next) {
-        FileUse uses = uses_of(&usage, each->data) & ~USE_LOOKUP;
-        scans |= uses & USE_PROGRAM && program_is_called(each->data, "^python[0-9.]*$");
-        if (path_inside(tree, each->data) ||
-            (!path_inside("/proc", each->data) && g_strcmp0(maker_of(each->data), tree) == 0))
-            usage.own_uses |= uses;
-        else if (uses)
-            g_ptr_array_add(outside, each->data);
+    Usage usage = {seen->files, seen->tree, .users = users, .outside = outside};
+    sort_files(&usage);
+    gboolean has_rival = FALSE, idle = FALSE;
+    for (guint arm = 0; arm < variants->arms; arm++) {
+        const Variant *rival = variants_get(variants, variant->case_index, arm);
+        if (rival == variant || (rival->baseline != variant && variant->baseline != rival))
+            continue;
+        g_autofree char *other = revision_tree(rival->directory);
+        usage.other = g_strcmp0(other, seen->tree) ? other : NULL;
+        char *reason = usage.other ? find_stand_in(&usage) ?: find_foreign_code(&usage) : NULL;
+        if (reason)
+            return reason;
+        // Work may reach the revision although no file of its tree is opened: through what a hook
+        // started, or through an image that the build named for this arm.
+        gboolean whole = seen->whole || (opened_known && !has_hooks(variant->recipe) &&
+                                         (!variant->recipe->build || same_command(variant, rival)));
+        idle |= whole && used_nothing(&usage, usage.other);
+        has_rival = TRUE;
     }
-    char *reason = other ? find_stand_in(&usage) ?: find_foreign_code(&usage) : NULL;
-    if (reason || *unused || usage.own_uses & (scans ? USE_CONTENTS : ~0) || !whole ||
-        (other && !scans && !revision_looks_alike(files, tree, other)))
-        return reason;
-    *unused = g_strdup_printf("used nothing of its own worktree or build, and ran %s; it starts in "
-                              "that worktree, so name what is to be measured by a relative path",
-                              find_suspect(&usage));
-    return NULL;
+    seen->idle = has_rival ? idle : seen->whole && used_nothing(&usage, NULL);
+    // One case among several may be a control, which is meant to use nothing of the revision.
+    for (guint i = variant->arm; i < variants->count; i += variants->arms)
+        if (!variants->items[i].seen.idle)
+            return NULL;
+    return g_strdup_printf("used nothing of its own worktree or build, and ran %s; it starts in "
+                           "that worktree, so name what is to be measured by a relative path",
+                           find_suspect(&usage));
 }

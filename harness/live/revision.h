@@ -2,7 +2,7 @@
 // Every table here is of TracedFile, and every tree is the real path of a checkout's top folder.
 #pragma once
 
-#include "process/trace.h"
+#include "live/parts.h"
 
 // The tree that holds `directory`, or the current folder if that is NULL.
 char *revision_tree(const char *directory);
@@ -19,11 +19,27 @@ Openings *openings_watch(const char *tree);
 // Adds those files to `files`, unless it is NULL, and frees it. FALSE if it may have missed some.
 gboolean openings_finish(Openings *openings, GHashTable *files);
 
-// Which outside file a trial used in place of `tree`'s own, and the mend; or NULL. `other` is the
-// tree that it is compared with, or NULL. If it used nothing of `tree` at all, `unused` gets such a
-// reason too, but only if `files` are the `whole` of what it used.
-char *revision_find_misuse(GHashTable *files, gboolean whole, const char *tree, const char *other,
-                           char **unused);
+// Why a variant's sighting shows that it did not run its own revision, with the mend; or NULL.
+// `opened_known` says that no file of its tree was opened unseen.
+char *revision_find_misuse(const Variants *variants, Variant *variant, gboolean opened_known);
+
+// Compares each arm and baseline of which `variant` is the later to be seen. The study learns which
+// are identical, and which other arms are void. Returns why this one is, or NULL.
+char *revision_compare(const Live *live, Study *study, const Variant *variant);
+
+// With `as_code`, programs are compared by what would be loaded.
+gboolean revision_files_match(const char *one, const char *other, gboolean as_code);
 
 // Whether all that a trial read, listed or looked up in `tree` is the same in `other`.
 gboolean revision_looks_alike(GHashTable *files, const char *tree, const char *other);
+
+static inline gboolean same_command(const Variant *one, const Variant *other)
+{
+    return g_strv_equal((const char **)one->recipe->argv, (const char **)other->recipe->argv) &&
+           g_strv_equal((const char **)one->envp, (const char **)other->envp);
+}
+
+static inline gboolean has_hooks(const Recipe *recipe)
+{
+    return recipe->hooks->len || recipe->prepare || recipe->conclude;
+}

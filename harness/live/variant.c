@@ -26,8 +26,8 @@ static cpu_set_t without(const cpu_set_t *all, const cpu_set_t *taken)
     return rest;
 }
 
-// The CPUs of trials that name none. Loads keep off them, and they are the same for every arm,
-// idle ones too, since a trial that had more CPUs when idle would blame the load for the loss.
+// The CPUs of trials that name none. Loads keep off them. Arms without a load get the same ones,
+// or the CPUs that a loaded arm lacks would look like an effect of the load.
 static gboolean default_cpus(const Variants *variants, const Machine *machine,
                              const cpu_set_t *allowed, cpu_set_t *cpus, GError **error)
 {
@@ -90,7 +90,12 @@ Variants *variants_new(const Spec *spec, const Machine *machine, GError **error)
     variants->hook_envp = environments_add(variants->environments, spec->env);
     for (guint i = 0; i < variants->count; i++) {
         Variant *variant = &variants->items[i];
-        variant->recipe = spec_recipe(spec, i / variants->arms, i % variants->arms);
+        guint case_index = variant->case_index = i / variants->arms;
+        guint arm = variant->arm = i % variants->arms;
+        variant->name = design_arm(spec->design, arm)->name;
+        variant->baseline = variants_get(variants, case_index, variants->baselines[arm]);
+        variant->keepers = g_ptr_array_new();
+        variant->recipe = spec_recipe(spec, case_index, arm);
         variant->envp = environments_add(variants->environments, variant->recipe->env);
         variant->pins_key = intern_pins(variant->recipe->pins);
         if (user_invoker() && !spec->as_root)
@@ -112,19 +117,20 @@ Variants *variants_new(const Spec *spec, const Machine *machine, GError **error)
 
 void variants_free(Variants *variants)
 {
-    if (!variants)
-        return;
-    for (guint i = 0; i < variants->count; i++) {
-        recipe_free(variants->items[i].recipe);
-        g_free(variants->items[i].program);
-        g_free(variants->items[i].prepare_program);
-        g_free(variants->items[i].conclude_program);
-        g_free(variants->items[i].load_program);
-        g_strfreev(variants->items[i].inert);
-        g_strfreev(variants->items[i].marks);
-        g_strfreev(variants->items[i].agreed);
-        g_strfreev(variants->items[i].guard);
-        g_clear_pointer(&variants->items[i].keepers, g_ptr_array_unref);
+    for (Variant *each = variants->items; each < variants->items + variants->count; each++) {
+        recipe_free(each->recipe);
+        g_free(each->program);
+        g_free(each->prepare_program);
+        g_free(each->conclude_program);
+        g_free(each->load_program);
+        g_strfreev(each->guard);
+        g_clear_pointer(&each->seen.files, g_hash_table_unref);
+        g_clear_pointer(&each->seen.ends, g_array_unref);
+        g_free(each->seen.tree);
+        g_ptr_array_unref(each->keepers);
+        g_strfreev(each->inert);
+        g_strfreev(each->marks);
+        g_strfreev(each->agreed);
     }
     g_free(variants->items);
     g_free(variants->baselines);

@@ -5,27 +5,44 @@
 #include "live/environment.h"
 #include "machine/machine.h"
 
+// What a variant's observed trial was seen to do.
 typedef struct {
+    GHashTable *files;  // TracedFile; NULL before its first trial
+    GArray *ends;       // TracedEnd
+    char *tree;         // its worktree, or NULL
+    gboolean traced;    // it has had its traced trial
+    gboolean whole;     // and all of that was seen
+    gboolean idle;      // it used nothing of its worktree
+    gboolean identical; // to its baseline
+} Sighting;
+
+typedef struct Variant Variant;
+struct Variant {
+    guint case_index, arm;
+    const char *name;  // of its arm
+    Variant *baseline; // in the same case; a baseline is its own
     Recipe *recipe;
     char **envp;
     const char *directory; // a worktree, or NULL
     char *program, *prepare_program, *conclude_program, *load_program;
+    char **guard; // see ork_guard_command; or NULL
     cpu_set_t cpus, load_cpus;
     int home_cpu;
     const char *pins_key; // equal pointers for equal pins
-    guint solo_block;     // one more than the block in which `solo_rate` was measured
+
+    // The rest is learnt from its trials.
+    Sighting seen;
+    GPtrArray *keepers; // Keeper, borrowed: of the level setups in place for its trial
+    guint solo_block;   // one more than the block in which `solo_rate` was measured
     double solo_rate;
-    char **inert; // the settings that its last trial said it ignores; NULL before its first
-    gboolean failure_noted; // in the first case's: an exit status of this arm has been ignored
-    gboolean examined;      // see Live.examine
-    char **marks;       // what that trial printed for each of the file's `differ`; "" for nothing
-    gboolean noted;     // see ork_trial_note
-    char **agreed;      // in arm 0: what the trials of its case must print for each of `agree`
-    guint agreed_by;    // the arm that printed it first
-    char **guard;       // see ork_guard_command; or NULL
-    gboolean serial;    // its last trial that ran alone did all its work in one thread
-    GPtrArray *keepers; // Keeper, borrowed: of the level setups in place for its trial; or NULL
-} Variant;
+    char **inert;  // the settings that its last trial said it ignores; NULL before its first
+    char **marks;  // what that trial printed for each of the file's `differ`; "" for nothing
+    char **agreed; // in arm 0: what the trials of its case must print for each of `agree`
+    const Variant *agreed_by; // the one that printed it first
+    gboolean failure_noted;   // in case 0: an exit status of this arm has been ignored
+    gboolean examined;        // see Live.examine
+    gboolean serial;          // its last trial that ran alone did all its work in one thread
+};
 
 typedef struct {
     guint count, arms;

@@ -1,5 +1,4 @@
-// aba-load: the built-in loads. It lives for a whole run, asleep except when its panel says to
-// work.
+// aba-load: the built-in loads. It lives for a whole run, and sleeps unless its panel says to work.
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -8,19 +7,24 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "load/panel.h"
-#include "load/work.h"
 #include "supervisor/basics.h"
 
 typedef struct {
     Panel *panel;
     Gauge *gauge;
     int cpu;
-    Copier copier;
+    char *buffer; // it goes round the first half, copying to the second; NULL if it only spins
+    size_t half_bytes, offset;
+    void (*copy_step)(char *to, const char *from);
     double copied_s; // when its last copy was due
 } Worker;
 
+enum { LINE_BYTES = 64, PAGE_BYTES = 4096, AHEAD_BYTES = 2048 };
 #define LONGEST_CATCH_UP_S 0.005
 
 static pthread_barrier_t all_prepared;
@@ -31,13 +35,91 @@ static _Noreturn void fail(const char *what, int error)
     _exit(EXIT_FAILURE);
 }
 
-static void prepare_to_copy(Worker *worker)
+// Arithmetic in registers takes a CPU and its share of the power, and makes no memory traffic.
+static void spin(void)
 {
-    int error = work_prepare_copier(&worker->copier, worker->panel->buffer_bytes);
-    if (error)
-        fail("get memory for its buffer", error);
+    static _Thread_local volatile double kept = 1;
+    double value = kept;
+    for (int i = 0; i < 16384; i++)
+        value = value * 0.999 + 0.5;
+    kept = value;
+}
+
+static void copy_with_libc(char *to, const char *from)
+{
+    memcpy(to, from, WORK_STEP_BYTES);
+}
+
+// The hardware's own prefetching stops at the end of each page.
+static void copy_prefetching(char *to, const char *from)
+{
+    for (size_t at = 0; at < WORK_STEP_BYTES; at += LINE_BYTES) {
+        __builtin_prefetch(from + at + AHEAD_BYTES, 0, 2);
+        __builtin_prefetch(to + at + AHEAD_BYTES, 1, 2);
+        memcpy(to + at, from + at, LINE_BYTES);
+    }
+}
+
+#ifdef __SSE2__
+// Stores that bypass the cache need not read the line first. libc has them only for one huge copy.
+static void copy_streaming(char *to, const char *from)
+{
+    for (size_t pages = 0; pages < WORK_STEP_BYTES; pages += 4 * PAGE_BYTES)
+        for (size_t line = pages; line < pages + PAGE_BYTES; line += LINE_BYTES)
+            for (size_t at = line; at < line + 4 * PAGE_BYTES; at += PAGE_BYTES) {
+                __builtin_prefetch(from + at + 4 * LINE_BYTES);
+                for (size_t i = 0; i < LINE_BYTES / sizeof(__m128i); i++)
+                    _mm_stream_si128((__m128i *)(to + at) + i, ((const __m128i *)(from + at))[i]);
+            }
+}
+#endif
+
+static void (*const ways[])(char *, const char *) = {
+    copy_with_libc,
+    copy_prefetching,
+#ifdef __SSE2__
+    copy_streaming,
+#endif
+};
+enum { WAY_COUNT = sizeof ways / sizeof ways[0] };
+
+static void copy(Worker *worker)
+{
+    char *from = worker->buffer + worker->offset;
+    worker->copy_step(from + worker->half_bytes, from);
+    worker->offset = (worker->offset + WORK_STEP_BYTES) % worker->half_bytes;
+}
+
+static void make_buffer(Worker *worker)
+{
+    size_t steps = worker->panel->buffer_bytes / 2 / WORK_STEP_BYTES;
+    worker->half_bytes = (steps > 0 ? steps : 1) * WORK_STEP_BYTES;
+    size_t bytes = 2 * worker->half_bytes + AHEAD_BYTES;
+    worker->buffer = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (worker->buffer == MAP_FAILED)
+        fail("get memory for its buffer", errno);
+    madvise(worker->buffer, bytes, MADV_HUGEPAGE);
+    // Pages that were never written would all be the one page of zeros, and so always in the cache.
+    memset(worker->buffer, 0x5a, bytes);
+}
+
+// The fastest way to copy depends on the processor, and on how many threads are at it.
+static void choose_way(Worker *worker)
+{
     pthread_barrier_wait(&all_prepared);
-    work_choose_copy(&worker->copier);
+    double cpu_s[WAY_COUNT] = {0};
+    size_t best = 0;
+    for (size_t turn = 0; turn < 4 * WAY_COUNT; turn++) {
+        worker->copy_step = ways[turn % WAY_COUNT];
+        double before_s = clock_s(CLOCK_THREAD_CPUTIME_ID);
+        for (int step = 0; step < 64; step++)
+            copy(worker);
+        cpu_s[turn % WAY_COUNT] += clock_s(CLOCK_THREAD_CPUTIME_ID) - before_s;
+    }
+    for (size_t way = 1; way < WAY_COUNT; way++)
+        if (cpu_s[way] < cpu_s[best])
+            best = way;
+    worker->copy_step = ways[best];
 }
 
 // A paced load spins between its copies, so that its CPUs are as busy at every rate. It makes up
@@ -45,14 +127,14 @@ static void prepare_to_copy(Worker *worker)
 static void step(Worker *worker)
 {
     double now = worker->gauge->seen_s;
-    if (worker->copier.buffer && now - worker->copied_s >= worker->panel->step_s) {
+    if (worker->buffer && now - worker->copied_s >= worker->panel->step_s) {
         worker->copied_s += worker->panel->step_s;
         if (worker->copied_s < now - LONGEST_CATCH_UP_S)
             worker->copied_s = now - LONGEST_CATCH_UP_S;
-        work_copy(&worker->copier);
+        copy(worker);
         worker->gauge->bytes += 2 * WORK_STEP_BYTES;
     } else {
-        work_spin();
+        spin();
     }
 }
 
@@ -79,8 +161,10 @@ static void *run_worker(void *argument)
     CPU_SET(worker->cpu, &own);
     if (sched_setaffinity(0, sizeof own, &own) < 0)
         fail("take its CPU", errno);
-    if (worker->panel->memory)
-        prepare_to_copy(worker);
+    if (worker->panel->memory) {
+        make_buffer(worker);
+        choose_way(worker);
+    }
     for (;;) {
         uint32_t turn = worker->panel->turn;
         if (turn % 2)

@@ -1,5 +1,5 @@
 programs += {'aba-load': {
-  'sources': files('main.c', 'work.c'),
+  'sources': files('main.c'),
   'dependencies': [supervision_dep, threads],
   'install_dir': libexec_dir,
 }}

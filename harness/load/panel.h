@@ -10,6 +10,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// A step of work takes some tens of microseconds, which is the grain of the counters. A step of
+// copying reads this many bytes, and writes as many.
+enum { WORK_STEP_BYTES = 256 * 1024 };
+
 // One thread's counters. Each gauge has its cache line to itself.
 typedef struct {
     _Alignas(128) _Atomic uint32_t turn; // the last one in which it has finished some work

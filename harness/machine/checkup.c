@@ -1,10 +1,8 @@
-#include "machine/machine.h"
+#include "machine/private.h"
 
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "machine/private.h"
 
 enum { WATCH_US = 500000, DEVICES_SHOWN = 8 };
 #define BUSY_CORES 0.15
@@ -78,8 +76,8 @@ static void check_cores(const Machine *machine, json_t *findings)
 
 static void check_heat(Machine *machine, json_t *findings)
 {
-    g_autofree char *throttled = heat_throttled_since(machine->heat);
-    double celsius = machine_temperature(machine), trip_c = heat_trip_c(machine->heat);
+    g_autofree char *throttled = heat_throttled_since(machine);
+    double celsius = machine_temperature(machine), trip_c = heat_trip_c(machine);
     double limit_c = isnan(trip_c) ? USUAL_TRIP_C : trip_c;
     g_autofree char *fix = g_strdup_printf(
         "fit a heat sink or a fan, or wait between blocks with `system: {cool_to: %.0fC}`",
@@ -131,7 +129,7 @@ static void check_virtualisation(const Machine *machine, double stolen_cores, js
 
 void checkup_machine(Machine *machine, json_t *findings)
 {
-    g_free(heat_throttled_since(machine->heat));
+    g_free(heat_throttled_since(machine));
     CpuUsage before = usage_now(0);
     g_usleep(WATCH_US);
     CpuUsage after = usage_now(0);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "machine/machine.h"
 #include "machine/private.h"
 
 static gboolean parse_cpu(char *text, guint64 *cpu)
@@ -50,27 +49,6 @@ char *cpulist_format(const cpu_set_t *cpus)
 // Cores of one design differ by a few percent, as each is binned on its own.
 #define DIFFERENT_DESIGN 1.07
 
-static void read_capacities(const Machine *machine, double *strength)
-{
-    g_autoptr(GPtrArray) folders = sysfs_list(machine->root, "devices/system/cpu", "cpu");
-    for (guint i = 0; i < folders->len; i++) {
-        const char *folder = folders->pdata[i];
-        guint64 cpu = g_ascii_strtoull(strrchr(folder, 'u') + 1, NULL, 10);
-        if (cpu < CPU_SETSIZE)
-            strength[cpu] = sysfs_number(folder, "cpu_capacity");
-    }
-}
-
-static void read_top_frequencies(const Machine *machine, double *strength)
-{
-    for (guint i = 0; i < machine->devices->len; i++) {
-        const Device *device = machine->devices->pdata[i];
-        for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-            if (CPU_ISSET(cpu, &device->cpus))
-                strength[cpu] = device->highest_hz;
-    }
-}
-
 static gboolean split_by(Machine *machine, const double *strength)
 {
     double least = INFINITY, most = 0;
@@ -88,14 +66,24 @@ static gboolean split_by(Machine *machine, const double *strength)
     return TRUE;
 }
 
+// By the capacity that the kernel gives each CPU, or else by its top frequency.
 void cores_classify(Machine *machine)
 {
     double capacity[CPU_SETSIZE] = {0}, top_hz[CPU_SETSIZE] = {0};
-    read_capacities(machine, capacity);
-    if (split_by(machine, capacity))
-        return;
-    read_top_frequencies(machine, top_hz);
-    split_by(machine, top_hz);
+    g_autoptr(GPtrArray) folders = sysfs_list(machine->root, "devices/system/cpu", "cpu");
+    for (guint i = 0; i < folders->len; i++) {
+        guint64 cpu = g_ascii_strtoull(strrchr(folders->pdata[i], 'u') + 1, NULL, 10);
+        if (cpu < CPU_SETSIZE)
+            capacity[cpu] = sysfs_number(folders->pdata[i], "cpu_capacity");
+    }
+    for (guint i = 0; i < machine->devices->len; i++) {
+        const Device *device = machine->devices->pdata[i];
+        for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+            if (CPU_ISSET(cpu, &device->cpus))
+                top_hz[cpu] = device->highest_hz;
+    }
+    if (!split_by(machine, capacity))
+        split_by(machine, top_hz);
 }
 
 // Isolated CPUs are missing from the inherited mask and yet usable, so the kernel is asked for all.

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "machine/machine.h"
 
 typedef struct {
     const char *folder, *prefix;
@@ -115,9 +114,8 @@ static gboolean clock_wanders(const Device *device)
 
 static void read_policy(Device *device)
 {
-    g_autofree char *cpus = sysfs_text(device->folder, "related_cpus");
-    if (!cpus)
-        cpus = sysfs_text(device->folder, "affected_cpus");
+    g_autofree char *cpus =
+        sysfs_text(device->folder, "related_cpus") ?: sysfs_text(device->folder, "affected_cpus");
     // A policy is named after its first CPU.
     if (!cpulist_parse(cpus ? g_strdelimit(cpus, " ", ',') : device->name + strlen(cpufreq.prefix),
                        &device->cpus))
@@ -212,9 +210,8 @@ char *device_describe_steps(const Device *device)
 
 json_t *device_settings(Device *device)
 {
-    json_t *settings = json_object();
-    json_object_set_new(settings, "governor",
-                        json_from_text(attribute_text(&device->governor.file)));
+    json_t *settings =
+        json_pack("{so}", "governor", json_from_text(attribute_text(&device->governor.file)));
     const char *preference = attribute_text(&device->preference.file);
     if (preference)
         json_object_set_new(settings, "energy_performance_preference", json_from_text(preference));
@@ -263,8 +260,8 @@ static gboolean is_parked(Device *device, double clock_hz)
            (power && g_str_has_prefix(power, "suspend"));
 }
 
-// The clock is held to what it has been seen to reach, so one that never followed the pin, as in a
-// tree of plain files, raises no alarm.
+// The clock is compared with the most that it has been seen to reach. So one that never followed
+// the pin, as in a tree of plain files, raises no alarm.
 static char *check_clock(Device *device)
 {
     Hold *hold = &device->hold;
@@ -288,6 +285,5 @@ char *device_check_hold(Device *device)
     if (governor && strcmp(governor, held) != 0)
         return g_strdup_printf("the governor of %s changed from %s to %s", device->name, held,
                                governor);
-    char *change = check_limits(device);
-    return change ? change : check_clock(device);
+    return check_limits(device) ?: check_clock(device);
 }

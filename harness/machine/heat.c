@@ -16,10 +16,6 @@ typedef struct {
     gboolean was_active;
 } Throttle;
 
-struct Heat {
-    GArray *zones, *throttles;
-};
-
 static void zone_clear(void *pointer)
 {
     Zone *zone = pointer;
@@ -36,19 +32,18 @@ static void throttle_clear(void *pointer)
     attribute_clear(&throttle->count);
 }
 
-static void find_zones(Heat *heat, const char *root)
+static void find_zones(Machine *machine)
 {
-    g_autoptr(GPtrArray) folders = sysfs_list(root, "class/thermal", "thermal_zone");
+    g_autoptr(GPtrArray) folders = sysfs_list(machine->root, "class/thermal", "thermal_zone");
     for (guint i = 0; i < folders->len; i++) {
         const char *folder = folders->pdata[i];
         Zone zone = {.name = sysfs_text(folder, "type"), .folder = g_strdup(folder)};
-        for (guint j = 0; zone.name && j < heat->zones->len; j++)
-            if (g_str_equal(zone.name, g_array_index(heat->zones, Zone, j).name))
+        for (guint j = 0; zone.name && j < machine->zones->len; j++)
+            if (g_str_equal(zone.name, g_array_index(machine->zones, Zone, j).name))
                 g_clear_pointer(&zone.name, g_free);
-        if (!zone.name)
-            zone.name = g_path_get_basename(folder);
+        zone.name = zone.name ?: g_path_get_basename(folder);
         attribute_init(&zone.temperature, folder, "temp");
-        g_array_append_val(heat->zones, zone);
+        g_array_append_val(machine->zones, zone);
     }
 }
 
@@ -59,9 +54,9 @@ static gboolean slows_a_clock(const char *type)
                                 G_REGEX_RAW, 0);
 }
 
-static void find_cooling_devices(Heat *heat, const char *root)
+static void find_cooling_devices(Machine *machine)
 {
-    g_autoptr(GPtrArray) folders = sysfs_list(root, "class/thermal", "cooling_device");
+    g_autoptr(GPtrArray) folders = sysfs_list(machine->root, "class/thermal", "cooling_device");
     for (guint i = 0; i < folders->len; i++) {
         g_autofree char *type = sysfs_text(folders->pdata[i], "type");
         if (!type || !slows_a_clock(type))
@@ -72,60 +67,51 @@ static void find_cooling_devices(Heat *heat, const char *root)
         // An ACPI processor's state comes from the firmware, so only a rise is trusted.
         if (g_str_equal(throttle.name, "Processor"))
             throttle.resting_state = fmax(attribute_number(&throttle.state), 0);
-        g_array_append_val(heat->throttles, throttle);
+        g_array_append_val(machine->throttles, throttle);
     }
 }
 
-static void find_counter(Heat *heat, const char *cpu_folder, const char *scope)
+static void find_counter(const Machine *machine, const char *cpu_folder, const char *scope)
 {
     g_autofree char *file = g_strdup_printf("thermal_throttle/%s_throttle_count", scope);
     g_autofree char *cpu = g_path_get_basename(cpu_folder);
     Throttle throttle = {.name = g_strdup_printf("the %s of %s", scope, cpu), .last_count = NAN};
     attribute_init(&throttle.count, cpu_folder, file);
     if (throttle.count.exists)
-        g_array_append_val(heat->throttles, throttle);
+        g_array_append_val(machine->throttles, throttle);
     else
         throttle_clear(&throttle);
 }
 
-static void find_counters(Heat *heat, const char *root)
+static void find_counters(Machine *machine)
 {
-    g_autoptr(GPtrArray) folders = sysfs_list(root, "devices/system/cpu", "cpu");
+    g_autoptr(GPtrArray) folders = sysfs_list(machine->root, "devices/system/cpu", "cpu");
     double last_package = NAN;
     for (guint i = 0; i < folders->len; i++) {
-        find_counter(heat, folders->pdata[i], "core");
+        find_counter(machine, folders->pdata[i], "core");
         double package = sysfs_number(folders->pdata[i], "topology/physical_package_id");
         if (package != last_package)
-            find_counter(heat, folders->pdata[i], "package");
+            find_counter(machine, folders->pdata[i], "package");
         last_package = package;
     }
 }
 
-Heat *heat_open(const char *root)
+void heat_find(Machine *machine)
 {
-    Heat *heat = g_new0(Heat, 1);
-    heat->zones = g_array_new(FALSE, FALSE, sizeof(Zone));
-    heat->throttles = g_array_new(FALSE, FALSE, sizeof(Throttle));
-    g_array_set_clear_func(heat->zones, zone_clear);
-    g_array_set_clear_func(heat->throttles, throttle_clear);
-    find_zones(heat, root);
-    find_cooling_devices(heat, root);
-    find_counters(heat, root);
-    return heat;
+    machine->zones = g_array_new(FALSE, FALSE, sizeof(Zone));
+    machine->throttles = g_array_new(FALSE, FALSE, sizeof(Throttle));
+    g_array_set_clear_func(machine->zones, zone_clear);
+    g_array_set_clear_func(machine->throttles, throttle_clear);
+    find_zones(machine);
+    find_cooling_devices(machine);
+    find_counters(machine);
 }
 
-void heat_free(Heat *heat)
-{
-    g_array_unref(heat->zones);
-    g_array_unref(heat->throttles);
-    g_free(heat);
-}
-
-json_t *heat_temperatures(Heat *heat)
+json_t *heat_temperatures(const Machine *machine)
 {
     json_t *temperatures = json_object();
-    for (guint i = 0; i < heat->zones->len; i++) {
-        Zone *zone = &g_array_index(heat->zones, Zone, i);
+    for (guint i = 0; i < machine->zones->len; i++) {
+        Zone *zone = &g_array_index(machine->zones, Zone, i);
         double celsius = attribute_number(&zone->temperature) / 1000;
         // A sensor that is switched off gives a value that no running chip has.
         if (celsius > -100 && celsius < 200)
@@ -134,21 +120,21 @@ json_t *heat_temperatures(Heat *heat)
     return temperatures;
 }
 
-gboolean heat_is_throttling(Heat *heat)
+gboolean heat_is_throttling(const Machine *machine)
 {
-    for (guint i = 0; i < heat->throttles->len; i++) {
-        Throttle *throttle = &g_array_index(heat->throttles, Throttle, i);
+    for (guint i = 0; i < machine->throttles->len; i++) {
+        Throttle *throttle = &g_array_index(machine->throttles, Throttle, i);
         if (attribute_number(&throttle->state) > throttle->resting_state)
             return TRUE;
     }
     return FALSE;
 }
 
-char *heat_throttled_since(Heat *heat)
+char *heat_throttled_since(const Machine *machine)
 {
     g_autofree char *now = NULL, *earlier = NULL;
-    for (guint i = 0; i < heat->throttles->len; i++) {
-        Throttle *throttle = &g_array_index(heat->throttles, Throttle, i);
+    for (guint i = 0; i < machine->throttles->len; i++) {
+        Throttle *throttle = &g_array_index(machine->throttles, Throttle, i);
         double state = attribute_number(&throttle->state);
         double count = attribute_number(&throttle->count);
         gboolean active = state > throttle->resting_state;
@@ -164,11 +150,11 @@ char *heat_throttled_since(Heat *heat)
     return now ? g_steal_pointer(&now) : g_steal_pointer(&earlier);
 }
 
-double heat_trip_c(const Heat *heat)
+double heat_trip_c(const Machine *machine)
 {
     double lowest = NAN;
-    for (guint i = 0; i < heat->zones->len; i++) {
-        const char *folder = g_array_index(heat->zones, Zone, i).folder;
+    for (guint i = 0; i < machine->zones->len; i++) {
+        const char *folder = g_array_index(machine->zones, Zone, i).folder;
         for (guint trip = 0;; trip++) {
             g_autofree char *type_file = g_strdup_printf("trip_point_%u_type", trip);
             g_autofree char *temperature_file = g_strdup_printf("trip_point_%u_temp", trip);

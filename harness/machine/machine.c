@@ -1,5 +1,5 @@
 #include <math.h>
-#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "machine/private.h"
@@ -13,9 +13,8 @@ static gboolean has_folder(const char *root, const char *name)
 
 char *sysfs_root(const char *sysfs, GError **error)
 {
-    const char *given = sysfs ? sysfs : g_getenv("ABA_SYSFS");
-    if (given && !sysfs && !*given)
-        given = NULL;
+    const char *variable = g_getenv("ABA_SYSFS");
+    const char *given = sysfs ?: (variable && *variable ? variable : NULL);
     if (given && !g_file_test(given, G_FILE_TEST_IS_DIR)) {
         error_input(error, "%s: '%s' is not a folder; give one that is laid out like /sys",
                     sysfs ? "--sysfs" : "ABA_SYSFS", given);
@@ -36,7 +35,7 @@ Machine *machine_open(const char *sysfs, GError **error)
     Machine *machine = g_new0(Machine, 1);
     machine->root = root;
     machine->devices = devices_find(machine->root);
-    machine->heat = heat_open(machine->root);
+    heat_find(machine);
     cores_classify(machine);
     return machine;
 }
@@ -46,7 +45,8 @@ void machine_free(Machine *machine)
     if (!machine)
         return;
     g_ptr_array_unref(machine->devices);
-    heat_free(machine->heat);
+    g_array_unref(machine->zones);
+    g_array_unref(machine->throttles);
     g_free(machine->pending);
     g_free(machine->root);
     g_free(machine);
@@ -54,7 +54,7 @@ void machine_free(Machine *machine)
 
 double machine_temperature(const Machine *machine)
 {
-    g_autoptr(json_t) temperatures = heat_temperatures(machine->heat);
+    g_autoptr(json_t) temperatures = heat_temperatures(machine);
     double hottest = NAN;
     const char *zone;
     json_t *celsius;
@@ -66,14 +66,6 @@ double machine_temperature(const Machine *machine)
 // Boost and idle states. aba leaves them alone, but two runs that differ in them do not compare.
 
 #define CPUS "devices/system/cpu"
-
-// The switch for all CPUs overrules a policy's own. intel_pstate has one that works the other way.
-static double read_boost(const Machine *machine, const Device *policy)
-{
-    double all = fmin(sysfs_number(machine->root, CPUS "/cpufreq/boost"),
-                      1 - sysfs_number(machine->root, CPUS "/intel_pstate/no_turbo"));
-    return fmin(all, sysfs_number(policy->folder, "boost"));
-}
 
 // A state counts as enabled if any of the policy's CPUs may enter it.
 static void add_idle_states(const Machine *machine, int cpu, json_t *states)
@@ -91,7 +83,10 @@ static void add_idle_states(const Machine *machine, int cpu, json_t *states)
 // Adds `boost` and `idle_states` to a cpufreq policy's settings, where the kernel has them.
 static void power_describe(const Machine *machine, const Device *policy, json_t *settings)
 {
-    double boost = read_boost(machine, policy);
+    // The switch for all CPUs overrules a policy's own. intel_pstate's works the other way round.
+    double all = fmin(sysfs_number(machine->root, CPUS "/cpufreq/boost"),
+                      1 - sysfs_number(machine->root, CPUS "/intel_pstate/no_turbo"));
+    double boost = fmin(all, sysfs_number(policy->folder, "boost"));
     if (!isnan(boost))
         json_object_set_new(settings, "boost", json_boolean(boost > 0));
     g_autoptr(json_t) states = json_object();
@@ -126,20 +121,16 @@ CpuUsage usage_now(double own_cpu_s)
 {
     enum { USER, NICE, SYSTEM, IDLE, WAIT, INTERRUPT, SOFT_INTERRUPT, STOLEN, FIELDS };
     CpuUsage usage = {now_s(), NAN, NAN, own_cpu_s};
-    FILE *file = fopen("/proc/stat", "re");
-    if (!file)
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/proc/stat", &text, NULL, NULL) || !g_str_has_prefix(text, "cpu "))
         return usage;
-    char line[256];
-    if (fgets(line, sizeof line, file) && g_str_has_prefix(line, "cpu ")) {
-        double seconds[FIELDS];
-        char *cursor = line + strlen("cpu ");
-        for (guint i = 0; i < FIELDS; i++)
-            seconds[i] = g_ascii_strtod(cursor, &cursor) / (double)sysconf(_SC_CLK_TCK);
-        // Interrupts are left out: most are the trials' own.
-        usage.busy_s = seconds[USER] + seconds[NICE] + seconds[SYSTEM];
-        usage.stolen_s = seconds[STOLEN];
-    }
-    fclose(file);
+    double seconds[FIELDS];
+    char *cursor = text + strlen("cpu ");
+    for (guint i = 0; i < FIELDS; i++)
+        seconds[i] = g_ascii_strtod(cursor, &cursor) / (double)sysconf(_SC_CLK_TCK);
+    // Interrupts are left out: most are the trials' own.
+    usage.busy_s = seconds[USER] + seconds[NICE] + seconds[SYSTEM];
+    usage.stolen_s = seconds[STOLEN];
     return usage;
 }
 
@@ -156,7 +147,7 @@ void machine_watch(Machine *machine)
     if (!machine->watching)
         machine->usage = usage_now(0);
     machine->watching = TRUE;
-    keep_first(&machine->pending, heat_throttled_since(machine->heat));
+    keep_first(&machine->pending, heat_throttled_since(machine));
     for (guint i = 0; i < machine->devices->len; i++)
         keep_first(&machine->pending, device_check_hold(machine->devices->pdata[i]));
 }
@@ -180,16 +171,6 @@ static json_t *in_cores(double cpu_s, double span_s)
     return json_from_number(round(100 * fmax(cpu_s, 0) / span_s) / 100);
 }
 
-static void add_usage(Machine *machine, double own_cpu_s, json_t *reading)
-{
-    CpuUsage before = machine->usage, after = usage_now(own_cpu_s);
-    double span_s = after.at_s - before.at_s;
-    double foreign_s = after.busy_s - before.busy_s - (after.own_s - before.own_s);
-    json_object_set_new(reading, "foreign_cpu", in_cores(foreign_s, span_s));
-    json_object_set_new(reading, "stolen_cpu", in_cores(after.stolen_s - before.stolen_s, span_s));
-    machine->usage = after;
-}
-
 json_t *machine_read(Machine *machine, double own_cpu_s, char **disturbance)
 {
     machine_watch(machine);
@@ -199,11 +180,13 @@ json_t *machine_read(Machine *machine, double own_cpu_s, char **disturbance)
         return NULL;
     machine->recorded = TRUE;
     machine->was_disturbed = machine->needs_repair = found != NULL;
-    json_t *reading = json_pack("{so so sb}", "clocks_hz", read_clocks(machine), "temperatures_c",
-                                heat_temperatures(machine->heat), "throttled",
-                                found && g_str_has_prefix(found, HEAT_THROTTLED));
-    add_usage(machine, own_cpu_s, reading);
-    if (found)
-        json_object_set_new(reading, "disturbance", json_from_text(found));
-    return reading;
+    CpuUsage before = machine->usage, after = machine->usage = usage_now(own_cpu_s);
+    double span_s = after.at_s - before.at_s;
+    double foreign_s = after.busy_s - before.busy_s - (after.own_s - before.own_s);
+    return json_pack("{so so sb so so so*}", "clocks_hz", read_clocks(machine), "temperatures_c",
+                     heat_temperatures(machine), "throttled",
+                     found && g_str_has_prefix(found, HEAT_THROTTLED), "foreign_cpu",
+                     in_cores(foreign_s, span_s), "stolen_cpu",
+                     in_cores(after.stolen_s - before.stolen_s, span_s), "disturbance",
+                     found ? json_from_text(found) : NULL);
 }

@@ -6,20 +6,7 @@
 #include "base/text.h"
 #include "machine/private.h"
 
-// What the pins ask of one device.
-typedef struct {
-    const char *governor; // NULL to leave it as found
-    double frequency_hz;  // one of the device's own steps; NaN to leave its limits as found
-} PinRequest;
-
 static const char *const groups[] = {"cpu", "big", "little", "npu", "gpu", "memory", NULL};
-
-static gboolean overlaps(const cpu_set_t *first, const cpu_set_t *second)
-{
-    cpu_set_t both;
-    CPU_AND(&both, first, second);
-    return CPU_COUNT(&both) > 0;
-}
 
 static gboolean is_named(const Machine *machine, const Device *device, const char *name)
 {
@@ -28,8 +15,9 @@ static gboolean is_named(const Machine *machine, const Device *device, const cha
         return TRUE;
     if (device->kind != DEVICE_CPU)
         return FALSE;
-    gboolean little = overlaps(&device->cpus, &machine->little);
-    return g_str_equal(name, little ? "little" : "big");
+    cpu_set_t little;
+    CPU_AND(&little, &device->cpus, &machine->little);
+    return g_str_equal(name, CPU_COUNT(&little) ? "little" : "big");
 }
 
 gboolean pin_sets_governor(const Pin *pin)
@@ -45,9 +33,10 @@ static gboolean pin_finds_device(const Machine *machine, const Pin *pin)
     return FALSE;
 }
 
-static PinRequest pin_request_for(const Machine *machine, const Device *device, const GArray *pins)
+// What the pins ask of one device: a governor or NULL, and one of its own steps or NaN.
+static Pin pin_for(const Machine *machine, const Device *device, const GArray *pins)
 {
-    PinRequest request = {NULL, NAN};
+    Pin request = {.frequency_hz = NAN};
     for (guint i = 0; i < pins->len; i++) {
         const Pin *pin = &g_array_index(pins, Pin, i);
         if (!is_named(machine, device, pin->device))
@@ -121,12 +110,6 @@ gboolean machine_check_pins(const Machine *machine, const GArray *pins, GError *
 
 enum { SETTLE_US = 500000, SETTLE_STEP_US = 500, NAMES_SHOWN = 8 };
 
-typedef struct {
-    Machine *machine;
-    SettingWriter write;
-    void *context;
-} Pinner;
-
 // Without the file's name, devices that were refused for one reason can share a line.
 static char *reason_alone(const GError *error, const char *path)
 {
@@ -138,13 +121,13 @@ static char *reason_alone(const GError *error, const char *path)
 }
 
 // Returns why not, borrowed from the setting, or NULL. A refused value is not tried again.
-static const char *setting_write(const Pinner *pinner, Setting *setting, const char *value)
+static const char *setting_write(const Machine *machine, Setting *setting, const char *value)
 {
     if (g_strcmp0(setting->refused, value) == 0)
         return setting->refusal;
     g_autofree char *before = g_strdup(attribute_text(&setting->file));
     g_autoptr(GError) error = NULL;
-    if (!pinner->write(pinner->context, setting->file.path, value, &error)) {
+    if (!machine->write(machine->context, setting->file.path, value, &error)) {
         g_free(setting->refused);
         g_free(setting->refusal);
         setting->refused = g_strdup(value);
@@ -155,34 +138,24 @@ static const char *setting_write(const Pinner *pinner, Setting *setting, const c
     return NULL;
 }
 
-static void setting_release(const Pinner *pinner, Setting *setting)
+static void setting_release(const Machine *machine, Setting *setting)
 {
-    if (setting->found && !setting_write(pinner, setting, setting->found))
+    if (setting->found && !setting_write(machine, setting, setting->found))
         g_clear_pointer(&setting->found, g_free);
 }
 
-// Leaving `userspace` forgets its frequency. Writing that first puts it in the journal.
-static void keep_user_speed(const Pinner *pinner, Device *device)
+// Writes a setting's own value, which puts it in the journal, to be restored after the governor.
+static void setting_keep(const Machine *machine, Setting *setting)
 {
-    if (!(attribute_number(&device->speed.file) > 0))
-        return;
-    g_autofree char *speed = g_strdup(device->speed.file.text);
-    setting_write(pinner, &device->speed, speed);
-}
-
-// On amd-pstate, `performance` overwrites the energy preference, and leaving it does not bring the
-// old one back. Writing that first puts it in the journal, to be restored after the governor.
-static void keep_preference(const Pinner *pinner, Device *device)
-{
-    g_autofree char *preference = g_strdup(attribute_text(&device->preference.file));
-    if (preference && !device->preference.found)
-        setting_write(pinner, &device->preference, preference);
+    g_autofree char *value = g_strdup(attribute_text(&setting->file));
+    if (value && !setting->found)
+        setting_write(machine, setting, value);
 }
 
 // The kernel frees a governor's tunables when its last device leaves it, and makes them anew with
 // their defaults. They are in a folder of its name, in the device's own or in the one above.
 // Writing them first puts them in the journal, to be restored after the governor.
-static void keep_tunables(const Pinner *pinner, Device *device, const char *governor)
+static void keep_tunables(const Machine *machine, Device *device, const char *governor)
 {
     device->tunables = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *above = g_path_get_dirname(device->folder);
@@ -190,7 +163,7 @@ static void keep_tunables(const Pinner *pinner, Device *device, const char *gove
         g_autoptr(GPtrArray) paths = sysfs_list(*place, governor, NULL);
         for (guint i = 0; i < paths->len; i++) {
             g_autofree char *value = sysfs_text(paths->pdata[i], NULL);
-            if (!value || !pinner->write(pinner->context, paths->pdata[i], value, NULL))
+            if (!value || !machine->write(machine->context, paths->pdata[i], value, NULL))
                 continue;
             g_ptr_array_add(device->tunables, g_strdup(paths->pdata[i]));
             g_ptr_array_add(device->tunables, g_steal_pointer(&value));
@@ -200,18 +173,18 @@ static void keep_tunables(const Pinner *pinner, Device *device, const char *gove
 
 // For an arm that goes back to the first governor. One tunable may bound another, so there are two
 // passes. Under any other governor the files are not there.
-static void renew_tunables(const Pinner *pinner, const Device *device)
+static void renew_tunables(const Machine *machine, const Device *device)
 {
     for (guint i = 0; device->tunables && i < 2 * device->tunables->len; i += 2) {
         char **pair = (char **)device->tunables->pdata + i % device->tunables->len;
         g_autofree char *present = sysfs_text(pair[0], NULL);
         if (present && !g_str_equal(present, pair[1]))
-            pinner->write(pinner->context, pair[0], pair[1], NULL);
+            machine->write(machine->context, pair[0], pair[1], NULL);
     }
 }
 
 // Returns the shortfall, or NULL.
-static char *set_governor(const Pinner *pinner, Device *device, const char *governor)
+static char *set_governor(const Machine *machine, Device *device, const char *governor)
 {
     const char *present = attribute_text(&device->governor.file);
     if (g_strcmp0(present, governor) == 0)
@@ -222,12 +195,15 @@ static char *set_governor(const Pinner *pinner, Device *device, const char *gove
         return near ? g_strdup_printf("no governor '%s' (did you mean '%s'?)", governor, near)
                     : g_strdup_printf("no governor '%s'", governor);
     }
-    if (g_strcmp0(present, "userspace") == 0 && !device->governor.found)
-        keep_user_speed(pinner, device);
-    else if (present && !device->tunables && !device->governor.found)
-        keep_tunables(pinner, device, present);
-    keep_preference(pinner, device);
-    const char *refusal = setting_write(pinner, &device->governor, governor);
+    // Leaving `userspace` forgets its frequency.
+    gboolean is_manual = g_strcmp0(present, "userspace") == 0;
+    if (is_manual && !device->governor.found && attribute_number(&device->speed.file) > 0)
+        setting_keep(machine, &device->speed);
+    if (!is_manual && present && !device->tunables && !device->governor.found)
+        keep_tunables(machine, device, present);
+    // On amd-pstate, `performance` overwrites the energy preference for good.
+    setting_keep(machine, &device->preference);
+    const char *refusal = setting_write(machine, &device->governor, governor);
     if (refusal)
         return g_strdup(refusal);
     if (g_strcmp0(attribute_text(&device->governor.file), governor) != 0)
@@ -235,19 +211,19 @@ static char *set_governor(const Pinner *pinner, Device *device, const char *gove
     return NULL;
 }
 
-static char *pin_governor(const Pinner *pinner, Device *device, const char *governor)
+static char *pin_governor(const Machine *machine, Device *device, const char *governor)
 {
-    char *shortfall = governor ? set_governor(pinner, device, governor) : NULL;
+    char *shortfall = governor ? set_governor(machine, device, governor) : NULL;
     const char *held = shortfall ? NULL : governor;
     if (!held) {
-        setting_release(pinner, &device->governor);
-        setting_release(pinner, &device->speed);
+        setting_release(machine, &device->governor);
+        setting_release(machine, &device->speed);
     }
     if (!held || g_strcmp0(held, device->governor.found) == 0)
-        renew_tunables(pinner, device);
+        renew_tunables(machine, device);
     // Or an arm with another governor would inherit the preference of the arm before it.
     if (g_strcmp0(held, "performance") != 0)
-        setting_release(pinner, &device->preference);
+        setting_release(machine, &device->preference);
     if (g_strcmp0(device->hold.governor, held) != 0) {
         g_free(device->hold.governor);
         device->hold.governor = g_strdup(held);
@@ -268,29 +244,29 @@ static gboolean settles_at(Device *device, Attribute *file, double hz)
     return TRUE;
 }
 
-static const char *set_limit(const Pinner *pinner, Device *device, Setting *limit, double hz)
+static const char *set_limit(const Machine *machine, Device *device, Setting *limit, double hz)
 {
     if (!limit->file.exists)
         return "it has no frequency limits";
     if (frequency_matches(device_hz(device, &limit->file), hz))
         return NULL;
     g_autofree char *value = g_strdup_printf("%.0f", hz / device->unit_hz);
-    const char *refusal = setting_write(pinner, limit, value);
+    const char *refusal = setting_write(machine, limit, value);
     if (refusal)
         return refusal;
     return settles_at(device, &limit->file, hz) ? NULL : "the limit did not stay";
 }
 
 // Old kernels refuse a lower limit above the upper one, so the limit that is in the way goes first.
-static const char *set_limits(const Pinner *pinner, Device *device, double floor_hz,
+static const char *set_limits(const Machine *machine, Device *device, double floor_hz,
                               double ceiling_hz)
 {
     const char *refusal = NULL;
     if (ceiling_hz > device_hz(device, &device->ceiling.file))
-        refusal = set_limit(pinner, device, &device->ceiling, ceiling_hz);
+        refusal = set_limit(machine, device, &device->ceiling, ceiling_hz);
     if (!refusal)
-        refusal = set_limit(pinner, device, &device->floor, floor_hz);
-    return refusal ? refusal : set_limit(pinner, device, &device->ceiling, ceiling_hz);
+        refusal = set_limit(machine, device, &device->floor, floor_hz);
+    return refusal ? refusal : set_limit(machine, device, &device->ceiling, ceiling_hz);
 }
 
 static double found_hz(Device *device, Setting *limit)
@@ -299,12 +275,12 @@ static double found_hz(Device *device, Setting *limit)
                         : device_hz(device, &limit->file);
 }
 
-static void release_limits(const Pinner *pinner, Device *device)
+static void release_limits(const Machine *machine, Device *device)
 {
     if (!device->floor.found && !device->ceiling.found)
         return;
     double floor_hz = found_hz(device, &device->floor);
-    if (set_limits(pinner, device, floor_hz, found_hz(device, &device->ceiling)))
+    if (set_limits(machine, device, floor_hz, found_hz(device, &device->ceiling)))
         return;
     g_clear_pointer(&device->floor.found, g_free);
     g_clear_pointer(&device->ceiling.found, g_free);
@@ -317,25 +293,25 @@ static gboolean clock_follows(Device *device, double hz)
            settles_at(device, &device->clock, hz);
 }
 
-static gboolean pin_frequency(const Pinner *pinner, Device *device, double hz, GError **error)
+static gboolean pin_frequency(const Machine *machine, Device *device, double hz, GError **error)
 {
     Hold *hold = &device->hold;
     if (hold->fixed_hz != hz && !(isnan(hold->fixed_hz) && isnan(hz)))
         hold->reached_hz = NAN;
     hold->fixed_hz = hz;
     if (isnan(hz)) {
-        release_limits(pinner, device);
+        release_limits(machine, device);
         return TRUE;
     }
     // Heat is no error: the gate sets the block aside, and the next call tries again. The upper
     // limit of a throttled device reads as the thermal cap, which must not be journalled as the
     // user's.
-    if (!device->ceiling.found && heat_is_throttling(pinner->machine->heat))
+    if (!device->ceiling.found && heat_is_throttling(machine))
         return TRUE;
-    const char *refusal = set_limits(pinner, device, hz, hz);
+    const char *refusal = set_limits(machine, device, hz, hz);
     if (!refusal && !clock_follows(device, hz))
         refusal = "the clock did not follow its limits";
-    if (!refusal || heat_is_throttling(pinner->machine->heat))
+    if (!refusal || heat_is_throttling(machine))
         return TRUE;
     return error_run(error, "cannot fix %s at %.0f MHz: %s", device->name, hz / 1e6, refusal);
 }
@@ -389,19 +365,20 @@ gboolean machine_pin(Machine *machine, const GArray *pins, SettingWriter write, 
 {
     if (!machine_check_pins(machine, pins, error))
         return FALSE;
-    // Pinning again would wipe out the traces of what happened to the trials before.
+    // Look first, since pinning again would hide a change that disturbed the last trials.
     machine_watch(machine);
-    // Straight after a disturbed reading there are no such trials, and the traces are old news.
+    // Straight after a disturbed reading no trial has run, and that disturbance is reported.
     if (machine->needs_repair)
         g_clear_pointer(&machine->pending, g_free);
     machine->needs_repair = FALSE;
-    Pinner pinner = {machine, write, context};
+    machine->write = write;
+    machine->context = context;
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < machine->devices->len; i++) {
         Device *device = machine->devices->pdata[i];
-        PinRequest request = pin_request_for(machine, device, pins);
-        g_ptr_array_add(reasons, pin_governor(&pinner, device, request.governor));
-        if (!pin_frequency(&pinner, device, request.frequency_hz, error))
+        Pin request = pin_for(machine, device, pins);
+        g_ptr_array_add(reasons, pin_governor(machine, device, request.governor));
+        if (!pin_frequency(machine, device, request.frequency_hz, error))
             return FALSE;
         hold_ceiling(device);
     }

@@ -1,10 +1,6 @@
 // What the files of this folder share.
 #pragma once
 
-#include <glib.h>
-#include <sched.h>
-
-#include "base/json.h"
 #include "machine/machine.h"
 
 // One small file of sysfs that is read again and again.
@@ -42,21 +38,18 @@ GPtrArray *sysfs_list(const char *root, const char *folder, const char *prefix);
 // How every description of throttling starts.
 #define HEAT_THROTTLED "throttled: "
 
-typedef struct Heat Heat;
-
-Heat *heat_open(const char *root);
-void heat_free(Heat *heat);
+void heat_find(Machine *machine);
 
 // {zone: degrees Celsius}. Some sensors take milliseconds to read.
-json_t *heat_temperatures(Heat *heat);
+json_t *heat_temperatures(const Machine *machine);
 
-gboolean heat_is_throttling(Heat *heat); // at this moment
+gboolean heat_is_throttling(const Machine *machine); // at this moment
 
 // What is throttling a clock now, or else what has since the last call; or NULL.
-char *heat_throttled_since(Heat *heat);
+char *heat_throttled_since(const Machine *machine);
 
 // The lowest temperature at which the kernel starts to throttle, or NaN.
-double heat_trip_c(const Heat *heat);
+double heat_trip_c(const Machine *machine);
 
 // A device with a clock of its own: a cpufreq policy or a devfreq device.
 
@@ -123,8 +116,10 @@ typedef struct {
 
 struct Machine {
     char *root;
-    GPtrArray *devices; // Device *
-    Heat *heat;
+    GPtrArray *devices;        // Device *
+    GArray *zones, *throttles; // see heat.c
+    SettingWriter write;       // of the last machine_pin, with its context
+    void *context;
     cpu_set_t big, little; // both empty when all CPUs are alike
     gboolean watching;     // throttle counts have their starting values
     char *pending;         // a disturbance that the next reading must report

@@ -1,5 +1,5 @@
 // Waiting for a line of output, and for a server to be ready.
-#include "meters/parts.h"
+#include "meters/meters.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -85,7 +85,7 @@ static gboolean await_ready(Supervisor *supervisor, const char *what, const Laun
     double began_s = now_s();
     off_t offset = 0;
     for (gboolean told = FALSE; interrupt_sleep(RETRY_S, error);) {
-        // A command may be waiting for a server that the hook had something else start.
+        // With a `ready` command the hook may end early, having had a daemon start the server.
         gboolean ended = keeper_death(keeper) || (ready->line && keeper_has_ended(keeper));
         gboolean is_ready = ready->line && has_printed(launch->copy, &offset, unread, ready->line);
         if (ready->argv && !try_command(supervisor, *launch, ready->argv, &is_ready, error))

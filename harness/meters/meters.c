@@ -1,13 +1,13 @@
 // Starts and stops a trial's clock and probes, at its ends or at lines of its output.
-#include "meters/parts.h"
+#include "meters/meters.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "supervisor/basics.h"
 
-// The trial's stdout is a terminal, so most programs write each line at once. One that still holds
-// its output back shows it in every trial, while a busy machine makes only some look that way.
+// The trial's stdout is a terminal, so most programs write each line at once. One that buffers even
+// there is suspected in every trial, and a busy machine raises that suspicion only in some.
 enum { SUSPECT_TRIALS = 3, CLEARED = -1, BUFFER_BYTES = 2048 };
 static const double SHORTEST_PART_S = 200e-6, EXIT_S = 0.02;
 #define FLUSH "have the program flush each line, and use no pipe after it"
@@ -115,7 +115,7 @@ static char *take_part(Meters *self, const Finished *finished, Measurement *meas
     if (*suspicions >= SUSPECT_TRIALS)
         return g_strdup_printf("its line came %s, so its output may be buffered; " FLUSH,
                                at_exit ? "only as it ended" : "amid thousands of bytes");
-    // CPU time that includes what came before the part would be given as the cause of its change.
+    // The CPU time includes what came before the part, so it cannot explain a change in the part.
     if (self->spec->from)
         measured->usage.ru_utime.tv_sec = measured->usage.ru_stime.tv_sec = -1;
     // To a profile, the part is one call of a timed loop.

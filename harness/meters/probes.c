@@ -1,4 +1,4 @@
-#include "meters/parts.h"
+#include "meters/meters.h"
 
 #include <glob.h>
 #include <math.h>

@@ -10,7 +10,6 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "load/panel.h"
-#include "load/work.h"
 #include "process/keeper.h"
 #include "supervisor/basics.h"
 #include "supervisor/family.h"

@@ -148,8 +148,7 @@ int main(int argc, char **argv)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    // The kernel would drop the samples beyond its limit, which it lowers by itself on some
-    // machines.
+    // The kernel would drop the samples beyond its limit, which it may lower by itself.
     g_autofree char *limit = NULL;
     g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL);
     guint64 least_ns = 2000000000 / MAX(g_ascii_strtoull(limit ?: "100000", NULL, 10), 1);

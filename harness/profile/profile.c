@@ -18,21 +18,15 @@
 #include "supervisor/basics.h"
 #include "verdict/judge.h"
 
-enum {
-    MOST_PROFILES = 8,
-    USUAL_PAIRS = 16,
-    FEWEST_PAIRS = 6,
-    MOST_PAIRS = 500,
-    ORDER_KEY = 0x70726f66
-};
+enum { MOST_PROFILES = 8, ORDER_KEY = 0x70726f66 };
+enum { USUAL_PAIRS = 16, FEWEST_PAIRS = 6, MOST_PAIRS = 500 };
 // Longer trials are sampled less often. The period is not round, so as to keep step with no timer.
 enum { SHORTEST_PERIOD_NS = 97000, SAMPLES_PER_TRIAL = 5000 };
 // A comparison gets the first of these times, less if its change is larger than 5%, and up to the
 // second to reach the usual number of pairs.
 static const double USUAL_S = 10, LONGEST_S = 120;
 
-// These make the runtimes write perf maps, and keep the frame pointers that lead through their
-// code.
+// These make the runtimes write perf maps, and keep the frame pointers in their code.
 static const char *const runtime_options[][2] = {
     {"NODE_OPTIONS", "--perf-basic-prof --interpreted-frames-native-stack"},
     {"JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions "
@@ -85,7 +79,7 @@ static gboolean sampler_start(Sampler *sampler, Supervisor *supervisor, double p
     g_autofree char *pid = g_strdup_printf("%d", supervisor->pid),
                     *period = g_strdup_printf("%.0f", period_ns);
     g_autoptr(GError) failure = NULL;
-    int ends[2], cause = 0;
+    int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_run(error, "cannot start aba's sampler: %s", g_strerror(errno));
     sampler->channel = fdopen(ends[0], "r");
@@ -98,14 +92,12 @@ static gboolean sampler_start(Sampler *sampler, Supervisor *supervisor, double p
         return error_run(error, "cannot start aba's sampler: %s",
                          failure ? failure->message : "it ended at once");
     char *rest = greeting;
-    cause = (int)g_ascii_strtoll(rest, &rest, 10);
+    int cause = (int)g_ascii_strtoll(rest, &rest, 10);
     sampler->sees_kernel = g_ascii_strtoll(rest, &rest, 10) != 0;
     sampler->period_s = g_ascii_strtod(rest, NULL) / 1e9;
     if (cause == EACCES || cause == EPERM)
-        return error_run(error, "cannot profile: the kernel does not permit sampling.\n  Run aba "
-                                "under sudo, or allow it "
-                                "with: sudo sysctl kernel.perf_event_paranoid=1\n  A container "
-                                "needs --cap-add PERFMON as well.");
+        return error_run(
+            error, "cannot profile: the kernel does not permit sampling.\n" PERF_PERMISSION_ADVICE);
     if (cause == ENOMEM)
         return error_run(error, "cannot profile: too little memory may be locked; raise ulimit -l, "
                                 "or run aba under sudo");
@@ -172,8 +164,7 @@ static gboolean on_starting(G_GNUC_UNUSED RowSink *sink, G_GNUC_UNUSED const Tri
     return interrupt_check(error);
 }
 
-// A benchmark runs for a set time however slow it is, so its samples divide up the time of one
-// call.
+// A benchmark runs for a set time however slow it is, so its samples share the time of one call.
 static void take_call_time(Profiler *self, const Row *row)
 {
     const Design *design = self->run->study->design;

@@ -50,9 +50,8 @@ const char *object_name(const Object *object);
 // `offset` is into the file; for a runtime's code it is the address.
 const Place *object_place(Object *object, guint64 offset);
 
-// Adds each symbol's digest to the guint64 that `sums` has for its interned name, if any. Where
-// both arms have `shared` this very file, it saves the work and adds 1 for each symbol that was
-// sampled.
+// Adds each symbol's digest to the guint64 that `sums` has for its interned name, if any. A file
+// that both arms `shared` cannot differ, so each of its sampled symbols just adds 1.
 void object_add_digests(Object *object, GHashTable *sums, gboolean shared);
 
 // digest.c

@@ -174,9 +174,7 @@ static void add_sample(const SampledProcess *process, const Received *record)
     const SampleRecord *sample = (const SampleRecord *)record->body;
     GPtrArray *frames = process->tree->frames;
     guint before = frames->len;
-    gboolean in_kernel =
-        (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-    if (in_kernel)
+    if ((record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
         g_ptr_array_add(frames, &kernel);
     if (sample->abi != PERF_SAMPLE_REGS_ABI_NONE)
         unwind(process, sample, frames);

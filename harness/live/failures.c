@@ -1,0 +1,128 @@
+// The ways in which a trial fails although its own process exits well.
+#include "live/parts.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "live/program.h"
+
+enum { NOT_FOUND = 127, KILLED_BY = 128, LONGEST_QUOTE = 200 };
+#define ACCEPT_LEFTOVERS "if that is meant, give --allow-leftovers"
+
+// The shell reaps a job that dies before the hook returns, and then only the trace knows of it.
+static char *find_death(Keeper *keeper)
+{
+    const Trace *trace = keeper->trace;
+    trace_stop(keeper->trace);
+    int status = keeper_death(keeper);
+    for (guint i = 0; trace && i < trace->ends->len; i++) {
+        const TracedEnd *end = &g_array_index(trace->ends, TracedEnd, i);
+        if (end->background && !end->expected && end->wait_status != SIGTERM)
+            status = end->wait_status;
+    }
+    const char *taken = trace ? trace->address_taken : NULL;
+    if (taken && !g_hash_table_contains(trace->addresses, taken))
+        return g_strdup_printf("found %s in use, so give each level an address of its own", taken);
+    g_autofree char *end = program_status(&(Finished){.wait_status = status});
+    return end ? g_strdup_printf("has died (%s); " ACCEPT_LEFTOVERS, end) : NULL;
+}
+
+// A server may take over another's address without an error, by removing its socket first.
+static char *find_shared_address(const Live *live, const Keeper *own, GPtrArray *keepers)
+{
+    g_autoptr(GList) addresses = own->trace ? g_hash_table_get_keys(own->trace->addresses) : NULL;
+    const GPtrArray *all = live->control.supervisor->keepers;
+    for (guint i = 0; addresses && i < all->len; i++) {
+        Keeper *other = all->pdata[i];
+        if (!other->trace || other->trace->running || g_ptr_array_find(keepers, other, NULL))
+            continue;
+        for (const GList *each = addresses; each; each = each->next)
+            if (g_hash_table_contains(other->trace->addresses, each->data))
+                return g_strdup_printf("listens on %s as another level's does, so give each an "
+                                       "address of its own",
+                                       (char *)each->data);
+    }
+    return NULL;
+}
+
+char *failure_outside(const Live *live, const Finished *finished, GPtrArray *keepers)
+{
+    if (*finished->leftover)
+        return g_strdup_printf("left '%s' running when its command ended, and that work would go "
+                               "untimed; wait for it, or " ACCEPT_LEFTOVERS,
+                               finished->leftover);
+    for (guint i = 0; i < keepers->len && !live->control.spec->allows_leftovers; i++) {
+        Keeper *keeper = keepers->pdata[i];
+        g_autofree char *fault =
+            keeper ? find_death(keeper) ?: find_shared_address(live, keeper, keepers) : NULL;
+        if (!fault)
+            continue;
+        const char *err = g_strchomp(keeper->err->str), *newline = strrchr(err, '\n');
+        return g_strdup_printf("needs a server that its setup started, which %s%s%.*s", fault,
+                               *err ? ". Its stderr ends: " : "", LONGEST_QUOTE,
+                               newline ? newline + 1 : err);
+    }
+    return NULL;
+}
+
+static gboolean is_crash(int wait_status)
+{
+    int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGABRT || number == SIGSYS || number == SIGTRAP;
+}
+
+// The exit status as a shell would give it, which is what --ignore-failure takes.
+static int code_of(const TracedEnd *end)
+{
+    int status = end->wait_status;
+    return WIFSIGNALED(status) ? KILLED_BY + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static gboolean is_excused(const Spec *spec, const TracedEnd *end)
+{
+    return spec->ignored_exits[code_of(end)] || (end->expected && !is_crash(end->wait_status));
+}
+
+// Many programs exit with 1 as an answer, as grep does. So only a crash counts, a command that was
+// not found, and a part of a pipeline that complained.
+char *failure_inside(const Spec *spec, const GArray *ends, const GString *err)
+{
+    // dash starts no process for a simple command that it cannot find, and only says so.
+    gboolean lacks_command =
+        g_regex_match_simple("^[^\\s:]+: (line )?\\d+: .+: (command )?not found$", err->str,
+                             G_REGEX_RAW | G_REGEX_MULTILINE, 0) &&
+        !spec->ignored_exits[NOT_FOUND];
+    for (guint i = 0; i < ends->len && !lacks_command; i++) {
+        const TracedEnd *end = &g_array_index(ends, TracedEnd, i);
+        if (is_excused(spec, end))
+            continue;
+        lacks_command = code_of(end) == NOT_FOUND;
+        gboolean failed = end->complained && WIFEXITED(end->wait_status);
+        if (!lacks_command && (failed || is_crash(end->wait_status)))
+            return g_strdup_printf("'%s' %s inside it; if that is meant, give --ignore-failure=%d",
+                                   end->name, failed ? "failed" : "crashed", code_of(end));
+    }
+    return lacks_command ? g_strdup("a command inside it was not found; if that is meant, give "
+                                    "--ignore-failure=127")
+                         : NULL;
+}
+
+// One command at two revisions should end alike. A part that fails in one alone skips its work.
+char *failure_beside(const Spec *spec, const Sighting *arm, const Sighting *baseline)
+{
+    for (guint i = 0; i < arm->ends->len; i++) {
+        const TracedEnd *end = &g_array_index(arm->ends, TracedEnd, i);
+        gboolean known = is_excused(spec, end) || !WIFEXITED(end->wait_status);
+        for (guint j = 0; j < baseline->ends->len; j++) {
+            const TracedEnd *other = &g_array_index(baseline->ends, TracedEnd, j);
+            known |= other->wait_status == end->wait_status && g_str_equal(other->name, end->name);
+        }
+        if (!known)
+            return g_strdup_printf("has '%s' exit with %d, which its baseline does not; if that "
+                                   "is meant, give --ignore-failure=%d",
+                                   end->name, code_of(end), code_of(end));
+    }
+    return NULL;
+}
