@@ -116,6 +116,14 @@ static gboolean read_unit(const char *rest, InputCell *cell)
 
 InputCell cell_read(const char *text, char decimal)
 {
+    // Nearly every cell of a large file is digits, perhaps with a point.
+    gsize digits = strspn(text, G_CSET_DIGITS);
+    gsize decimals = text[digits] == '.' ? strspn(text + digits + 1, G_CSET_DIGITS) : 0;
+    gboolean doubtful = decimals == 3 && digits <= 3 && *text != '0';
+    if (digits && digits < LONGEST_CELL && !text[digits + !!decimals + decimals] && decimal != ',')
+        return (InputCell){CELL_NUMBER, g_ascii_strtod(text, NULL),
+                           .decimal = decimals && !doubtful ? '.' : 0,
+                           .doubtful = doubtful ? '.' : 0, .whole = !decimals};
     char copy[LONGEST_CELL + 1];
     InputCell cell = {.kind = CELL_TEXT};
     if (!copy_plain(text, copy))
@@ -132,11 +140,11 @@ InputCell cell_read(const char *text, char decimal)
     return (InputCell){.kind = is_missing(plain) ? CELL_MISSING : CELL_TEXT};
 }
 
-void marks_add(Marks *marks, const char *text)
+InputCell marks_add(Marks *marks, const char *text)
 {
     InputCell cell = cell_read(text, 0);
     if (cell.kind != CELL_NUMBER)
-        return;
+        return cell;
     marks->point |= cell.decimal == '.';
     marks->comma |= cell.decimal == ',';
     if (cell.doubtful && !marks->doubtful) {
@@ -152,6 +160,7 @@ void marks_add(Marks *marks, const char *text)
         marks->whole_sum += size;
         marks->whole_count++;
     }
+    return cell;
 }
 
 void marks_merge(Marks *marks, const Marks *more)

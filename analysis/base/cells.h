@@ -36,7 +36,7 @@ typedef struct {
     guint doubtful_count, whole_count;
 } Marks;
 
-void marks_add(Marks *marks, const char *text);
+InputCell marks_add(Marks *marks, const char *text); // gives cell_read(text, 0)
 void marks_merge(Marks *marks, const Marks *more);
 
 // Chooses the decimal mark of a column, from its cells, the whole table's and the delimiter. Where

@@ -34,14 +34,19 @@ typedef struct {
     GArray *numbers;    // double: the trials' own, kept only once they are found out of order
 } TrialsReader;
 
-// The header starts with plain names, so the first delimiter in it is the file's.
+// The header starts with plain names, so the first delimiter in it is the file's. A title may stand
+// above it.
 Rows *trials_rows(Lines *lines)
 {
+    enum { MOST_TITLE_LINES = 20 };
     lines_seek(lines, 0);
     const char *header = lines_next(lines);
-    const char *found = header ? strpbrk(header, ",;\t") : NULL;
+    while (header && !strcasestr(header, trials_fixed_names[COLUMN_START]))
+        header = lines->number > MOST_TITLE_LINES ? NULL : lines_next(lines);
+    guint above = header ? lines->number - 1 : 0;
+    const char *found = header ? strpbrk(header, ",;\t|") : NULL;
     char delimiter = found ? *found : ',';
-    lines_seek(lines, 0);
+    lines_seek(lines, above);
     return rows_new(lines, delimiter);
 }
 
@@ -110,29 +115,18 @@ static const char *cell_at(const TrialsReader *reader, guint index)
 // A mark that may group thousands is read as a decimal one, until settle_marks knows better.
 static gboolean read_measured(TrialsReader *reader, guint index, GError **error)
 {
-    const char *text = cell_at(reader, COLUMN_START + index), *point = strchr(text, '.');
+    const char *text = cell_at(reader, COLUMN_START + index);
     Measured *column = &reader->measured[index];
     double *value = &reader->values[index];
     *value = NAN;
-    if (!*text ||
-        ((column->marks.point || (point && strlen(point) != 4)) && number_parse(text, value))) {
-        column->marks.point |= point != NULL;
+    if (!*text)
         return TRUE;
-    }
-    guint64 whole = 0;
-    if (number_parse_count(text, G_MAXUINT32, &whole)) {
-        *value = (double)whole;
-        column->marks.whole_sum += *value;
-        column->marks.whole_count += whole > 0;
-        return TRUE;
-    }
-    InputCell cell = cell_read(text, 0);
+    InputCell cell = marks_add(&column->marks, text);
     if (cell.kind != CELL_NUMBER || *cell.unit)
         return cell.kind == CELL_MISSING || number_parse(text, value) ||
                lines_error(reader->rows->lines, error, "'%s' in column '%s' is not a number", text,
                            column_name(reader->study->design, COLUMN_START + index));
     *value = cell.value;
-    marks_add(&column->marks, text);
     GArray **trials = &column->doubtful[cell.doubtful == ','];
     if (cell.doubtful && !*trials)
         *trials = g_array_new(FALSE, FALSE, sizeof(guint));

@@ -131,10 +131,13 @@ READ = {
         "mode,iter,us\n" + "".join(f"{arm},{i},{base + i % 3 if i else 3 * base}\n"
                                    for arm, base in (("x", 1000), ("y", 2000)) for i in range(30)),
         ["us x>y worse +100%"]),
-    "a counter in any language": (rows("次数,方法,耗时", "#,甲,<100>", "#,乙,<80>"),
-                                  ["耗时 甲>乙 better -20%"]),
-    "a mean in any language": (rows("Nr,alt,neu", "#,<100>,<80>") + "Mittel,100.05,80.04\n",
+    "a long counter in any language": (
+        "次数,方法,耗时\n" + "".join(f"{i + 1},{arm},{base + NOISE[i % 4]}\n" for i in range(12)
+                               for arm, base in (("甲", 100), ("乙", 80))),
+        ["耗时 甲>乙 better -20%"]),
+    "a mean in any language": (rows("run,alt,neu", "#,<100>,<80>") + "Mittel,100.05,80.04\n",
                                ["alt>neu better -20%"]),
+    "numbered runs": (rows("Run No.,arm,ms", "#,old,<100>", "#,new,<80>"), BETTER),
 }
 
 ASKED = {
@@ -203,6 +206,16 @@ ASKED = {
     "a counter that matters a little": (
         "n,arm,ms\n1,old,100\n2,old,100.2\n3,old,99.9\n1,new,100.1\n2,new,100\n3,new,105\n",
         [f"{n} old>new inconclusive +{change}%" for n, change in ((1, 0), (2, 0), (3, 5))]),
+    "a short counter in any language": (rows("次数,方法,耗时", "#,甲,<100>", "#,乙,<80>"),
+                                        ["耗时 甲>乙 better -20%"]),
+    "a mean under a short counter": (rows("Nr,alt,neu", "#,<100>,<80>") + "Mittel,100.05,80.04\n",
+                                     ["alt>neu better -20%"]),
+    "a counter that matters by 2%": (
+        "n,arm,ms\n1,old,100\n2,old,100.2\n3,old,99.9\n1,new,100.1\n2,new,100\n3,new,102\n",
+        [f"{n} old>new inconclusive +{change}%" for n, change in ((1, 0), (2, 0), (3, 2))]),
+    "a long counter that matters by 2%": (
+        "n,old,new\n" + "".join(f"{n},100,{100 + 2 * (n > 6)}\n" for n in range(1, 13)),
+        [f"{n} old>new inconclusive +{2 * (n > 6)}%" for n in range(1, 13)]),
     "a long counter that matters a little": (
         "n,old,new\n" + "".join(f"{n},100,{100 + 6 * (n > 6)}\n" for n in range(1, 13)),
         [f"{n} old>new inconclusive +{6 * (n > 6)}%" for n in range(1, 13)]),

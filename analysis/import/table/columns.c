@@ -1,4 +1,6 @@
 // What is in a table's cells, and the facts about each column that hold however it is read.
+#include <gsl/gsl_sort.h>
+
 #include "import/table/table.h"
 
 enum { LONGEST_ENTRY = 16384 }; // bytes: a list of some thousand trials
@@ -113,161 +115,176 @@ void entry_clear(Entry *entry)
     g_free(entry->remark);
 }
 
-// Gives the first number of the cell, or NaN.
-static double count_entry(InputTable *table, InputColumn *column, const char *text)
+gboolean entry_has_figures(const char *text)
 {
+    g_auto(Entry) entry = entry_read(text, FALSE, FALSE);
+    return entry.kind == CELL_NUMBER || entry.kind == CELL_SUMMARY;
+}
+
+// "DRAM" and "dram" get one label, with the first spelling.
+void column_add(InputTable *table, InputColumn *column, const char *text)
+{
+    gboolean labelled = column->labels->len <= MOST_LABELS;
+    guint32 code = labelled ? GPOINTER_TO_UINT(g_hash_table_lookup(column->known, text)) : 0;
+    char *kept = code ? NULL : g_string_chunk_insert(table->strings, text), *key = kept;
+    if (kept && labelled && text[strspn(text, "0123456789.")] && !entry_has_figures(text)) {
+        key = (char *)table_keep(table, words_label_key(text));
+        code = GPOINTER_TO_UINT(g_hash_table_lookup(column->known, key));
+        if (code && table->samples->study->notes->len < 20)
+            study_note(table->samples->study, "'%s' was read as '%s'.", text,
+                       (char *)column->labels->pdata[code - 1]);
+    }
+    if (!code)
+        g_ptr_array_add(column->labels, kept), code = column->labels->len;
+    if (kept && labelled) {
+        g_hash_table_insert(column->known, kept, GUINT_TO_POINTER(code));
+        g_hash_table_insert(column->known, key, GUINT_TO_POINTER(code));
+    }
+    g_array_append_vals(column->codes, &(guint32){code - 1}, 1);
+}
+
+// Counts a label that stands in so many rows, and gives its first number or NaN.
+static double read_label(InputTable *table, InputColumn *column, const char *text, guint rows)
+{
+    InputCell cell = {CELL_TEXT};
+    if (!text[strspn(text, "0123456789.")] &&
+        (cell = marks_add(&column->marks, text)).kind == CELL_NUMBER)
+        return cell.value;
     g_auto(Entry) entry = entry_read(text, FALSE, column->counts_things);
-    column->plain &= !*text || (entry.numbers && number_parse(text, &(double){0}));
-    column->texts += entry.kind == CELL_TEXT;
-    column->blanks += !*text;
+    column->plain &= !*text;
+    column->texts += rows * (entry.kind == CELL_TEXT);
+    column->blanks += rows * !*text;
     if (!entry.numbers)
         return NAN;
-    InputCell cell = cell_read(entry.numbers[0], 0);
-    column->lists += entry.numbers[1] && !entry.metrics;
-    column->triples +=
-        strchr(text, ' ') && table_matches("^[1-9]\\d\\d( [1-9]\\d\\d)+$", text, NULL) &&
-        fabs(log(cell_read(strrchr(text, ' '), 0).value / g_ascii_strtod(text, NULL))) < 0.4;
-    for (char **number = entry.numbers; *number; number++)
-        marks_add(&column->marks, *number);
+    for (guint i = g_strv_length(entry.numbers); i-- > 0;)
+        cell = marks_add(&column->marks, entry.numbers[i]);
+    column->lists += rows * (entry.numbers[1] && !entry.metrics);
+    if (table_matches("^[1-9]\\d\\d( [1-9]\\d\\d)+$", text, NULL) &&
+        fabs(log(g_ascii_strtod(strrchr(text, ' '), NULL) / g_ascii_strtod(text, NULL))) < 0.4)
+        column->triples += rows;
     if (*cell.unit && (column->unit_in_cells |= !*column->unit)) {
         const char *unit = table_keep(table, units_tidy(cell.unit));
-        column->unit_varies |= *column->unit && !g_str_equal(unit, column->unit);
         column->unit = *column->unit ? column->unit : unit;
+        column->unit_varies |= unit != column->unit;
     }
     return cell.value;
 }
 
-static void count_cells(InputTable *table, InputColumn *column)
+// Numbers the labels that the rows still have, in their order, and gives how many rows each has.
+static guint *renumber(InputColumn *column, guint height)
 {
-    enum { CLOSELY_READ = 500 };
+    g_autoptr(GPtrArray) before = column->labels;
+    g_autofree guint32 *codes = g_new0(guint32, before->len);
+    guint *rows = g_new0(guint, before->len);
+    column->labels = g_ptr_array_sized_new(before->len);
+    for (guint row = 0; row < height; row++) {
+        guint32 *code = &column_code(column, row);
+        if (!codes[*code])
+            g_ptr_array_add(column->labels, before->pdata[*code]),
+                codes[*code] = column->labels->len;
+        rows[ *code = codes[*code] - 1]++;
+    }
+    return rows;
+}
+
+// Numbers that somebody chose lie well apart, or count up.
+static void find_spacing(InputColumn *column)
+{
+    guint count = 0, distinct = column->labels->len;
+    g_autofree double *sorted = g_new(double, distinct);
+    for (guint code = 0; code < distinct; code++)
+        if (!isnan(column->values[code]))
+            sorted[count++] = fabs(column->values[code]);
+    column->gapless = column->whole && count >= 0.8 * (column->most - column->least + 1);
+    column->closest = count > MOST_LABELS / 20 ? 1 : INFINITY;
+    gsl_sort(sorted, 1, column->closest > 1 ? count : 0);
+    for (guint i = 1; i < count && column->closest > 1; i++)
+        column->closest = fmin(column->closest, sorted[i] / sorted[i - 1]);
+}
+
+static void survey(InputTable *table, InputColumn *column)
+{
+    g_autofree guint *rows = renumber(column, table->height);
+    guint distinct = column->labels->len, fewest = table->height, most = 0;
     char *stem = NULL;
-    const char *in_heading = table_keep(table, units_from_heading(column->heading, &stem));
-    column->stem = table_keep(table, stem);
-    column->unit = column->unit && units_is_known(column->unit)
-                       ? table_keep(table, units_tidy(column->unit))
-                       : in_heading;
+    const char *unit = table_keep(table, units_from_heading(column->heading, &stem));
+    g_clear_pointer(&column->known, g_hash_table_unref);
+    g_free(column->values);
+    *column = (InputColumn){column->heading,
+                            column->given_unit,
+                            column->labels,
+                            column->codes,
+                            .use = USE_OPEN,
+                            .stem = table_keep(table, stem),
+                            .unit = column->given_unit ?: unit,
+                            .values = g_new(double, distinct),
+                            .least = NAN,
+                            .most = NAN,
+                            .plain = TRUE,
+                            .whole = TRUE,
+                            .rising = TRUE};
     column->name = table_matches("^(?!-)[^\\x01-\\x1f]+$", column->heading, NULL)
                        ? column->heading
-                       : table_keep(table, g_strdup_printf("%u", column->index + 1));
-    column->least = column->most = NAN;
-    column->values = g_new0(double, table->height);
-    const char *first = table_cell(table, column, 0);
-    column->clock = table_matches("^\\d\\d:\\d\\d:\\d\\d", first, NULL) ||
-                    (!column->index && !*column->unit && table->height > 4 &&
-                     table_matches("^4\\d{4}\\b", first, NULL));
-    column->plain = column->whole = TRUE;
+                       : table_keep(table, g_strdup_printf("%td", column - table->columns + 1));
     column->counts_things =
         words_include(column->heading, WORDS_WORK "|count|cycles|instructions") ||
         direction_of(column->heading, "").higher;
-    for (guint row = 0; row < table->height && column + 1 < table->end; row++) {
-        const char *text = table_cell(table, column, row);
-        double value = 0;
-        // Most cells of a long table are plain numbers, which tell nothing new of its decimal mark.
-        if (row < CLOSELY_READ || row % 97 == 0 ||
-            (!column->marks.point && !column->marks.doubtful && strchr(text, '.')) ||
-            !number_parse(text, &value))
-            value = count_entry(table, column, text);
-        column->clock &= !(value < column->most);
-        column->values[row] = value;
-        column->numbers += !isnan(value);
+    for (guint code = 0; code < distinct; code++) {
+        double value = column->values[code] =
+            column == table->section
+                ? NAN
+                : read_label(table, column, column->labels->pdata[code], rows[code]);
+        column->numbers += rows[code] * !isnan(value);
         column->whole &= isnan(value) || value == floor(value);
-        column->least = fmin(column->least, value);
-        column->most = fmax(column->most, value);
+        column->rising &= !(value < column->most);
+        column->least = fmin(column->least, value), column->most = fmax(column->most, value);
+        fewest = MIN(fewest, rows[code]), most = MAX(most, rows[code]);
     }
-}
-
-// Numbers the distinct cells; "DRAM" and "dram" are one. Decimals by the thousand are no labels.
-static void find_labels(const InputTable *table, InputColumn *column)
-{
-    column->labels = g_ptr_array_new();
-    column->codes = g_new(guint32, table->height);
-    g_autoptr(Names) keys = names_new();
-    g_autoptr(GHashTable) spellings = g_hash_table_new(g_str_hash, g_str_equal);
-    const char *last = NULL;
-    for (guint row = 0, code = 0; row < table->height && column->codes; row++) {
-        char *text = (char *)table_cell(table, column, row);
-        if (text != last && !(code = GPOINTER_TO_UINT(g_hash_table_lookup(spellings, text)))) {
-            g_autofree char *key = column->texts ? words_label_key(text) : NULL;
-            code = 1 + (key ? names_add(keys, key) : column->labels->len);
-            g_hash_table_insert(spellings, text, GUINT_TO_POINTER(code));
-            if (code > column->labels->len)
-                g_ptr_array_add(column->labels, text);
-        }
-        last = text;
-        column->codes[row] = code - 1;
-        if (code > (column->whole || column->texts ? MOST_LABELS : MOST_LABELS / 20))
-            g_clear_pointer(&column->codes, g_free);
-    }
-    column->distinct = column->codes ? column->labels->len : table->height;
+    column->repeats =
+        distinct > 1 &&
+        2 * distinct <= (column->numbers ? column->numbers + column->texts : table->height);
+    column->even = 4 * fewest >= 3 * most || fewest + 1 == most;
+    find_spacing(column);
 }
 
 // A spreadsheet saves a merged cell as its label over blanks, so two labels never touch. Blanks
 // that take turns with a single label are rather a level without a name, such as "no flags".
-static void count_labels(const InputTable *table, InputColumn *column)
+static void fill_merged_cells(InputTable *table, InputColumn *column)
 {
-    gboolean merged = *table_cell(table, column, 0) && 3 * column->blanks >= table->height &&
-                      (column->distinct > 2 || column->blanks + 1 == table->height);
-    for (guint row = 0; merged && row < table->height &&
-                        (!column->texts || column->blanks + column->distinct - 1 < table->height);
-         row++)
-        merged = !*table_cell(table, column, row) ||
-                 (row + 1 < table->height && !*table_cell(table, column, row + 1));
-    merged &= column + 2 < table->end && (column->texts || column[1].blanks < column->blanks);
-    g_autofree guint *counts = g_new0(guint, column->labels->len);
-    for (guint row = 0; row < table->height; row++) {
-        if (column->blanks && !*table_cell(table, column, row) && merged)
-            column->codes[row] = column->codes[row - 1];
-        else if (column->blanks && !*table_cell(table, column, row) && !column->unlabelled)
-            column->unlabelled = table_line(table, row);
-        counts[column->codes[row]]++;
-    }
-    column->distinct -= merged;
-    column->repeats =
-        column->distinct > 1 &&
-        2 * column->distinct <=
-            (merged || !column->numbers ? table->height : column->numbers + column->texts);
-    guint fewest = table->height, most = 0;
-    for (guint code = 0; code < column->labels->len; code++)
-        fewest = counts[code] ? MIN(fewest, counts[code]) : fewest, most = MAX(most, counts[code]);
-    column->even = 4 * fewest >= 3 * most || fewest + 1 == most;
-    column->unlabelled *= !column->even;
+    guint height = table->height, filled = height - column->blanks;
+    gboolean merged = *column_cell(column, 0) && 3 * column->blanks >= height &&
+                      (column->labels->len > 2 || filled == 1) && column + 1 < table->section &&
+                      (column->texts || column[1].blanks < column->blanks);
+    gboolean names_once = column->texts && filled + 1 == column->labels->len;
+    for (guint row = 0; merged && !names_once && row < height; row++)
+        merged = !*column_cell(column, row) || (row + 1 < height && !*column_cell(column, row + 1));
+    for (guint row = 1; merged && row < height; row++)
+        column_code(column, row) = column_code(column, row - !*column_cell(column, row));
+    if (merged)
+        survey(table, column);
 }
 
-static int compare_numbers(const void *a, const void *b)
+gboolean column_counts_trials(const InputColumn *column)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-// Numbers that somebody chose lie well apart, or count up.
-static void find_spacing(const InputTable *table, InputColumn *column)
-{
-    g_autofree double *values = g_new(double, column->labels->len);
-    guint count = 0;
-    for (guint row = 0, seen = 0; column->codes && row < table->height; row++)
-        if (column->codes[row] == seen && ++seen && !isnan(column->values[row]))
-            values[count++] = fabs(column->values[row]);
-    qsort(values, count, sizeof *values, compare_numbers);
-    column->closest = column->codes ? INFINITY : 1;
-    for (guint i = 1; i < count; i++)
-        column->closest = fmin(column->closest, values[i] / values[i - 1]);
-    column->gapless = column->whole && (column->codes ? count : column->numbers) >=
-                                           0.8 * (column->most - column->least + 1);
+    return words_are(column->heading, "trial|run|block") &&
+           (column_is_numeric(column) ? column->gapless
+                                      : table_matches("^\\D+[01]$", column_cell(column, 0), NULL));
 }
 
 // Whether the last row has a label of its own, and the sum or the mean of each column of numbers.
 static gboolean ends_in_total(const InputTable *table)
 {
-    const InputColumn *first = table->columns;
+    InputColumn *first = table->columns;
     guint last = table->height - 1, totals = 0;
-    gboolean alone = last > 2 && first->codes && first->texts && isnan(first->values[last]);
+    gboolean alone = last > 2 && first->texts && isnan(column_value(first, last));
     for (guint row = 0; alone && row < last; row++)
-        alone = first->codes[row] != first->codes[last];
+        alone = column_code(first, row) != column_code(first, last);
     // Among names that are all different, a row may well be like the mean of the others.
-    gboolean stands_out = column_is_numeric(first) || first->distinct + 2 < table->height;
-    for (const InputColumn *column = first + 1; alone && column + 1 < table->end; column++) {
-        double sum = 0, value = column->values[last];
+    gboolean stands_out = column_is_numeric(first) || first->labels->len + 2 < table->height;
+    for (const InputColumn *column = first + 1; alone && column < table->section; column++) {
+        double sum = 0, value = column_value(column, last);
         for (guint row = 0; row < last; row++)
-            sum += isnan(column->values[row]) ? 0 : column->values[row];
+            sum += isnan(column_value(column, row)) ? 0 : column_value(column, row);
         totals += !isnan(value);
         alone = isnan(value) || fabs(value / sum - 1) < 0.002 ||
                 (stands_out && fabs(value * (column->numbers - 1) / sum - 1) < 0.005);
@@ -275,59 +292,35 @@ static gboolean ends_in_total(const InputTable *table)
     return alone && totals;
 }
 
-void column_clear(InputColumn *column)
+// Among numbered trials, a row that has a word for its number is a warm-up or a summary.
+static gboolean is_worded(const InputColumn *counter, const char *cell)
 {
-    g_clear_pointer(&column->labels, g_ptr_array_unref);
-    g_free(column->codes);
-    g_free(column->values);
-    *column = (InputColumn){column->index, column->heading,
-                            .unit = column->unit_in_cells ? NULL : column->unit};
+    return *cell && !strchr("123456789", *cell) && !g_str_equal(cell, counter->heading) &&
+           (column_is_numeric(counter) ? cell[strspn(cell, "0123456789.")] != '\0'
+                                       : !strpbrk(cell, "0123456789"));
 }
 
 void columns_survey(InputTable *table)
 {
     const InputColumn *counter = NULL;
-    EACH_COLUMN (table, column) {
-        count_cells(table, column);
-        find_labels(table, column);
-        find_spacing(table, column);
-        if (column->codes)
-            count_labels(table, column);
-        if (words_are(column->heading, WORDS_TRIAL) &&
-            (column_is_numeric(column)
-                 ? column->gapless
-                 : table_matches("^\\D+[01]$", column->labels->pdata[0], NULL)))
-            counter = column;
+    EACH_COLUMN (table, column, ANY_USE) {
+        survey(table, column);
+        counter = column_counts_trials(column) ? column : counter;
     }
-    if (table->skipped[SKIP_TOTAL])
-        return;
-    // Among numbered trials, a row that has a word for its number is a warm-up or a summary.
     guint kept = 0, end = table->height - ends_in_total(table);
     for (guint row = 0; row < table->height; row++) {
-        const char *number = table_cell(table, counter, row);
-        gboolean worded =
-            *number && !strchr("123456789", *number) && !g_str_equal(number, counter->heading) &&
-            (column_is_numeric(counter) ? number[strspn(number, "0123456789.")] != '\0'
-                                        : !strpbrk(number, "0123456789"));
-        if (row == end || (worded && (kept || row + 1 < end)))
+        if (row == end ||
+            (counter && is_worded(counter, column_cell(counter, row)) && (kept || row + 1 < end))) {
             table_skip(table, SKIP_TOTAL, table_line(table, row));
-        else if (kept++ < row)
-            memcpy(table_row(table, kept - 1), table_row(table, row),
-                   (table->width + 2) * sizeof(guint32));
+        } else if (kept++ < row) {
+            table_line(table, kept - 1) = table_line(table, row);
+            EACH_COLUMN (table, column, ANY_USE)
+                column_code(column, kept - 1) = column_code(column, row);
+        }
     }
-    if (kept == table->height)
-        return;
     table->height = kept;
-    EACH_COLUMN (table, column)
-        column_clear(column);
-    columns_survey(table);
-}
-
-GPtrArray *columns_with(const InputTable *table, Use use)
-{
-    GPtrArray *found = g_ptr_array_new();
-    EACH_COLUMN (table, column)
-        if (column->use == use)
-            g_ptr_array_add(found, column);
-    return found;
+    EACH_COLUMN (table, column, table->skipped[SKIP_TOTAL] ? ANY_USE : 0)
+        survey(table, column);
+    EACH_COLUMN (table, column, ANY_USE)
+        fill_merged_cells(table, column);
 }

@@ -23,13 +23,8 @@ typedef struct {
     int agreeing;      // those of the latter that have the usual width
     guint width;       // that width
     int first, header; // the first row of data; the header, or NONE
+    guint unclosed;    // the line of a quote that never closes, or 0
 } Head;
-
-static gboolean has_figures(const char *cell)
-{
-    g_auto(Entry) entry = entry_read(cell, FALSE, FALSE);
-    return entry.kind == CELL_NUMBER || entry.kind == CELL_SUMMARY;
-}
 
 static gboolean is_one_value(const char *cell)
 {
@@ -37,11 +32,22 @@ static gboolean is_one_value(const char *cell)
     return entry.numbers && !entry.numbers[1];
 }
 
-static gboolean is_unit_or_nothing(const char *cell)
+static char *unit_in(const char *cell)
 {
-    g_autofree char *unit = g_strstrip(g_strdelimit(g_strdup(cell), "()[]#", ' '));
-    return cell_read(unit, 0).kind == CELL_MISSING ||
-           ((strlen(unit) > 1 || strchr("s%", *unit)) && units_is_known(unit));
+    g_autofree char *bare = g_strdelimit(g_strdup(cell), "()[]#", ' ');
+    return units_tidy(g_strstrip(bare));
+}
+
+static gboolean is_units(const HeadRow *row)
+{
+    gboolean all = TRUE;
+    for (guint i = 0; all && i < row->width; i++) {
+        g_autofree char *unit = unit_in(row->cells[i]);
+        // Columns may well be called "a", "b" or "t".
+        all = cell_read(unit, 0).kind == CELL_MISSING ||
+              (units_is_known(unit) && (row->cells[i][1] || strchr("s%", *row->cells[i])));
+    }
+    return all;
 }
 
 static guint count_cells(char **cells, guint width, gboolean (*test)(const char *))
@@ -79,7 +85,7 @@ static gboolean heads_with_steps(const HeadRow *row)
             return FALSE;
         last = step;
     }
-    return row->width > 3 || words_are(row->cells[0], "|arm|case|benchmark");
+    return row->width > 3 || words_are(row->cells[0], "|arm|case");
 }
 
 static gboolean could_be_header(const Head *head, const HeadRow *row)
@@ -93,14 +99,13 @@ static gboolean could_be_header(const Head *head, const HeadRow *row)
     if (row->width == 1)
         return head->width == 1 && !row->figures && !is_decoration(row->cells[0], 1);
     if ((row->cells[0][0] != '#' && is_decoration(row->cells[0], row->width)) ||
-        (head->header != NONE &&
-         count_cells(row->cells, row->width, is_unit_or_nothing) == row->width))
+        (head->header != NONE && is_units(row)))
         return FALSE;
     // Numbers can head columns too, as in "size,1,2,4" above a row of numbers alone.
-    return !row->figures ||
-           (row - head->rows == head->first &&
-            (head->header == NONE || row[-1].width < row->width) && !has_figures(row->cells[0]) &&
-            (row[1].figures == row->width || heads_with_steps(row)));
+    return !row->figures || (row - head->rows == head->first &&
+                             (head->header == NONE || row[-1].width < row->width) &&
+                             !entry_has_figures(row->cells[0]) &&
+                             (row[1].figures == row->width || heads_with_steps(row)));
 }
 
 // The header is the last full row of words above the data. Export details before it may have a
@@ -129,14 +134,14 @@ static void find_header(Head *head)
     }
 }
 
-static gboolean read_head(Head *head, Lines *lines, guint start, guint *unclosed, GError **error)
+static gboolean read_head(Head *head, Lines *lines, guint start, GError **error)
 {
     guint widths[HEAD_VOTES];
     g_autoptr(Rows) rows = rows_new(lines, head->delimiter ? head->delimiter : '\t');
     lines_seek(lines, start);
     while (head->votes < HEAD_VOTES && head->count < HEAD_ROWS && rows_next(rows)) {
         guint width = filled_width(rows);
-        *unclosed = rows->unclosed && head->delimiter == ',' ? rows->first_line : *unclosed;
+        head->unclosed = rows->unclosed ? rows->first_line : 0;
         if (width > MOST_COLUMNS)
             return lines_error(lines, error,
                                "this line has more cells than the limit of %d; put each value on a "
@@ -146,7 +151,7 @@ static gboolean read_head(Head *head, Lines *lines, guint start, guint *unclosed
         *row = (HeadRow){rows_copy(rows, width), width, rows->count, lines->number, 0};
         if (!is_decoration(row->cells[0], width))
             row->figures =
-                count_cells(row->cells, width, head->delimiter ? has_figures : is_one_value);
+                count_cells(row->cells, width, head->delimiter ? entry_has_figures : is_one_value);
         if ((head->delimiter ? rows->count < 2 && !rows->fenced : width > 1) || !row->figures)
             continue;
         widths[head->votes++] = width;
@@ -261,120 +266,103 @@ static guint skip_description(Lines *lines)
 }
 
 // Makes the columns, and gives the last line before the data.
-static guint take_header(InputTable *table, const Head *head, guint start, char **title)
+static guint take_header(InputTable *table, const Head *head, guint start, const char **title)
 {
-    int top = head->header == NONE ? head->first : head->header;
-    const HeadRow *row = &head->rows[top];
-    table->delimiter = head->delimiter ? head->delimiter : '\t';
-    table->has_header = head->header != NONE;
+    gboolean headed = table->has_header = head->header != NONE;
+    int top = headed ? head->header : head->first;
+    const HeadRow *row = &head->rows[top], *units = row + 1;
+    table->delimiter = head->delimiter ?: '\t';
     table->skipped[SKIP_ABOVE] = top + start;
     table->first_skipped[SKIP_ABOVE] = start ? 1 : head->rows[0].line;
-    *title = top ? g_strjoinv(" ", row[-1].cells) : NULL;
+    *title = top ? table_keep(table, g_strjoinv(" ", row[-1].cells)) : NULL;
     // gnuplot and numpy put the header in a comment; some data sets put "Data:" before it.
     char **header = row->cells + (head->delimiter == ' ' && row->width > head->width &&
                                   table_matches("^#$|:$", row->cells[0], NULL));
     guint named = g_strv_length(header);
-    table->width =
-        table->has_header ? MAX(named, MIN(head->width, row->padded_width)) : head->width;
-    const HeadRow *units =
-        table->has_header && table->width > 1 &&
-                count_cells(row[1].cells, row[1].width, is_unit_or_nothing) == row[1].width
-            ? row + 1
-            : NULL;
+    table->width = headed ? MAX(named, MIN(head->width, row->padded_width)) : head->width;
+    gboolean has_units = headed && table->width > 1 && is_units(units);
     table->columns = g_new0(InputColumn, table->width + 1);
-    table->end = table->columns + table->width + 1;
-    EACH_COLUMN (table, column) {
-        guint i = column->index = column - table->columns;
+    table->section = table->columns + table->width;
+    for (guint i = 0; i <= table->width; i++) {
         const char *given =
             i < named ? header[i] + (!i && g_str_has_prefix(*header, "# ") ? 2 : 0) : "";
-        column->heading = table_keep(table, i == table->width   ? g_strdup("section")
-                                            : table->has_header ? g_strdup(given)
-                                            : table->width > 1 ? g_strdup_printf("column %u", i + 1)
-                                                               : g_strdup("value"));
-        if (units && i < units->width)
-            column->unit =
-                table_keep(table, g_strstrip(g_strdelimit(g_strdup(units->cells[i]), "()[]", ' ')));
+        char *heading = i == table->width  ? g_strdup("section")
+                        : headed           ? g_strdup(given)
+                        : table->width > 1 ? g_strdup_printf("column %u", i + 1)
+                                           : g_strdup("value");
+        const char *unit =
+            has_units && i < units->width ? table_keep(table, unit_in(units->cells[i])) : "";
+        table->columns[i] = (InputColumn){table_keep(table, heading),
+                                          units_is_known(unit) ? unit : NULL,
+                                          g_ptr_array_new(),
+                                          g_array_new(FALSE, FALSE, sizeof(guint32)),
+                                          g_hash_table_new(g_str_hash, g_str_equal),
+                                          .use = USE_OPEN};
     }
-    return units ? units->line : table->has_header ? row->line : top ? row[-1].line : start;
+    return has_units ? units->line : headed ? row->line : top ? row[-1].line : start;
 }
 
 static gboolean repeats_header(const InputTable *table, const Rows *rows)
 {
     // Files joined with cat keep their byte order marks.
-    const char *first =
-        rows->cells[0] +
-        (rows->cells[0][0] == '\xEF' && g_str_has_prefix(rows->cells[0], "\xEF\xBB\xBF") ? 3 : 0);
+    const char *first = rows->cells[0] + (g_str_has_prefix(rows->cells[0], "\xEF\xBB\xBF") ? 3 : 0);
     for (guint i = 0; i < table->width; i++)
         if (!g_str_equal(i ? rows_cell(rows, (int)i) : first, table->columns[i].heading))
             return FALSE;
     return TRUE;
 }
 
-// Blanks cannot show which cell of a short row is missing, so each must stand under its heading.
-static gboolean align(const InputTable *table, const Rows *rows, const char *header, guint *places)
+// Whether a cell of the row in hand starts or ends where its heading does. `from` moves along the
+// header's line, past that heading.
+static gboolean stands_under(const Rows *rows, const char *cell, const char *header,
+                             const char *heading, const char **from)
 {
-    const char *heading = header;
-    guint next = 0;
-    for (guint i = 0; i < table->width && next < rows->count &&
-                      (heading = strstr(heading, table->columns[i].heading));
-         i++) {
-        const char *cell = rows->cells[next], *end = heading + strlen(table->columns[i].heading);
-        glong start = g_utf8_pointer_to_offset(rows->lines->line->str, cell);
-        if (start == g_utf8_pointer_to_offset(header, heading) ||
-            start + g_utf8_strlen(cell, -1) == g_utf8_pointer_to_offset(header, end))
-            places[next++] = i;
-        heading = end;
-    }
-    return next == rows->count;
+    const char *place = strstr(*from, heading) ?: *from;
+    glong shift = g_utf8_pointer_to_offset(header, place) -
+                  g_utf8_pointer_to_offset(rows->lines->line->str, cell);
+    *from = g_str_has_prefix(place, heading) ? place + strlen(heading) : place;
+    return *from > place &&
+           (!shift || shift == g_utf8_strlen(cell, -1) - g_utf8_strlen(heading, -1));
 }
 
-static guint32 keep(InputTable *table, const char *text)
+static gboolean add_row(InputTable *table, const Rows *rows, const char *header, GError **error)
 {
-    gsize start = table->text->len;
-    g_string_append_len(table->text, text, (gssize)strlen(text) + 1);
-    return (guint32)start;
-}
-
-static gboolean add_row(InputTable *table, const Rows *rows, const char *header, guint32 section,
-                        GError **error)
-{
-    guint filled = filled_width(rows);
+    guint filled = filled_width(rows), next = 0;
+    // Blanks cannot show which cell of a short row is missing, so each must stand under its
+    // heading.
     gboolean gapped =
         (table->delimiter == ' ' || table->delimiter == ROWS_GAPS) && filled < table->width;
-    g_autofree guint *places = gapped ? g_new0(guint, filled) : NULL;
-    if (filled > table->width)
-        return lines_error(rows->lines, error,
-                           "this row has %u cells, and the table %u columns; name every column, "
-                           "and quote cells that hold the separator (as decimal commas do)",
-                           filled, table->width);
-    if (gapped && !align(table, rows, header, places))
-        return lines_error(rows->lines, error,
-                           "this row has %u of %u cells, and blanks do not show which are missing; "
-                           "write - in their places",
-                           filled, table->width);
-    if (table->height == MOST_ROWS || (gsize)table->height * table->width >= MOST_CELLS)
-        return lines_error(rows->lines, error,
-                           "the table goes past the limit of %d rows or %d cells; "
-                           "judge it in parts",
-                           MOST_ROWS, MOST_CELLS);
-    g_array_set_size(table->cells, table->cells->len + table->width + 2);
-    guint32 *row = table_row(table, table->height++);
-    for (guint i = 0; i < filled; i++)
-        row[gapped ? places[i] : i] = keep(table, rows->cells[i]);
-    row[table->width] = section;
-    row[table->width + 1] = rows->lines->number;
-    return TRUE;
+    const char *from = header;
+    for (InputColumn *column = table->columns; column < table->section; column++) {
+        gboolean present =
+            next < filled &&
+            (!gapped || stands_under(rows, rows->cells[next], header, column->heading, &from));
+        column_add(table, column, present ? rows->cells[next++] : "");
+    }
+    g_array_append_val(table->lines, rows->lines->number);
+    if (next < filled)
+        return lines_error(
+            rows->lines, error,
+            gapped ? "this row has %u of %u cells, and blanks do not show which are missing; write "
+                     "- in their places"
+                   : "this row has %u cells, and the table %u columns; name every column, and "
+                     "quote cells that hold the separator (as decimal commas do)",
+            filled, table->width);
+    return (table->height < MOST_ROWS && (gsize)table->height++ * table->width < MOST_CELLS) ||
+           lines_error(rows->lines, error,
+                       "the table goes past the limit of %d rows or %d cells; judge it in parts",
+                       MOST_ROWS, MOST_CELLS);
 }
 
 // A title, a gap or the header once more begins another section.
-static gboolean read_body(InputTable *table, Lines *lines, guint start, char **title,
+static gboolean read_body(InputTable *table, Lines *lines, guint start, const char *title,
                           GError **error)
 {
     g_autoptr(Rows) rows = rows_new(lines, table->delimiter);
     lines_seek(lines, start - table->has_header);
     g_autofree char *header = g_strdup(table->has_header ? lines_next(lines) : "");
-    gboolean named_rows = words_are(table->columns->heading, "arm|case|benchmark");
-    guint32 section = 0, last_line = 0;
+    gboolean named_rows = words_are(table->columns->heading, "arm|case");
+    const char *section = NULL;
     table->titled = lines->last_pass = TRUE;
     while (rows_next(rows)) {
         if (rows->unclosed)
@@ -382,49 +370,49 @@ static gboolean read_body(InputTable *table, Lines *lines, guint start, char **t
         guint filled = filled_width(rows);
         // An arm or a case without any values must not vanish as if it were a title.
         gboolean prose =
-            filled < table->width && !count_cells(rows->cells, MIN(filled, 8), has_figures) &&
-            (table->delimiter == ' ' || (filled == 1 && (rows->count == 1 || !named_rows)));
-        if (prose || is_decoration(rows->cells[0], table->width)) {
-            g_auto(GStrv) words = rows_copy(rows, filled);
-            g_free(*title);
-            *title = g_strjoinv(" ", words);
-        } else if (!repeats_header(table, rows)) {
-            if (!section || rows->first_line > last_line + 1) {
-                g_autofree char *place = g_strdup_printf("line %u", lines->number);
-                table->titled &= *title != NULL;
-                section = keep(table, *title ? *title + strspn(*title, "# ") : place);
-                g_clear_pointer(title, g_free);
-            }
-            last_line = lines->number;
-            if (!add_row(table, rows, header, section, error))
-                return FALSE;
+            is_decoration(rows->cells[0], table->width) ||
+            (filled < table->width &&
+             !count_cells(rows->cells, MIN(filled, 8), entry_has_figures) &&
+             (table->delimiter == ' ' || (filled == 1 && (rows->count == 1 || !named_rows))));
+        g_auto(GStrv) words = prose ? rows_copy(rows, filled) : NULL;
+        title = prose ? table_keep(table, g_strjoinv(" ", words)) : title;
+        if (prose || repeats_header(table, rows)) {
+            table_skip(table, SKIP_PROSE, lines->number);
             continue;
         }
-        table_skip(table, SKIP_PROSE, lines->number);
+        if (!section || rows->first_line > table_line(table, table->height - 1) + 1) {
+            table->titled &= title != NULL;
+            section = title ? title + strspn(title, "# ")
+                            : table_keep(table, g_strdup_printf("line %u", lines->number));
+            title = NULL;
+        }
+        column_add(table, table->section, section);
+        if (!add_row(table, rows, header, error))
+            return FALSE;
     }
     return table->height ||
            error_input(error, "%s: there are no samples under its header", table->path);
 }
 
-gboolean sheet_read(InputTable *table, Lines *lines, Study *study, GError **error)
+gboolean sheet_read(InputTable *table, Lines *lines, GError **error)
 {
     static const char delimiters[WAYS] = {'|', '\t', ';', ',', 0, ' ', ROWS_GAPS};
-    guint start = skip_description(lines), unclosed = 0;
+    guint start = skip_description(lines);
     g_autofree Head *heads = g_new0(Head, WAYS);
-    g_autofree char *title = NULL;
+    const char *title = NULL;
     gboolean read = TRUE;
     for (guint i = 0; i < WAYS && read; i++) {
         heads[i] = (Head){delimiters[i], .first = NONE, .header = NONE};
-        read = read_head(&heads[i], lines, start, &unclosed, error);
+        read = read_head(&heads[i], lines, start, error);
     }
-    if (read && unclosed && !heads[BY_BAR].votes && !heads[BY_BLANKS].votes &&
+    if (read && heads[BY_COMMA].unclosed && !heads[BY_BAR].votes && !heads[BY_BLANKS].votes &&
         !heads[BY_SEMICOLON].votes)
-        read = error_input(error, OPEN_QUOTE, table->path, unclosed);
-    Head *chosen = read ? choose_head(heads, study, error) : NULL;
+        read = error_input(error, OPEN_QUOTE, table->path, heads[BY_COMMA].unclosed);
+    Head *chosen = read ? choose_head(heads, table->samples->study, error) : NULL;
     if (chosen)
         start = take_header(table, chosen, start, &title);
     for (guint i = 0; i < WAYS; i++)
         for (int row = 0; row < heads[i].count; row++)
             g_strfreev(heads[i].rows[row].cells);
-    return chosen && read_body(table, lines, start, &title, error);
+    return chosen && read_body(table, lines, start, title, error);
 }

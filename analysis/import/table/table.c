@@ -8,19 +8,15 @@ enum { MOST_READINGS = 12, MOST_TRIES = 80 };
 static gboolean attempt(InputTable *table, char **flags, Samples *samples, GError **error)
 {
     table->flags = flags, table->samples = samples, table->shape = SHAPE_LONG;
-    memset(table->single, 0, sizeof table->single);
-    EACH_COLUMN (table, column)
+    EACH_COLUMN (table, column, ANY_USE)
         column->use = USE_OPEN, column->chosen = FALSE, column->arm = column->why = NULL;
     if (!meaning_find(table, error) || !trials_take(table, error))
         return FALSE;
-    Study *study = samples->study;
-    const InputColumn *trial = table->single[USE_TRIAL];
-    if (!study->trials->len)
-        return error_input(error, "%s: there are no samples in it", table->path);
+    const InputColumn *trial = column_with(table, USE_TRIAL);
     gboolean blocks = trial && words_are(trial->heading, "block");
-    gboolean anchored = layout_infer(study, FALSE, blocks && table->shape == SHAPE_LONG);
-    samples->assumes_pairs = study->design->layout == LAYOUT_PAIRED && !blocks;
-    return anchored || meaning_choose_baseline(table, study);
+    gboolean anchored = layout_infer(samples->study, FALSE, blocks && table->shape == SHAPE_LONG);
+    samples->assumes_pairs = samples->study->design->layout == LAYOUT_PAIRED && !blocks;
+    return anchored || meaning_choose_baseline(table);
 }
 
 static void append_list(GString *line, const char *noun, GPtrArray *texts, const char *quote)
@@ -67,17 +63,12 @@ char *table_describe(const Design *design)
 
 static char *account(const InputTable *table)
 {
-    static const char *const uses[] = {"trial numbers from column",
-                                       "status from column",
-                                       "metrics from column",
-                                       "units from column",
-                                       NULL,
-                                       "arms from column",
-                                       "cases from column",
-                                       "factors from column",
-                                       "left out: column"};
     static const char *const shapes[] = {"values from column", "an arm in each of column",
                                          "a trial in each of column"};
+    const char *const uses[] = {
+        "trial numbers from column", "status from column",  "metrics from column",
+        "units from column",         shapes[table->shape],  "arms from column",
+        "cases from column",         "factors from column", "left out: column"};
     static const char *const skips[SKIPS] = {
         "lines above the table", "titles, comments and repeated headers",
         "totals and rows without a trial's number", "cells without a value", "remarks in brackets"};
@@ -85,14 +76,13 @@ static char *account(const InputTable *table)
     g_string_printf(line, "%u row%s%s", table->height, table->height == 1 ? "" : "s",
                     table->has_header ? "" : " without a header");
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (Use use = 0; use <= USE_NOTHING; use++) {
-        EACH_COLUMN (table, column)
-            if (column->use == use && (use == USE_NOTHING ? column->why && column + 1 < table->end
-                                                          : table->width > 1 || use != USE_VALUE))
-                g_ptr_array_add(names, use == USE_NOTHING
-                                           ? g_strdup_printf("'%s' (%s)", column->name, column->why)
-                                           : g_strdup_printf("'%s'", column->name));
-        append_list(line, uses[use] ? uses[use] : shapes[table->shape], names, "");
+    for (guint i = 0; i < G_N_ELEMENTS(uses); i++) {
+        EACH_COLUMN (table, column, 1 << i)
+            if (column->use == USE_NOTHING && column->why && column != table->section)
+                g_ptr_array_add(names, g_strdup_printf("'%s' (%s)", column->name, column->why));
+            else if (column->use != USE_NOTHING && (table->width > 1 || column->use != USE_VALUE))
+                g_ptr_array_add(names, g_strdup_printf("'%s'", column->name));
+        append_list(line, uses[i], names, "");
     }
     for (Skip skip = 0; skip < SKIPS; skip++)
         if (table->skipped[skip])
@@ -128,7 +118,7 @@ static void add_reading(Inquiry *inquiry, const InputTable *table, Study *study,
     g_auto(GStrv) directions =
         options.needs_direction ? options_for_guesses(study->design, FALSE) : NULL;
     g_autofree char *design = table_describe(study->design);
-    const InputColumn *status = table->single[USE_STATUS];
+    const InputColumn *status = column_with(table, USE_STATUS);
     g_autofree char *line =
         g_strconcat(design, status ? "; failures from " : NULL, status ? status->name : NULL, NULL);
     if (names_find(inquiry->readings, line) != NONE)
@@ -139,20 +129,21 @@ static void add_reading(Inquiry *inquiry, const InputTable *table, Study *study,
                            names_add(inquiry->readings, line) + 1, line, command);
 }
 
-// Tries each offer of the last attempt. One that raises another question is followed in turn.
-static void explore(Inquiry *inquiry, InputTable *table, char **flags)
+// Tries each offer of the last attempt, up to the reading numbered `last`. One that raises another
+// question is followed in turn, but leaves half of the room to the offers after it.
+static void explore(Inquiry *inquiry, InputTable *table, char **flags, guint last)
 {
     g_autoptr(GPtrArray) offers = table->offers;
     table->offers = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    for (guint i = 0; i < offers->len && names_count(inquiry->readings) < MOST_READINGS &&
-                      inquiry->tries++ < MOST_TRIES;
+    for (guint i = 0, found; i < offers->len && (found = names_count(inquiry->readings)) < last &&
+                             inquiry->tries++ < MOST_TRIES;
          i++) {
         g_auto(GStrv) more = STRV_JOIN(flags, offers->pdata[i]);
         g_autoptr(Samples) samples = samples_new(table->path, inquiry->options);
         if (attempt(table, more, samples, inquiry->failure ? NULL : &inquiry->failure))
             add_reading(inquiry, table, samples->study, more);
         else
-            explore(inquiry, table, more);
+            explore(inquiry, table, more, i + 1 < offers->len ? (found + last + 1) / 2 : last);
     }
 }
 
@@ -161,7 +152,7 @@ static gboolean ask(InputTable *table, char **flags, const ReadOptions *options,
     g_autoptr(Names) readings = names_new();
     g_autoptr(GString) text = g_string_new(NULL);
     Inquiry inquiry = {options, g_strv_length(flags), 0, readings, text, NULL};
-    explore(&inquiry, table, flags);
+    explore(&inquiry, table, flags, MOST_READINGS);
     g_autoptr(GError) failure = inquiry.failure;
     if (!text->len && failure)
         return error_input(error, "%s", failure->message);
@@ -193,48 +184,28 @@ static char **flags_of(const ReadOptions *options)
 
 static void table_clear(InputTable *table)
 {
-    EACH_COLUMN (table, column)
-        column_clear(column);
+    for (InputColumn *column = table->columns; column && column <= table->section; column++) {
+        g_clear_pointer(&column->known, g_hash_table_unref);
+        g_ptr_array_unref(column->labels);
+        g_array_unref(column->codes);
+        g_free(column->values);
+    }
     g_free(table->columns);
     g_string_chunk_free(table->strings);
-    g_string_free(table->text, TRUE);
-    g_array_unref(table->cells);
+    g_array_unref(table->lines);
     g_ptr_array_unref(table->offers);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputTable, table_clear)
 
-// A run's trials.csv that was saved in another form, such as under a title, as plain CSV; or NULL.
-static Lines *as_run(const InputTable *table)
-{
-    GString *text = g_string_new(NULL);
-    for (guint row = 0; row <= table->height; row++) {
-        for (const InputColumn *column = table->columns; column + 1 < table->end; column++) {
-            g_autoptr(GString) cell =
-                g_string_new(row ? table_cell(table, column, row - 1) : column->heading);
-            g_string_replace(cell, "\"", "\"\"", 0);
-            g_string_append_printf(text, "\"%s\"%c", cell->str,
-                                   column + 2 < table->end ? table->delimiter == ';' ? ';' : ','
-                                                           : '\n');
-        }
-        g_autoptr(Lines) header = row ? NULL : lines_of_text(table->path, g_strdup(text->str));
-        if (header && !folder_is_trials(header))
-            return g_string_free(text, TRUE), NULL;
-    }
-    return lines_of_text(table->path, g_string_free(text, FALSE));
-}
-
 gboolean table_read(Lines *lines, Samples *samples, GError **error)
 {
     Study *study = samples->study;
-    g_auto(InputTable) table = {
-        study->source, g_string_chunk_new(1024), .text = g_string_new_len("", 1),
-        .cells = g_array_new(FALSE, TRUE, sizeof(guint32)),
-        .offers = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
-    if (!sheet_read(&table, lines, study, error))
+    g_auto(InputTable) table = {study->source, samples, g_string_chunk_new(1 << 20),
+                                g_array_new(FALSE, FALSE, sizeof(guint32)),
+                                .offers =
+                                    g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
+    if (!sheet_read(&table, lines, error))
         return FALSE;
-    g_autoptr(Lines) run = as_run(&table);
-    if (run)
-        return bare_run_read(run, samples, error);
     columns_survey(&table);
     g_auto(GStrv) flags = flags_of(samples->options);
     if (!attempt(&table, flags, samples, error))

@@ -6,22 +6,23 @@ typedef struct {
     InputColumn *column;
     const char *name; // of the metric; "" when it goes by the unit alone
     guint arm;        // in a wide table
-    int metric;       // that of the last value, with its unit and the factor from it; or NONE
-    char unit[sizeof((InputCell){0}.unit)];
+    char decimal;
+    const char *unit; // that of the last value, or NULL; with its metric, and the factor to that
+    guint metric;
     double factor;
 } Target;
 
 typedef struct {
     InputTable *table;
-    GPtrArray *values, *arms, *levels, *cases; // InputColumn *
-    Target *targets;
-    guint row;
-    gboolean lists;         // blanks inside a cell part trials, and do not group thousands
-    gboolean several_units; // among the columns of one quantity
-    const char *unit;       // the first of them
-    guint8 *passed;         // by label of the status column
-    GString *name;          // scratch
     GError **error;
+    GArray *targets;
+    GString *name;                                         // scratch
+    const InputColumn *counter, *outcomes, *names, *units; // any may be NULL
+    guint8 *passed;                                        // by label of the outcomes
+    const char *unit;       // the first among the columns of one quantity
+    gboolean several_units; // among those
+    gboolean lists;         // blanks inside a cell part trials, and do not group thousands
+    guint row;
 } TrialMaker;
 
 #define refuse(maker, format, ...)                                                                 \
@@ -30,93 +31,81 @@ typedef struct {
 
 static const char *label_of(const TrialMaker *maker, const InputColumn *column)
 {
-    const char *label = column->labels->pdata[column->codes[maker->row]];
-    const char *written = table_cell(maker->table, column, maker->row);
-    if (column->texts && *written && !g_str_equal(written, label) &&
-        maker->table->samples->study->notes->len < 20)
-        study_note(maker->table->samples->study, "'%s' was read as '%s'.", written, label);
-    return *label ? label : "(none)";
+    return *column_cell(column, maker->row) ? column_cell(column, maker->row) : "(none)";
 }
 
-static const char *join_labels(TrialMaker *maker, const GPtrArray *columns, const char *separator)
+static const char *join_labels(TrialMaker *maker, Use use, const char *separator)
 {
-    if (columns->len <= 1)
-        return columns->len ? label_of(maker, columns->pdata[0]) : SAMPLES_DEFAULT;
-    g_string_truncate(maker->name, 0);
-    for (guint i = 0; i < columns->len; i++)
-        g_string_append(g_string_append(maker->name, i ? separator : ""),
-                        label_of(maker, columns->pdata[i]));
-    return maker->name->str;
+    GString *name = g_string_truncate(maker->name, 0);
+    EACH_COLUMN (maker->table, column, use)
+        g_string_append(name->len ? g_string_append(name, separator) : name,
+                        label_of(maker, column));
+    return name->len ? name->str : SAMPLES_DEFAULT;
 }
 
 static gboolean take_arm(TrialMaker *maker, Trial *trial)
 {
     Samples *samples = maker->table->samples;
-    const GPtrArray *factors = maker->levels->len ? maker->levels : maker->arms;
-    const char *name = join_labels(maker, maker->arms, "+");
-    const char **levels = g_newa(const char *, factors->len + 1);
-    for (guint f = 0; f < factors->len; f++) {
-        if (f == samples->study->design->factors->len)
-            samples_add_factor(samples, COLUMN_AT(factors, f)->name);
-        levels[f] = label_of(maker, factors->pdata[f]);
+    const char **levels = g_newa(const char *, maker->table->width + 1),
+               *name = join_labels(maker, USE_ARM, "+");
+    Use factors = column_with(maker->table, USE_LEVEL) ? USE_LEVEL : USE_ARM;
+    guint count = 0, f = 0;
+    EACH_COLUMN (maker->table, column, factors) {
+        if (!maker->row)
+            samples_add_factor(samples, column->name);
+        levels[count++] = label_of(maker, column);
     }
-    trial->arm = samples_arm(samples, name, factors->len ? levels : NULL);
-    for (guint f = 0; f < factors->len && factors == maker->levels; f++) {
-        const char *level = design_level(samples->study->design, trial->arm, f);
-        if (!g_str_equal(levels[f], level))
+    trial->arm = samples_arm(samples, name, count ? levels : NULL);
+    EACH_COLUMN (maker->table, column, USE_LEVEL) {
+        const char *level = design_level(samples->study->design, trial->arm, f++);
+        if (!g_str_equal(label_of(maker, column), level))
             return refuse(maker, "arm '%s' has %s '%s' here, and '%s' above; correct one", name,
-                          COLUMN_AT(factors, f)->heading, levels[f], level);
+                          column->heading, label_of(maker, column), level);
     }
     return TRUE;
 }
 
 // Finds the metric of that name. Where the unit does not convert to its own, it adds another.
-static gboolean aim(TrialMaker *maker, Target *target, const char *name, const char *given)
+static gboolean find_metric(TrialMaker *maker, Target *target, const char *name, const char *given)
 {
     Samples *samples = maker->table->samples;
     g_autofree char *stem = NULL,
                     *unit = *given ? units_tidy(given) : units_from_heading(name, &stem);
     name = *name ? name : isnan(units_factor(unit, "s")) ? "value" : "time";
-    g_autofree char *full = g_strdup(name), *prefix = g_strconcat(name, " (", NULL);
-    for (int m = names_find(samples->metrics, name);
-         m != NONE && m < (int)names_count(samples->metrics); m++) {
-        Metric *metric = design_metric(samples->study->design, m);
-        if (!g_str_equal(metric->name, name) && !g_str_has_prefix(metric->name, prefix))
+    g_autofree char *prefix = g_strconcat(name, " (", NULL),
+                    *full = g_strconcat(prefix, unit, ")", NULL);
+    int first = names_find(samples->metrics, name);
+    for (guint m = first; m < names_count(samples->metrics); m++) {
+        Metric *metric = design_metric(samples->study->design, target->metric = m);
+        if ((int)m != first && !g_str_has_prefix(metric->name, prefix))
             continue;
         if (!*metric->unit && *unit) {
             g_free(metric->unit);
             metric->unit = g_strdup(unit);
             better_infer(metric);
         }
-        target->metric = m;
-        target->factor = *unit ? units_factor(unit, metric->unit) : 1;
-        if (!isnan(target->factor))
+        if (!isnan(target->factor = *unit ? units_factor(unit, metric->unit) : 1))
             return TRUE;
-        g_free(full);
-        full = g_strconcat(prefix, unit, ")", NULL);
     }
-    if (!samples_has_room_for(samples, full))
-        return refuse(maker,
-                      "there are more metrics than the limit of %d; if they are cases, give "
-                      "--case-column",
-                      MOST_METRICS);
-    target->metric = (int)samples_metric(samples, full, unit, ROLE_PRIMARY);
+    target->metric = samples_metric(samples, first == NONE ? name : full, unit, ROLE_PRIMARY);
     target->factor = 1;
-    return TRUE;
+    return target->metric < MOST_METRICS ||
+           refuse(
+               maker,
+               "there are more metrics than the limit of %d; if they are cases, give --case-column",
+               MOST_METRICS);
 }
 
 // `part` counts from 1 the quantities of a cell that has several.
 static gboolean set_value(TrialMaker *maker, Target *target, const char *text, guint part)
 {
-    const InputTable *table = maker->table;
-    const InputColumn *column = target->column, *names = table->single[USE_METRIC];
-    InputCell cell;
-    if (column->decimal == '.' && column->plain)
-        cell.value = column->values[maker->row], *cell.unit = '\0';
-    else
-        cell = cell_read(text, column->decimal);
+    InputTable *table = maker->table;
+    const InputColumn *column = target->column;
+    InputCell cell = column->plain && target->decimal == '.'
+                         ? (InputCell){.value = column_value(column, maker->row)}
+                         : cell_read(text, target->decimal);
     const char *unit =
-        *cell.unit ? cell.unit : table_cell(table, table->single[USE_UNIT], maker->row);
+        *cell.unit || !maker->units ? cell.unit : column_cell(maker->units, maker->row);
     if (!*unit && cell.value != 0 &&
         (column->unit_varies || (!*column->unit && maker->several_units) ||
          (column->unit_in_cells && column->most > 100 * column->least)))
@@ -125,21 +114,22 @@ static gboolean set_value(TrialMaker *maker, Target *target, const char *text, g
                       "have theirs; add it",
                       text, column->heading);
     unit = *unit ? unit : *column->unit ? column->unit : maker->unit;
-    if (part || names || target->metric == NONE || !g_str_equal(unit, target->unit)) {
-        g_autoptr(GString) name = g_string_new(names ? label_of(maker, names) : target->name);
-        if (names && table->shape == SHAPE_LONG && maker->values->len > 1)
+    if (part || maker->names || g_strcmp0(unit, target->unit) != 0) {
+        g_autoptr(GString) name =
+            g_string_new(maker->names ? label_of(maker, maker->names) : target->name);
+        if (maker->names && table->shape == SHAPE_LONG && maker->targets->len > 1)
             g_string_append_printf(name, " %s", target->name);
         if (part)
             g_string_append_printf(name, "%s %u", name->len ? "" : "value", part);
-        if (!part && !maker->cases->len && !table->single[USE_UNIT] && !names && *column->unit &&
-            isnan(units_factor(unit, column->unit)))
+        else if (!column_with(table, USE_CASE | USE_UNIT | USE_METRIC) && *column->unit &&
+                 isnan(units_factor(unit, column->unit)))
             return refuse(maker,
                           "'%s' in column '%s' is in %s, which cannot be converted to %s; give "
                           "each quantity a column of its own",
                           text, column->heading, unit, column->unit);
-        if (!aim(maker, target, name->str, unit))
+        if (!find_metric(maker, target, name->str, unit))
             return FALSE;
-        g_strlcpy(target->unit, part ? "\n" : unit, sizeof target->unit);
+        target->unit = part ? NULL : table_keep(table, g_strdup(unit));
     }
     samples_set(table->samples, target->metric, cell.value * target->factor);
     return fabs(cell.value * target->factor) < 1e150 ||
@@ -151,16 +141,15 @@ static gboolean take_cell(TrialMaker *maker, Target *target, const Trial *trial,
                           const char **status, gboolean *found)
 {
     InputTable *table = maker->table;
-    const char *text = table_cell(table, target->column, maker->row);
+    const char *text = column_cell(target->column, maker->row);
     if (target->column->plain && *text)
         return *found = set_value(maker, target, text, 0);
     g_auto(Entry) entry = entry_read(text, maker->lists, target->column->counts_things);
     if (entry.kind == CELL_SUMMARY)
-        return refuse(
-            maker,
-            "'%s' is a mean with its deviation, and there are no samples; export the value "
-            "of every trial",
-            text);
+        return refuse(maker,
+                      "'%s' is a mean with its deviation, and there are no samples; export the "
+                      "value of every trial",
+                      text);
     if (entry.kind == CELL_TEXT && !*status)
         return refuse(maker,
                       "'%s' in column '%s' is not a number; correct it, or leave the cell empty",
@@ -182,35 +171,57 @@ static gboolean take_cell(TrialMaker *maker, Target *target, const Trial *trial,
     return TRUE;
 }
 
+// A stray blank among labels could repeat the one above, or be a label of its own.
+static gboolean check_labels(TrialMaker *maker)
+{
+    EACH_COLUMN (maker->table, column,
+                 USE_TRIAL | USE_STATUS | USE_METRIC | USE_ARM | USE_CASE | USE_LEVEL) {
+        if (column->labels->len > MOST_LABELS && column->use != USE_TRIAL)
+            return refuse(maker,
+                          "column '%s' has more names than the limit of %d; if they name trials, "
+                          "give it to --trial-column",
+                          column->name, MOST_LABELS);
+        if (!column->blanks || column->even || column->use == USE_STATUS ||
+            *column_cell(column, maker->row))
+            continue;
+        if (column->use == USE_TRIAL)
+            return refuse(maker, "column '%s' needs a number here; write one, or 'warmup'",
+                          column->name);
+        if (!column->chosen)
+            return refuse(maker,
+                          "column '%s' is empty, which could repeat the label above or be a label "
+                          "of its own; fill it in, or give it to --%s-column to make it one",
+                          column->name, column->use == USE_CASE ? "case" : "arm");
+    }
+    return TRUE;
+}
+
 static gboolean take_row(TrialMaker *maker)
 {
     InputTable *table = maker->table;
-    const InputColumn *counter = table->single[USE_TRIAL], *outcomes = table->single[USE_STATUS];
-    Trial trial = {.start_s = NAN,
-                   .case_index =
-                       samples_case(table->samples, join_labels(maker, maker->cases, " "))};
-    if (table->shape != SHAPE_WIDE && !take_arm(maker, &trial))
+    const InputColumn *counter = maker->counter, *outcomes = maker->outcomes;
+    Trial trial = {NAN,
+                   .case_index = samples_case(table->samples, join_labels(maker, USE_CASE, " "))};
+    if (!check_labels(maker) || (table->shape != SHAPE_WIDE && !take_arm(maker, &trial)))
         return FALSE;
-    double value = counter && counter->whole && !counter->texts ? counter->values[maker->row] : NAN;
-    if (counter && counter->unlabelled && !*table_cell(table, counter, maker->row))
-        return refuse(maker, "column '%s' needs a number here; write one, or 'warmup'",
-                      counter->name);
-    if (counter)
-        trial.block = 1 + (value >= 0 && counter->most < G_MAXINT ? (guint32)value
-                           : counter->codes                       ? counter->codes[maker->row]
-                                                                  : maker->row);
-    const char *outcome =
-        outcomes && !maker->passed[outcomes->codes[maker->row]] ? label_of(maker, outcomes) : NULL;
+    if (counter && counter->whole && !counter->texts && counter->most < G_MAXINT &&
+        column_value(counter, maker->row) >= 0)
+        trial.block = 1 + (guint32)column_value(counter, maker->row);
+    else if (counter)
+        trial.block = 1 + column_code(counter, maker->row);
+    const char *outcome = outcomes && !maker->passed[column_code(outcomes, maker->row)]
+                              ? label_of(maker, outcomes)
+                              : NULL;
     const char *status = outcome;
     gboolean found = FALSE;
-    for (guint i = 0; i < maker->values->len; i++) {
-        Target *target = &maker->targets[i];
+    for (guint i = 0; i < maker->targets->len; i++) {
+        Target *target = &g_array_index(maker->targets, Target, i);
         trial.arm = table->shape == SHAPE_WIDE ? target->arm : trial.arm;
         trial.block = table->shape == SHAPE_ACROSS ? i + 1 : trial.block;
         if (!take_cell(maker, target, &trial, &status, &found))
             return FALSE;
         // The columns of one arm stand together, and make one trial.
-        if (table->shape != SHAPE_ACROSS && i + 1 < maker->values->len &&
+        if (table->shape != SHAPE_ACROSS && i + 1 < maker->targets->len &&
             target[1].arm == target->arm)
             continue;
         if (found)
@@ -222,109 +233,80 @@ static gboolean take_row(TrialMaker *maker)
                   MOST_CELLS);
 }
 
-static gboolean check_labels(const InputTable *table, const InputColumn *column, GError **error)
-{
-    if (!column->codes)
-        return error_input(error,
-                           "%s: column '%s' has more names than the limit of %d; if they name "
-                           "trials, give it to --trial-column",
-                           table->path, column->name, MOST_LABELS);
-    return !column->unlabelled || column->chosen || column->use == USE_STATUS ||
-           error_input(error,
-                       "%s:%u: column '%s' is empty, which could repeat the label above or be a "
-                       "label of its own; fill it in, or give it to --%s-column to make it one",
-                       table->path, column->unlabelled, column->name,
-                       column->use == USE_CASE ? "case" : "arm");
-}
-
-static gboolean make_target(TrialMaker *maker, Target *target, const Marks *all)
+static gboolean add_target(TrialMaker *maker, InputColumn *column, const Marks *all)
 {
     InputTable *table = maker->table;
-    InputColumn *column = target->column;
+    Target target = {column, .name = table->shape == SHAPE_WIDE ? column->quantity : ""};
     if (column->triples > 1 && column->triples == column->numbers && !maker->lists)
         return refuse(maker,
                       "'%s' in column '%s' is ambiguous: it could be one number or several; take "
                       "out the blanks, or put a comma before each",
-                      table_cell(table, column, 0), column->heading);
+                      column_cell(column, 0), column->heading);
     // Columns that are arms or trials of one quantity share a decimal mark.
-    gboolean shared =
-        table->shape == SHAPE_ACROSS || (table->shape == SHAPE_WIDE && !*column->quantity);
+    gboolean shared = table->shape != SHAPE_LONG && !*target.name;
     g_autofree char *doubt = NULL;
-    if (!marks_choose(shared ? all : &column->marks, all, table->delimiter, &column->decimal,
+    if (!marks_choose(shared ? all : &column->marks, all, table->delimiter, &target.decimal,
                       &doubt))
         return error_input(maker->error, "%s: %s", table->path, doubt);
     if (doubt)
         study_note(table->samples->study, "%s", doubt);
-    if (shared) {
-        maker->unit = *maker->unit ? maker->unit : column->unit;
-        maker->several_units |= *column->unit && !g_str_equal(column->unit, maker->unit);
-    }
-    if (table->shape == SHAPE_WIDE) {
-        target->name = column->quantity;
-        target->arm = shared ? samples_new_arm(table->samples, column->arm)
-                             : samples_arm(table->samples, column->arm, NULL);
-    }
-    if (table->shape != SHAPE_LONG)
-        return TRUE;
+    maker->unit = shared && !*maker->unit ? column->unit : maker->unit;
+    maker->several_units |= shared && *column->unit && column->unit != maker->unit;
+    if (table->shape == SHAPE_WIDE)
+        target.arm = shared ? samples_new_arm(table->samples, column->arm)
+                            : samples_arm(table->samples, column->arm, NULL);
     // "time (ms)" is called "time", but "time_ms" keeps its name.
     gboolean shorter = *column->stem && strpbrk(column->heading, "([") &&
                        names_find(table->samples->metrics, column->stem) == NONE;
-    target->name = shorter ? column->stem : column->heading;
-    g_strlcpy(target->unit, column->unit, sizeof target->unit);
-    return table->single[USE_METRIC] || table->single[USE_UNIT] ||
-           strstr(table_cell(table, column, 0), " / ") ||
-           aim(maker, target, target->name, column->unit);
+    if (table->shape == SHAPE_LONG)
+        target.name = shorter ? column->stem : column->heading;
+    g_array_append_val(maker->targets, target);
+    return table->shape != SHAPE_LONG || maker->names || maker->units ||
+           strstr(column_cell(column, 0), " / ") ||
+           find_metric(maker, &target, target.name, column->unit);
 }
 
-static int compare_arms(const void *left, const void *right, G_GNUC_UNUSED void *unused)
+static int compare_arms(const void *left, const void *right)
 {
     return (int)((const Target *)left)->arm - (int)((const Target *)right)->arm;
-}
-
-// A status that aba does not know counts as a failure, which can never make a claim hold.
-static guint8 *find_passed(const InputColumn *column)
-{
-    guint8 *passed = g_new0(guint8, column->labels->len);
-    for (guint i = 0; i < column->labels->len; i++) {
-        const char *status = column->labels->pdata[i];
-        passed[i] = table_matches("^(-?$|✓|✔|✅)", status, NULL) ||
-                    words_are(status, WORDS_SUCCESS "|true|yes|done|completed") ||
-                    words_are(status, words_are(column->heading, WORDS_SUCCESS) ? "1" : "0|200");
-    }
-    return passed;
 }
 
 gboolean trials_take(InputTable *table, GError **error)
 {
     enum { BUILT_INS_OF_ANY_RUN = 4 };
-    g_autoptr(GPtrArray) values = columns_with(table, USE_VALUE),
-                         arms = columns_with(table, USE_ARM),
-                         levels = columns_with(table, USE_LEVEL),
-                         cases = columns_with(table, USE_CASE);
-    g_autofree Target *targets = g_new0(Target, values->len);
-    g_autofree guint8 *passed =
-        table->single[USE_STATUS] ? find_passed(table->single[USE_STATUS]) : NULL;
+    const InputColumn *outcomes = column_with(table, USE_STATUS);
+    g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(Target));
     g_autoptr(GString) name = g_string_new(NULL);
-    TrialMaker maker = {table,      values,           arms,         levels,        cases, targets,
-                        .unit = "", .passed = passed, .name = name, .error = error};
+    g_autofree guint8 *passed = outcomes ? g_new0(guint8, outcomes->labels->len) : NULL;
+    // A status that aba does not know counts as a failure, which can never make a claim hold.
+    for (guint i = 0; outcomes && i < outcomes->labels->len; i++)
+        passed[i] =
+            table_matches("^(-?$|✓|✔|✅)", outcomes->labels->pdata[i], NULL) ||
+            words_are(outcomes->labels->pdata[i], WORDS_SUCCESS "|true|yes|done|completed") ||
+            words_are(outcomes->labels->pdata[i],
+                      words_are(outcomes->heading, WORDS_SUCCESS) ? "1" : "0|200");
+    TrialMaker maker = {table,
+                        error,
+                        targets,
+                        name,
+                        column_with(table, USE_TRIAL),
+                        outcomes,
+                        column_with(table, USE_METRIC),
+                        column_with(table, USE_UNIT),
+                        passed,
+                        .unit = ""};
     Marks all = {0};
-    EACH_COLUMN (table, column) {
-        if (column->use == USE_VALUE)
-            marks_merge(&all, &column->marks), maker.lists |= column->lists > 0;
-        else if (column->use >= USE_STATUS && column->use <= USE_LEVEL && column->use != USE_UNIT &&
-                 !check_labels(table, column, error))
+    EACH_COLUMN (table, column, USE_VALUE)
+        marks_merge(&all, &column->marks), maker.lists |= column->lists > 0;
+    EACH_COLUMN (table, column, USE_VALUE)
+        if (!add_target(&maker, column, &all))
             return FALSE;
-    }
-    for (guint i = 0; i < values->len; i++) {
-        targets[i] = (Target){values->pdata[i], "", .metric = NONE};
-        if (!make_target(&maker, &targets[i], &all))
-            return FALSE;
-    }
-    g_qsort_with_data(targets, (int)values->len, sizeof(Target), compare_arms, NULL);
+    g_array_sort(targets, compare_arms);
     for (; maker.row < table->height; maker.row++)
         if (!take_row(&maker))
             return FALSE;
-    if (table->shape == SHAPE_LONG && values->len >= BUILT_INS_OF_ANY_RUN)
+    if (table->shape == SHAPE_LONG && targets->len >= BUILT_INS_OF_ANY_RUN)
         samples_judge_as_run(table->samples);
-    return TRUE;
+    return table->samples->study->trials->len ||
+           error_input(error, "%s: there are no samples in it", table->path);
 }
