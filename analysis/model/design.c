@@ -255,6 +255,15 @@ int design_geomean(const Design *design)
     return last > 0 && design_case(design, last)->is_geomean ? last : NONE;
 }
 
+int design_only_primary(const Design *design)
+{
+    int primary = NONE, count = 0;
+    for (guint m = 0; m < design->metrics->len; m++)
+        if (design_metric(design, m)->role == ROLE_PRIMARY && count++ == 0)
+            primary = (int)m;
+    return count == 1 ? primary : NONE;
+}
+
 // Every named entry starts with its name.
 static const char *entry_name(const GPtrArray *entries, guint index)
 {

@@ -128,7 +128,7 @@ typedef struct {
     guint method;      // the version of the method that schedules and judges it
     guint batch_size;  // how many experiments share the budget for calling a claim broken
     guint min_blocks, max_blocks;
-    // The error budget is spread over looks up to this many blocks, with a reserve for going on.
+    // The error budget is spread over the looks up to this many blocks, and some is kept for more.
     // It stays as it is when a run is extended. 0 stands for `max_blocks`.
     guint planned_blocks;
     gboolean open_ended; // no most was given, so open questions go on; see design_open_time_s
@@ -152,7 +152,7 @@ json_t *design_to_json(const Design *design);
 Design *design_from_json(const json_t *object, GError **error) MUST_CHECK;
 Design *design_copy(const Design *design);
 
-// Whether its method lets it do without warm-ups and spacers, since all that it judges is exact.
+// Whether it needs no warm-ups or spacers: every metric that is judged is exact, under method 3 on.
 gboolean design_is_exact(const Design *design);
 
 // For how long an open-ended run goes on past `max_blocks`, counted from its start.
@@ -170,6 +170,8 @@ Claim *design_add_claim(Design *design, const char *text, GError **error) MUST_C
 
 #define GEOMEAN_NAME "geomean"
 int design_geomean(const Design *design); // the index of the case that `is_geomean`, or NONE
+
+int design_only_primary(const Design *design); // that metric; NONE if there are none or several
 
 // The index of the entry called `name` among factors, arms, cases, metrics or ratios; or NONE.
 int design_find(const GPtrArray *entries, const char *name);

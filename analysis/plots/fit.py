@@ -8,7 +8,7 @@ import look
 def draw(study: look.Json) -> Optional[look.Plot]:
     lines = {line["arm"]: line for line in study["fits"]
              if None not in (line["fixed"]["value"], line["per_size"]["value"])}
-    sizes = study["sizes"]
+    sizes = {case["name"]: case["size"] for case in study["cases"] if case["size"] is not None}
     if not lines or not sizes:
         return None
     first = study["fits"][0]

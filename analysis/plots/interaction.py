@@ -66,12 +66,12 @@ def draw(study: look.Json) -> Optional[look.Plot]:
     varied = [index for index, factor in enumerate(factors) if len(factor["levels"]) > 1]
     if len(varied) < 2 or not panels or not study["comparisons"]:
         return None
-    along = [index for index in varied if not factors[index]["compared"]][-1]
+    along = [index for index in varied if factors[index]["name"] != study["compare"]][-1]
     lines: dict[str, dict[str, str]] = defaultdict(dict)
     for arm in study["arms"]:
-        name = ", ".join(f"{factors[index]['name']}: {arm['levels'][index]}"
+        name = ", ".join(f"{factors[index]['name']}: {look.level(study, arm, index)}"
                          for index in varied if index != along)
-        lines[name][arm["levels"][along]] = arm["name"]
+        lines[name][look.level(study, arm, along)] = arm["name"]
     figure, all_axes = look.new_panels(len(panels), 2 if len(panels) == 4 else 3)
     for axes, panel in zip(all_axes, panels):
         draw_panel(axes, study, panel, factors[along]["levels"], lines)

@@ -66,6 +66,10 @@ def wrapped(text: str, width: int) -> str:
     return plain(textwrap.fill(shorten(text, 3 * width), width))
 
 
+def level(study: Json, arm: Json, factor: int) -> str:
+    return str(study["factors"][factor]["levels"][arm["levels"][factor]])
+
+
 def arm_labels(study: Json) -> dict[str, str]:
     """A label for each arm, numbered where shortening would make two alike."""
     factors = study.get("factors", [])

@@ -33,11 +33,11 @@ def of_factor(study: look.Json, cases: list[str]) -> Optional[Parameter]:
         return None
     places = {}
     for arm in study["arms"]:
-        others = [f"{factor['name']}: {arm['levels'][i]}" for i, factor in enumerate(factors)
-                  if i != along and len(factor["levels"]) > 1]
+        others = [f"{factor['name']}: {look.level(study, arm, i)}"
+                  for i, factor in enumerate(factors) if i != along and len(factor["levels"]) > 1]
         for case in cases:
             line = ", ".join([case] * (len(cases) > 1) + others)
-            places[case, arm["name"]] = float(arm["levels"][along]), line
+            places[case, arm["name"]] = float(look.level(study, arm, along)), line
     return Parameter(factors[along]["name"], places)
 
 

@@ -17,18 +17,14 @@ static char *title_of(const Profile *profile, const Study *study)
                        profile->case_name, NULL);
 }
 
-// Takes the name.
-static void add_row(Table *table, char *name, const ProfileRow *row)
+static void add_row(Table *table, const char *name, const ProfileRow *row)
 {
+    Tone tone = row->change.value > 0 ? TONE_BAD : TONE_GOOD;
     table_add_row(table);
-    table_take(table, name);
+    table_add(table, name);
     table_take(table, quantity_percent(row->before, 1));
-    table_take(table, quantity_change(row->change.value, 2))->tone = !row->found ? TONE_PLAIN
-                                                                     : row->change.value > 0
-                                                                         ? TONE_BAD
-                                                                         : TONE_GOOD;
-    table_take(table, quantity_range(quantity_change(row->change.low, 2),
-                                     quantity_change(row->change.high, 2)));
+    table_take(table, quantity_change(row->change.value, 2))->tone = row->found ? tone : TONE_PLAIN;
+    table_take(table, quantity_change_range(row->change, 2));
 }
 
 // A long C++ or Rust name loses its template arguments first.
@@ -43,10 +39,12 @@ static void add_finding(Table *table, const ProfileRow *row)
 {
     g_autofree char *name = short_name(row->function->name);
     g_autofree char *from = row->caller ? short_name(row->caller->name) : NULL;
-    add_row(table, g_strconcat(name, from ? " from " : NULL, from, NULL), row);
+    g_autofree char *both = JOIN(" from ", name, from);
+    add_row(table, both, row);
     const char *code = (row->caller ?: row->function)->code;
     table_add(table, g_str_equal(code, "gone") ? "gone or inlined" : code);
     table_add(table, row->function->object);
+    table_make_spare(table);
 }
 
 static void add_table(Page *page, const Profile *profile, double confidence)
@@ -59,7 +57,6 @@ static void add_table(Page *page, const Profile *profile, double confidence)
     table_add_column(table, interval, ALIGN_RIGHT);
     table_add_column(table, "code", ALIGN_LEFT);
     table_add_column(table, "object", ALIGN_LEFT);
-    table_make_spare(table);
     gboolean apart = FALSE;
     for (guint i = 0; i < profile->findings->len; i++) {
         if (!apart && !profile_row_is_blamed(profile->findings->pdata[i])) {
@@ -69,10 +66,10 @@ static void add_table(Page *page, const Profile *profile, double confidence)
         }
         add_finding(table, profile->findings->pdata[i]);
     }
-    add_row(table, g_strdup("everything else"), &profile->rest);
-    add_row(table, g_strdup(profile->sees_kernel ? "waiting" : "waiting, or in the kernel"),
+    add_row(table, "everything else", &profile->rest);
+    add_row(table, profile->sees_kernel ? "waiting" : "waiting, or in the kernel",
             &profile->waiting);
-    add_row(table, g_strdup("in all"), &profile->total);
+    add_row(table, "in all", &profile->total);
     page_table(page, table);
     if (apart)
         page_paragraph(
@@ -113,19 +110,13 @@ static void draw_box(FlameGraph *graph, const char *name, double x, guint depth,
     g_autofree char *before = quantity_percent(times[0], 2), *after = quantity_percent(times[1], 2);
     g_autofree char *label =
         width > 4 * FLAME_LETTER ? text_cut(name, (guint)(width / FLAME_LETTER) - 1) : NULL;
-    g_string_append(graph->svg, "<g><title>");
-    markup_append(graph->svg, name);
-    g_string_append_printf(
-        graph->svg,
-        ": %s, then %s</title><rect x=\"%.0f\" y=\"%u\" width=\"%.0f\" height=\"16\" "
-        "fill=\"%s\" stroke=\"#fff\"/><text x=\"%.0f\" y=\"%u\">",
-        before, after, x, depth * FLAME_ROW, width,
-        found > 0   ? "#f0955a"
-        : found < 0 ? "#6db7e3"
-                    : "#dde1e6",
-        x + 3, depth * FLAME_ROW + 12);
-    markup_append(graph->svg, label ?: "");
-    g_string_append(graph->svg, "</text></g>\n");
+    const char *colour = found > 0 ? "#f0955a" : found < 0 ? "#6db7e3" : "#dde1e6";
+    markup_fill_in(graph->svg, "<g><title>%s: %s, then %s</title>", name, before, after);
+    g_string_append_printf(graph->svg,
+                           "<rect x=\"%.0f\" y=\"%u\" width=\"%.0f\" height=\"16\" fill=\"%s\" "
+                           "stroke=\"#fff\"/><text x=\"%.0f\" y=\"%u\">",
+                           x, depth * FLAME_ROW, width, colour, x + 3, depth * FLAME_ROW + 12);
+    markup_fill_in(graph->svg, "%s</text></g>\n", label ?: "");
     graph->depth = MAX(graph->depth, depth + 1);
 }
 
@@ -165,14 +156,10 @@ static void add_flame_graph(Page *page, const Profile *profile)
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %u\" font-family=\"monospace\" "
         "font-size=\"11\">\n%s</svg>\n",
         FLAME_WIDTH, graph.depth * FLAME_ROW, boxes->str);
-    g_autoptr(GPtrArray) figures = g_ptr_array_new();
-    Figure figure = {
-        "flame",
+    char *caption =
         "Callers are above the functions that they call, and widths are the mean of both "
-        "arms. Only findings are coloured: orange took more time, and blue less.",
-        NULL, svg};
-    g_ptr_array_add(figures, &figure);
-    page_figures(page, figures);
+        "arms. Only findings are coloured: orange took more time, and blue less.";
+    page_figure(page, &(Figure){.caption = caption, .svg = svg});
 }
 
 void functions_add(Page *page, const Study *study)

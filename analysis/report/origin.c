@@ -11,11 +11,8 @@ char *origin_machine(const Study *study)
 {
     const MachineInfo *machine = &study->info.machine;
     const char *host = machine->hostname;
-    const char *kind = machine->soc ? machine->soc : machine->cpu;
-    return host && kind ? g_strdup_printf("%s (%s)", host, kind)
-                        : g_strdup(host   ? host
-                                   : kind ? kind
-                                          : "machine unknown");
+    const char *kind = machine->soc ?: machine->cpu;
+    return host && kind ? g_strdup_printf("%s (%s)", host, kind) : g_strdup(host ?: kind ?: "machine unknown");
 }
 
 char *origin_date(const Study *study)
@@ -88,10 +85,8 @@ char *origin_commits(const Study *study)
 
 void origin_add_credit(Page *page, const Study *study)
 {
-    if (!study->info.credit)
-        return;
-    g_autofree char *text = g_strconcat("Not measured by aba. Source: ", study->info.credit, NULL);
-    page_paragraph(page, TONE_WARNING, text);
+    if (study->info.credit)
+        page_say(page, TONE_WARNING, "Not measured by aba. Source: %s", study->info.credit);
 }
 
 void origin_add_recipe(Page *page, const Study *study)
@@ -125,25 +120,20 @@ void origin_add_recipe(Page *page, const Study *study)
     page_unfold(page);
 }
 
-// Only an experiment for a chip has trials that should say what they ran on.
-static char *backend(const Study *study)
+json_t *command_to_json(char **words)
 {
-    const char *name = study->info.backend ?: study->design->soc ? "not reported" : NULL;
-    return name ? g_strconcat("backend: ", name, NULL) : NULL;
+    g_autofree char *line = words ? text_shell_join((const char *const *)words) : NULL;
+    g_autofree char *hidden = line ? text_hide_secrets(line) : NULL;
+    return json_from_text(hidden);
 }
 
 // Why nothing was pinned is too long for a footer; the run warns of it, and the JSON has it.
-static char *governors(const Study *study)
+static char *governors(const MachineSettings *settings)
 {
-    const MachineSettings *settings = &study->info.settings;
     const char *summary = settings->summary;
-    if (!settings->known)
-        return NULL;
-    if (!summary)
-        return g_strdup(settings->pinned ? "pinned" : "not pinned");
-    if (g_str_has_prefix(summary, "not pinned"))
-        return g_strdup("not pinned");
-    return g_strconcat("governors: ", summary, NULL);
+    if (summary && !g_str_has_prefix(summary, "not pinned"))
+        return g_strconcat("governors: ", summary, NULL);
+    return g_strdup(!summary && settings->pinned ? "pinned" : "not pinned");
 }
 
 static char *turns(const Design *design)
@@ -151,11 +141,9 @@ static char *turns(const Design *design)
     guint kept = 0;
     for (guint c = 0; c < design->cases->len; c++)
         kept += design_takes_turns(design, c);
-    return g_strconcat(turns_words[design->turns].adjective,
-                       kept == design->cases->len ? ""
-                       : kept                     ? ", in part plain"
-                                                  : ", then plain",
-                       NULL);
+    const char *plain = kept ? "in part plain" : "then plain";
+    return JOIN(", ", turns_words[design->turns].adjective,
+                design->turns && kept < design->cases->len ? plain : NULL);
 }
 
 guint origin_trials(const Study *study)
@@ -173,17 +161,12 @@ char *origin_footer(const Study *study)
 
 char *origin_footer_of_runs(const Study *study, guint trials)
 {
-    char *parts[] = {origin_machine(study),
-                     governors(study),
-                     backend(study),
-                     turns(study->design),
-                     g_strdup_printf("%u trial%s", trials, trials == 1 ? "" : "s"),
-                     origin_date(study)};
-    GString *line = g_string_new(NULL);
-    for (guint i = 0; i < G_N_ELEMENTS(parts); i++) {
-        if (parts[i])
-            g_string_append_printf(line, "%s%s", line->len ? " · " : "", parts[i]);
-        g_free(parts[i]);
-    }
-    return g_string_free(line, FALSE);
+    const RunInfo *info = &study->info;
+    g_autofree char *machine = origin_machine(study), *date = origin_date(study);
+    g_autofree char *pinning = governors(&info->settings), *way = turns(study->design);
+    g_autofree char *backend = g_strconcat("backend: ", info->backend ?: "not reported", NULL);
+    g_autofree char *count = g_strdup_printf("%u trial%s", trials, trials == 1 ? "" : "s");
+    // Only an experiment for a chip has trials that should say what they ran on.
+    return JOIN(" · ", machine, info->settings.known ? pinning : NULL,
+                info->backend || study->design->soc ? backend : NULL, way, count, date);
 }

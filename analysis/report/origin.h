@@ -23,6 +23,9 @@ void origin_add_credit(Page *page, const Study *study);
 // not show this. Values that are named like passwords or tokens are hidden.
 void origin_add_recipe(Page *page, const Study *study);
 
+// A command as one line for a shell, with such values hidden too; null for NULL.
+json_t *command_to_json(char **words);
+
 // Machine, governors, backend, trials and date on one line.
 char *origin_footer(const Study *study);
 // The same for several runs, of which `study` is the first.

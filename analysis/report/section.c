@@ -2,9 +2,9 @@
 
 #include "report/origin.h"
 
-Section *section_new(const SectionType *type, const Study *study, void *results)
+Section *section_new(const SectionType *type, const Study *study, void *results, int status)
 {
-    return g_memdup2(&(Section){type, study, results}, sizeof(Section));
+    return g_memdup2(&(Section){type, study, results, status}, sizeof(Section));
 }
 
 void section_free(Section *section)
@@ -23,18 +23,9 @@ GPtrArray *sections_new(void)
 int sections_status(const GPtrArray *sections)
 {
     int status = 0;
-    for (guint i = 0; i < sections->len; i++) {
-        const Section *section = sections->pdata[i];
-        status = exit_status_worse(status, section->type->status(section));
-    }
+    for (guint i = 0; i < sections->len; i++)
+        status = exit_status_worse(status, ((const Section *)sections->pdata[i])->status);
     return status;
-}
-
-void section_add_heading(Page *page, const Section *section, gboolean one_of_several)
-{
-    g_autofree char *text = section->type->heading(section, page->style.format, one_of_several);
-    if (text)
-        page_heading(page, 2, text);
 }
 
 void sections_add_index(Page *page, const GPtrArray *sections)
@@ -43,8 +34,6 @@ void sections_add_index(Page *page, const GPtrArray *sections)
     for (guint i = 0; i < sections->len; i++) {
         const Section *section = sections->pdata[i];
         const Study *study = section->study;
-        if (!section->type->answer)
-            continue;
         table_add_row(table);
         g_autofree char *title = origin_title(study);
         gboolean nameless = title && study_is_commands(study);
@@ -62,18 +51,19 @@ void sections_add_index(Page *page, const GPtrArray *sections)
     page_table(page, table);
 }
 
+static json_t *array_at(json_t *object, const char *key)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
+}
+
 static void join_json(json_t *all, const Section *section)
 {
-    const SectionType *type = section->type;
-    g_autoptr(json_t) whole = type->json(section);
-    json_t *own = json_copy(whole);
-    if (!json_object_get(all, type->json_list))
-        json_object_set_new(all, type->json_list, json_array());
-    json_array_append_new(json_object_get(all, type->json_list), own);
-    for (const char *const *key = type->json_pooled; key && *key; key++) {
-        if (!json_object_get(all, *key))
-            json_object_set_new(all, *key, json_array());
-        json_array_extend(json_object_get(all, *key), json_object_get(own, *key));
+    json_t *own = section->type->json(section);
+    json_array_append_new(array_at(all, section->type->json_list), own);
+    for (const char *const *key = section->type->json_pooled; key && *key; key++) {
+        json_array_extend(array_at(all, *key), json_object_get(own, *key));
         json_object_del(own, *key);
     }
 }
@@ -109,19 +99,20 @@ char *sections_report(const GPtrArray *sections, Style style, const GPtrArray *a
     if (style.format == FORMAT_CSV)
         return report_as_csv(sections, style);
     const Section *first = sections->pdata[0];
-    gboolean several = sections->len > 1, indexed = several && first->type->answer;
-    g_autofree char *title =
-        indexed ? g_strdup("Questions and answers") : first->type->title(first);
+    gboolean several = sections->len > 1;
+    g_autofree char *title = several ? g_strdup("Questions and answers")
+                                     : first->type->heading(first, FORMAT_HTML, FALSE);
     Page *page = page_new(style);
-    if (indexed && style.format != FORMAT_TEXT) {
+    if (several && style.format != FORMAT_TEXT) {
         page_heading(page, 2, title);
         sections_add_index(page, sections);
     }
     for (guint i = 0; i < sections->len; i++) {
         const Section *section = sections->pdata[i];
-        if (indexed)
+        if (several)
             page_anchor(page, i + 1);
-        section_add_heading(page, section, several);
+        g_autofree char *heading = section->type->heading(section, style.format, several);
+        page_heading(page, 2, heading);
         section->type->body(page, section, all_figures ? all_figures->pdata[i] : NULL);
     }
     return page_finish(page, title);
@@ -132,8 +123,7 @@ json_t *sections_plot_data(const GPtrArray *sections)
     json_t *all = json_array();
     for (guint i = 0; i < sections->len; i++) {
         const Section *section = sections->pdata[i];
-        json_array_append_new(all, section->type->plot_data ? section->type->plot_data(section)
-                                                            : json_null());
+        json_array_append_new(all, section->type->plot_data(section));
     }
     return all;
 }

@@ -8,10 +8,9 @@
 typedef struct Section Section;
 
 typedef struct {
-    char *(*title)(const Section *section); // of a document that holds it alone
-    // What stands above its body, or NULL for nothing.
+    // What stands above its body, or NULL for nothing. It is also the title of a page of its own.
     char *(*heading)(const Section *section, Format format, gboolean one_of_several);
-    char *(*answer)(const Section *section); // a sentence for an index; without it, it is in none
+    char *(*answer)(const Section *section); // a sentence for an index
     // Everything under the heading. `figures` (Figure *) may be NULL.
     void (*body)(Page *page, const Section *section, const GPtrArray *figures);
 
@@ -24,8 +23,7 @@ typedef struct {
     const char *csv_header; // "case,metric,..."
     void (*csv_rows)(Table *table, const Section *section);
 
-    json_t *(*plot_data)(const Section *section); // for analysis/plots; without it, it has no plots
-    int (*status)(const Section *section);        // the exit status that it calls for
+    json_t *(*plot_data)(const Section *section); // for analysis/plots
     GDestroyNotify free;                          // of the results
 } SectionType;
 
@@ -33,10 +31,11 @@ struct Section {
     const SectionType *type;
     const Study *study;
     void *results; // of the kind that `type` shows
+    int status;    // the exit status that they call for
 };
 
 // Takes the results, and borrows the study.
-Section *section_new(const SectionType *type, const Study *study, void *results);
+Section *section_new(const SectionType *type, const Study *study, void *results, int status);
 void section_free(Section *section);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Section, section_free)
 
@@ -56,11 +55,10 @@ static inline int exit_status_worse(int a, int b)
 // `all_figures` is NULL, or has an array of Figure * for each section.
 char *sections_report(const GPtrArray *sections, Style style, const GPtrArray *all_figures);
 
-// The parts of a report, for those who put a page together themselves.
+// A table with the question and the answer of each.
 void sections_add_index(Page *page, const GPtrArray *sections);
-void section_add_heading(Page *page, const Section *section, gboolean one_of_several);
 
-// An array with each section's plot data; null for one that has no plots.
+// An array with each section's plot data.
 json_t *sections_plot_data(const GPtrArray *sections);
 
 // update.c keeps the tables of a page that people write up to date.

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "report/origin.h"
 #include "report/section.h"
 #include "verdict/results.h"
 
@@ -44,13 +45,27 @@ static inline void notes_from_json(GPtrArray *notes, const json_t *object, const
             g_ptr_array_add(notes, g_strconcat(prefix ?: "", json_string_value(note), NULL));
 }
 
-// The `json` and `status` of such a section's type.
+// The `json` of such a section's type.
 static inline json_t *section_copy_json(const Section *section)
 {
     return json_copy(section->results);
 }
 
-static inline int section_json_status(const Section *section)
+// Takes the results. Their folder may have been moved since they were stored.
+static inline Section *section_of_json(const SectionType *type, const Study *study, json_t *results)
 {
-    return (int)MIN(count_at(section->results, "status"), ERROR_RUN);
+    json_object_set_new(results, "folder", json_from_text(study->source));
+    return section_new(type, study, results, (int)MIN(count_at(results, "status"), ERROR_RUN));
+}
+
+// What closes such a section: its plots, how to repeat it, and the footer.
+static inline void section_add_ending(Page *page, const Section *section, const GPtrArray *figures)
+{
+    const json_t *results = section->results;
+    page_figures(page, figures);
+    origin_add_recipe(page, section->study);
+    g_autofree char *footer =
+        g_strdup_printf("%s, %s is better · %s", text_at(results, "metric"),
+                        text_at(results, "better"), json_get_text(results, "origin", "no search"));
+    page_footer(page, footer);
 }

@@ -48,6 +48,13 @@ static guint blocks_probed(const LineEvidence *evidence, guint commit, guint oth
     return blocks;
 }
 
+// The blocks of the probes of just this pair.
+static guint blocks_between(const LineEvidence *evidence, Pair pair)
+{
+    return blocks_probed(evidence, pair.old, G_MAXUINT) -
+           blocks_probed(evidence, pair.old, pair.new);
+}
+
 static CommitState state_at(const Staircase *stairs, guint index)
 {
     return stairs->evidence->states[stairs->commits[index]];
@@ -64,18 +71,17 @@ static guint first_ready(const Staircase *stairs, guint from, guint to)
     return to;
 }
 
-// A commit is run against one that is far from the doubt, so that a wrong turn taken earlier does
-// not spoil this result too. It is one of those from `first` to `last`.
-// The two sides take turns, which also tests that each is level.
-static gboolean probe_commit(const Staircase *stairs, guint commit, guint first, guint last,
-                             Pair *pair)
+// Runs a commit against one of the measured commits around `room`. That one is far from the place
+// in doubt, so that an earlier wrong turn does not spoil this result too. The two sides take turns,
+// which also tests that each is level.
+static gboolean probe_commit(const Staircase *stairs, guint commit, GapSpan room, Pair *pair)
 {
     const LineEvidence *evidence = stairs->evidence;
-    guint above = first;
+    guint above = room.from;
     while (stairs->commits[above] < commit)
         above++;
     guint below = stairs->commits[above] == commit ? above : above - 1;
-    guint low = first_ready(stairs, first, above), high = first_ready(stairs, last, below);
+    guint low = first_ready(stairs, room.from, above), high = first_ready(stairs, room.to, below);
     if (low == above && high == below)
         return FALSE;
     gboolean take_low = high == below;
@@ -131,17 +137,20 @@ static const PairResult *bisect_ruling(const Staircase *stairs, guint gap)
     return ruling;
 }
 
+static double sum_of(const double *chances, guint from, guint to)
+{
+    double sum = 0;
+    for (guint g = from; g < to; g++)
+        sum += chances[g];
+    return sum;
+}
+
 // The fewest neighbouring gaps that hold a step with 95% chance, as the commits around them.
 static Pair bisect_bracket(const Staircase *stairs, guint step)
 {
-    g_autofree double *chances = g_new(double, stairs->gaps);
-    staircase_locate(stairs, step, chances);
+    g_autofree double *chances = staircase_locate(stairs, step);
     guint from = stairs->best.gaps[step], to = from + 1;
-    double before = 0, after = 0;
-    for (guint g = 0; g < stairs->gaps; g++) {
-        before += g < from ? chances[g] : 0;
-        after += g >= to ? chances[g] : 0;
-    }
+    double before = sum_of(chances, 0, from), after = sum_of(chances, to, stairs->gaps);
     while (before + after > 0.05) {
         if (before > after)
             before -= chances[--from];
@@ -150,14 +159,6 @@ static Pair bisect_bracket(const Staircase *stairs, guint step)
     }
     return (Pair){PAIR_CONFIRM, stairs->commits[from], stairs->commits[to],
                   stairs->best.sizes[step].value};
-}
-
-// The measured commits between a step's neighbours.
-static void bounds_of(const Staircase *stairs, guint step, guint *first, guint *last)
-{
-    const StairShape *best = &stairs->best;
-    *first = step ? best->gaps[step - 1] + 1 : 0;
-    *last = step + 1 < best->steps ? best->gaps[step + 1] : stairs->gaps;
 }
 
 // A measured commit whose worktree is gone needs a build. Its untried neighbour costs no more, and
@@ -174,27 +175,23 @@ static guint stand_in_for(const Staircase *stairs, guint index, int inwards)
 static gboolean resolve_doubt(const Staircase *stairs, guint step, const double *chances,
                               Pair *pair)
 {
-    guint gap = stairs->best.gaps[step], first, last;
-    bounds_of(stairs, step, &first, &last);
-    double before = 0, after = 0;
-    for (guint g = 0; g < stairs->gaps; g++) {
-        before += g < gap ? chances[g] : 0;
-        after += g > gap ? chances[g] : 0;
-    }
-    guint commit;
+    guint gap = stairs->best.gaps[step];
+    GapSpan room = staircase_room(stairs, &stairs->best, step);
+    double before = sum_of(chances, 0, gap), after = sum_of(chances, gap + 1, stairs->gaps);
     if (1 - chances[gap] - before - after > MAX(before, after)) {
         // The doubt is whether there is a step at all.
-        guint low = first_ready(stairs, first, gap + 1), high = first_ready(stairs, last, gap);
+        guint low = first_ready(stairs, room.from, gap + 1),
+              high = first_ready(stairs, room.to, gap);
         if (low > gap || high <= gap)
             return FALSE;
-        *pair = probe_of(stairs->commits[low], commit = stairs->commits[high]);
-        guint other = pair->old, all = blocks_probed(stairs->evidence, commit, G_MAXUINT);
-        return all - blocks_probed(stairs->evidence, commit, other) < MOST_DOUBT_BLOCKS;
+        *pair = probe_of(stairs->commits[low], stairs->commits[high]);
+        return blocks_between(stairs->evidence, *pair) < MOST_DOUBT_BLOCKS;
     }
-    commit = before > after ? stand_in_for(stairs, gap, 1) : stand_in_for(stairs, gap + 1, -1);
+    guint commit =
+        before > after ? stand_in_for(stairs, gap, 1) : stand_in_for(stairs, gap + 1, -1);
     return stairs->evidence->states[commit] != COMMIT_UNUSABLE &&
            blocks_probed(stairs->evidence, commit, G_MAXUINT) < MOST_DOUBT_BLOCKS &&
-           probe_commit(stairs, commit, first, last, pair);
+           probe_commit(stairs, commit, room, pair);
 }
 
 static gboolean can_run(const LineEvidence *evidence, Pair pair)
@@ -205,11 +202,10 @@ static gboolean can_run(const LineEvidence *evidence, Pair pair)
 
 static gboolean pursue_step(const Staircase *stairs, guint step, Pair *pair)
 {
-    guint gap = stairs->best.gaps[step], first, last;
+    guint gap = stairs->best.gaps[step];
     if (!may_reach_margin(stairs, step) || bisect_ruling(stairs, gap))
         return FALSE;
-    g_autofree double *chances = g_new(double, stairs->gaps);
-    staircase_locate(stairs, step, chances);
+    g_autofree double *chances = staircase_locate(stairs, step);
     if (chances[gap] < SURE) {
         if (resolve_doubt(stairs, step, chances, pair))
             return TRUE;
@@ -217,9 +213,8 @@ static gboolean pursue_step(const Staircase *stairs, guint step, Pair *pair)
         return can_run(stairs->evidence, *pair);
     }
     int middle = middle_of(stairs, gap);
-    bounds_of(stairs, step, &first, &last);
     if (middle != NONE)
-        return probe_commit(stairs, middle, first, last, pair);
+        return probe_commit(stairs, middle, staircase_room(stairs, &stairs->best, step), pair);
     *pair = (Pair){PAIR_CONFIRM, stairs->commits[gap], stairs->commits[gap + 1],
                    stairs->best.sizes[step].value};
     return can_run(stairs->evidence, *pair);
@@ -241,7 +236,7 @@ static gboolean pursue_creep(const Staircase *stairs, Pair *pair)
         if (g > 0 && state_at(stairs, g) == COMMIT_BUILT &&
             blocks_probed(stairs->evidence, commit, G_MAXUINT) < MOST_CREEP_BLOCKS &&
             staircase_level(stairs, g).error > MAX(margin * 2 / 3, slope * width / 3) &&
-            probe_commit(stairs, commit, 0, stairs->gaps, pair))
+            probe_commit(stairs, commit, (GapSpan){0, stairs->gaps}, pair))
             return TRUE;
         if (width > widest && slope * width >= margin && width > length / MOST_CREEP_GAPS &&
             middle_of(stairs, g) != NONE) {
@@ -249,7 +244,7 @@ static gboolean pursue_creep(const Staircase *stairs, Pair *pair)
             middle = middle_of(stairs, g);
         }
     }
-    return middle != NONE && probe_commit(stairs, middle, 0, stairs->gaps, pair);
+    return middle != NONE && probe_commit(stairs, middle, (GapSpan){0, stairs->gaps}, pair);
 }
 
 static gboolean is_level(const StairShape *shape, guint gap)
@@ -271,9 +266,7 @@ static gboolean check_stretch(const Staircase *stairs, guint first, guint last, 
         total += odds;
     }
     *pair = probe_of(stairs->commits[first], stairs->commits[last]);
-    guint spent = blocks_probed(stairs->evidence, pair->old, G_MAXUINT) -
-                  blocks_probed(stairs->evidence, pair->old, pair->new);
-    return total > TOLERATED_ODDS && spent < MOST_LEVEL_BLOCKS;
+    return total > TOLERATED_ODDS && blocks_between(stairs->evidence, *pair) < MOST_LEVEL_BLOCKS;
 }
 
 static gboolean check_stretches(const Staircase *stairs, Pair *pair)
@@ -307,10 +300,9 @@ gboolean bisect_next(const LineEvidence *evidence, Pair *pair)
 static gboolean has_hope(const LineEvidence *evidence, Pair pair)
 {
     g_autoptr(Staircase) stairs = staircase_fit(evidence);
-    g_autofree double *chances = g_new(double, stairs->gaps);
     double within = 0;
     for (guint step = 0; step < stairs->best.steps; step++) {
-        staircase_locate(stairs, step, chances);
+        g_autofree double *chances = staircase_locate(stairs, step);
         for (guint g = 0; g < stairs->gaps; g++)
             if (stairs->commits[g] >= pair.old && stairs->commits[g + 1] <= pair.new)
                 within += chances[g];
@@ -335,12 +327,11 @@ gboolean bisect_still_wants(const LineEvidence *evidence, PairResult so_far)
            next.old == so_far.pair.old && next.new == so_far.pair.new;
 }
 
-// How much a measured commit's worktree is worth: the chance that it is a step, or the parent of
-// one, and a little for marking the end of a stretch.
+// How much a measured commit's worktree is worth: the chance that it is a step or the parent of
+// one, which is less beside a long gap.
 static void add_worth(const Staircase *stairs, guint step, double *worth)
 {
-    g_autofree double *chances = g_new(double, stairs->gaps);
-    staircase_locate(stairs, step, chances);
+    g_autofree double *chances = staircase_locate(stairs, step);
     double weight = bisect_ruling(stairs, stairs->best.gaps[step]) ? 0.01 : 1;
     for (guint g = 0; g < stairs->gaps; g++) {
         double chance = weight * chances[g] / sqrt(staircase_length(stairs, g, g + 1));

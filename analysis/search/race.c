@@ -304,8 +304,8 @@ static void pick_rivals(const Race *race, GArray *heat)
         g_array_append_val(heat, leader);
 }
 
-// A few runners go round several times and are shuffled as one, or two of them would alternate and
-// lock onto a rhythm in the noise.
+// When there are few runners, each runs several times in the heat, and all are shuffled together.
+// Otherwise two of them would alternate, and could fall in step with a rhythm in the noise.
 static void add_laps(const Race *race, GArray *heat)
 {
     guint runners = heat->len, laps = SMALLEST_HEAT / runners;

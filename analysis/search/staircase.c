@@ -76,12 +76,6 @@ static void list_commits(Staircase *stairs)
             stairs->commits[++stairs->gaps] = commit;
 }
 
-// A result spans gaps. A step is a term with one gap, and a creep one that is spread evenly over
-// the commits of several.
-typedef struct {
-    guint from, to;
-} GapSpan;
-
 static GapSpan gaps_of(const Staircase *stairs, Pair pair)
 {
     GapSpan span = {0, 0};
@@ -265,8 +259,7 @@ static void try_creep(const Staircase *stairs, StairShape shape, gint64 from, gi
         try_shape(stairs, shape, best);
 }
 
-// The gaps between a step's neighbours.
-static GapSpan room_of(const Staircase *stairs, const StairShape *shape, guint step)
+GapSpan staircase_room(const Staircase *stairs, const StairShape *shape, guint step)
 {
     return (GapSpan){step ? shape->gaps[step - 1] + 1 : 0,
                      step + 1 < shape->steps ? shape->gaps[step + 1] : stairs->gaps};
@@ -279,7 +272,7 @@ static void try_other_steps(const Staircase *stairs, const StairShape *shape, St
             try_shape(stairs, with_step(*shape, g), best);
     for (guint s = 0; s < shape->steps; s++) {
         StairShape rest = without_step(*shape, s);
-        GapSpan room = room_of(stairs, shape, s);
+        GapSpan room = staircase_room(stairs, shape, s);
         try_shape(stairs, rest, best);
         for (guint g = room.from; g < room.to; g++)
             if (g != shape->gaps[s])
@@ -364,13 +357,13 @@ void staircase_free(Staircase *stairs)
     g_free(stairs);
 }
 
-void staircase_locate(const Staircase *stairs, guint step, double *chances)
+double *staircase_locate(const Staircase *stairs, guint step)
 {
     const StairShape *best = &stairs->best;
     StairShape rest = without_step(*best, step);
-    GapSpan room = room_of(stairs, best, step);
+    GapSpan room = staircase_room(stairs, best, step);
     double total = exp(fitted(stairs, rest).score - best->score);
-    memset(chances, 0, stairs->gaps * sizeof *chances);
+    double *chances = g_new0(double, stairs->gaps);
     for (guint g = room.from; g < room.to; g++) {
         StairShape moved = fitted(stairs, with_step(rest, g));
         double weight = exp(moved.score - best->score);
@@ -381,6 +374,7 @@ void staircase_locate(const Staircase *stairs, guint step, double *chances)
     }
     for (guint g = 0; g < stairs->gaps; g++)
         chances[g] /= total;
+    return chances;
 }
 
 Student staircase_further_step(const Staircase *stairs, guint gap, double *odds)

@@ -28,14 +28,23 @@ typedef struct {
     StairShape best;
 } Staircase;
 
+// A result spans gaps. A step is a term with one gap, and a creep one that is spread evenly over
+// the commits of several.
+typedef struct {
+    guint from, to;
+} GapSpan;
+
 // The line's ends must have a result.
 Staircase *staircase_fit(const LineEvidence *evidence);
 void staircase_free(Staircase *stairs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Staircase, staircase_free)
 
-// Fills `chances`, by gap, with where one of the best shape's steps lies. What they lack of 1 is
-// the chance that there is no such step.
-void staircase_locate(const Staircase *stairs, guint step, double *chances);
+// The gaps in which a step of the shape may lie, without passing its neighbours.
+GapSpan staircase_room(const Staircase *stairs, const StairShape *shape, guint step);
+
+// By gap, the chance that this step of the best shape lies there; free with g_free. What they lack
+// of 1 is the chance that there is no such step.
+double *staircase_locate(const Staircase *stairs, guint step);
 
 // A further step in a gap that has none: its size, and the odds that it is there and reaches the
 // margin.

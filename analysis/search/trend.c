@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/strv.h"
 #include "stats/steps.h"
 
 enum { FEWEST_RUNS = 3 };
@@ -16,13 +17,14 @@ static char *arm_key(const Study *study, guint arm)
 
 static void add_point(Trend *trend, GHashTable *by_key, TrendPoint point)
 {
-    const Study *study = trend_study(trend, point.run);
-    const Metric *metric = design_metric(study->design, point.metric);
+    const Study *study = point.study = trend_study(trend, point.run);
+    const Design *design = study->design;
+    const Metric *metric = design_metric(design, point.metric);
     g_autofree char *arm = arm_key(study, point.arm);
     g_autofree char *baseline =
         point.comparison ? arm_key(study, point.comparison->baseline) : NULL;
-    char *key = g_strjoin("\n", design_case(study->design, point.case_index)->name, metric->name,
-                          metric->unit, arm, baseline, NULL);
+    const char *case_name = design_case(design, point.case_index)->name;
+    char *key = g_strjoin("\n", case_name, metric->name, metric->unit, arm, baseline, NULL);
     TrendSeries *series = g_hash_table_lookup(by_key, key);
     if (!series) {
         series = g_new0(TrendSeries, 1);
@@ -32,6 +34,14 @@ static void add_point(Trend *trend, GHashTable *by_key, TrendPoint point)
     g_hash_table_insert(by_key, key, series);
     series->differences |=
         point.comparison ? isfinite(point.comparison->finding.difference.value) : point.base <= 0;
+    series->design = design;
+    series->metric = metric;
+    series->names[PART_CASE] = case_name;
+    series->names[PART_METRIC] = metric->name;
+    series->names[PART_ARM] = design_arm(design, point.arm)->name;
+    point.commit = study_arm_commit(study, point.arm) ?: study->info.tree.commit;
+    if (point.comparison)
+        point.baseline_commit = study_arm_commit(study, point.comparison->baseline);
     g_array_append_val(series->points, point);
 }
 
@@ -51,15 +61,10 @@ static void add_run(Trend *trend, GHashTable *by_key, guint run)
     const Results *results = trend->runs->pdata[run];
     for (guint i = 0; i < results->comparisons->len; i++) {
         const Comparison *found = &g_array_index(results->comparisons, Comparison, i);
+        const Finding *finding = &found->finding;
         add_point(trend, by_key,
-                  (TrendPoint){run,
-                               found,
-                               found->finding.case_index,
-                               found->finding.metric,
-                               found->arm,
-                               found->baseline_value,
-                               found->spread,
-                               {NAN, NAN, NAN}});
+                  (TrendPoint){run, found, finding->case_index, finding->metric, found->arm,
+                               found->baseline_value, found->spread, .own = {NAN, NAN, NAN}});
     }
     const Design *design = results->study->design;
     for (guint i = 0; design->arms->len == 1 && i < results->summaries->len; i++) {
@@ -69,7 +74,7 @@ static void add_run(Trend *trend, GHashTable *by_key, guint run)
         Interval own = own_value(results, of);
         add_point(trend, by_key,
                   (TrendPoint){run, NULL, of->case_index, of->metric, of->arm, own.value,
-                               of->deviation / fabs(of->mean), own});
+                               of->deviation / fabs(of->mean), .own = own});
     }
 }
 
@@ -85,24 +90,6 @@ Interval trend_change(const TrendSeries *series, const TrendPoint *point)
                ? finding->difference
                : (Interval){change.value * point->base, change.low * point->base,
                             change.high * point->base};
-}
-
-const char *trend_commit(const Trend *trend, const TrendPoint *point)
-{
-    const Study *study = trend_study(trend, point->run);
-    return study_arm_commit(study, point->arm) ?: study->info.tree.commit;
-}
-
-static const char *baseline_commit(const Trend *trend, const TrendPoint *point)
-{
-    return point->comparison
-               ? study_arm_commit(trend_study(trend, point->run), point->comparison->baseline)
-               : NULL;
-}
-
-const char *trend_good_commit(const Trend *trend, const TrendMove *move)
-{
-    return (move->kind == MOVE_OWN_COMMITS ? baseline_commit : trend_commit)(trend, move->good);
 }
 
 // Runs in a row that had the same baseline. Changes against different commits cannot be compared.
@@ -149,13 +136,9 @@ static GArray *find_steps(const Stretch *stretch, MoveKind kind)
     GArray *moves = g_array_new(FALSE, FALSE, sizeof(TrendMove));
     for (guint i = 0; i < steps->len; i++) {
         LevelStep step = g_array_index(steps, LevelStep, i);
-        TrendMove move = {kind,
-                          stretch->series,
-                          points[step.at],
-                          points[step.earliest - 1],
-                          points[step.latest],
-                          step.before,
-                          step.after};
+        const TrendPoint *good = points[step.earliest - 1], *bad = points[step.latest];
+        TrendMove move = {kind, stretch->series, points[step.at], good,
+                          bad,  step.before,     step.after};
         g_array_append_val(moves, move);
     }
     return moves;
@@ -190,8 +173,7 @@ static void find_moves(Trend *trend, TrendSeries *series, const Stretch *stretch
 {
     const TrendPoint *first = series_point(series, stretch->first);
     Verdict verdict = first->comparison ? first->comparison->finding.verdict : VERDICT_VOID;
-    if (stretch->end - stretch->first == 1 && baseline_commit(trend, first) &&
-        verdict_differs(verdict)) {
+    if (stretch->end - stretch->first == 1 && first->baseline_commit && verdict_differs(verdict)) {
         TrendMove move = {
             MOVE_OWN_COMMITS, series, first, first, first, 0, trend_change(series, first).value};
         g_array_append_val(trend->moves, move);
@@ -226,7 +208,7 @@ static void examine_series(Trend *trend, guint index)
 {
     TrendSeries *series = trend->series->pdata[index];
     const TrendPoint *latest = series_latest(series);
-    const Design *design = trend_study(trend, latest->run)->design;
+    const Design *design = series->design;
     gboolean tells_baseline =
         index == 0 ||
         !share_baseline(series_point(series, 0), series_point(trend->series->pdata[index - 1], 0));
@@ -235,9 +217,9 @@ static void examine_series(Trend *trend, guint index)
                                                     : log1p(design->margin),
                        .interval_z = stats_critical_z(1 - design->confidence)};
     for (guint count = series->points->len; stretch.end < count; stretch.first = stretch.end) {
-        const char *commit = baseline_commit(trend, series_point(series, stretch.first));
+        const char *commit = series_point(series, stretch.first)->baseline_commit;
         while (stretch.end < count &&
-               g_strcmp0(commit, baseline_commit(trend, series_point(series, stretch.end))) == 0)
+               g_strcmp0(commit, series_point(series, stretch.end)->baseline_commit) == 0)
             stretch.end++;
         // The whole trend has one error budget, which its series and stretches share.
         stretch.alpha =
@@ -260,12 +242,14 @@ static void series_free(void *series)
 
 Trend *trend_new(const GPtrArray *runs)
 {
-    Trend *trend = g_new(Trend, 1);
-    *trend = (Trend){g_ptr_array_new(), g_ptr_array_new_with_free_func(series_free),
-                     g_array_new(FALSE, FALSE, sizeof(TrendMove))};
+    Trend *trend = g_new0(Trend, 1);
+    trend->runs = g_ptr_array_new();
+    trend->series = g_ptr_array_new_with_free_func(series_free);
+    trend->moves = g_array_new(FALSE, FALSE, sizeof(TrendMove));
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint run = 0; run < runs->len; run++) {
         g_ptr_array_add(trend->runs, runs->pdata[run]);
+        trend->latest = trend_study(trend, run);
         add_run(trend, by_key, run);
     }
     for (guint i = 0; i < trend->series->len; i++)
@@ -284,46 +268,32 @@ void trend_free(Trend *trend)
     g_free(trend);
 }
 
-static void append_part(GString *key, const char *part)
-{
-    g_string_append_printf(key, "%s\n", part ?: "");
-}
-
-static void append_parts(GString *key, char **parts)
-{
-    for (; parts && *parts; parts++)
-        append_part(key, *parts);
-}
-
 // What runs must share to be of one experiment, on one machine or on one kind of machine. Runs
 // with other --set values are a sweep and not a history.
 static char *trend_key(const Study *study, gboolean by_host)
 {
     const RunInfo *info = &study->info;
-    GString *key = g_string_new(NULL);
-    append_part(key, study->design->name);
-    append_part(key, info->title);
-    append_part(key, by_host ? info->machine.hostname : info->machine.cpu);
-    append_part(key, info->backend);
-    append_parts(key, info->experiment.overrides);
-    append_parts(key, info->experiment.commands);
     // Older runs of commands have them only as the names of their arms, or among their arguments.
-    if (study_is_commands(study) && !info->experiment.commands && !study_arm_commit(study, 0))
-        for (guint arm = 0; arm < study->design->arms->len; arm++)
-            append_part(key, design_arm(study->design, arm)->name);
-    else if (study_is_commands(study) && !info->experiment.commands)
-        append_parts(key, info->started.arguments);
-    return g_string_free(key, FALSE);
+    g_autofree const char **arms = design_names(study->design->arms);
+    char **commands = info->experiment.commands;
+    if (!commands && study_is_commands(study))
+        commands = study_arm_commit(study, 0) ? info->started.arguments : (char **)arms;
+    const char *machine = by_host ? info->machine.hostname : info->machine.cpu;
+    g_auto(GStrv) parts =
+        STRV_JOIN(STRV(study->design->name, info->title ?: "", machine ?: "", info->backend ?: ""),
+                  info->experiment.overrides, commands);
+    return g_strjoinv("\n", parts);
 }
 
-static const char *date_of(const void *results)
+// `entry` points into an array of Results *.
+static const RunInfo *info_at(const void *entry)
 {
-    return ((const Results *)results)->study->info.date;
+    return &(*(const Results *const *)entry)->study->info;
 }
 
 static int compare_dates(const void *left, const void *right)
 {
-    return strcmp(date_of(*(void *const *)left), date_of(*(void *const *)right));
+    return strcmp(info_at(left)->date, info_at(right)->date);
 }
 
 // The runners of a CI service have a new name every night, so runs on one kind of machine make a
@@ -331,30 +301,15 @@ static int compare_dates(const void *left, const void *right)
 static gboolean on_separate_days(const GPtrArray *runs)
 {
     for (guint i = 1; i < runs->len; i++)
-        if (strncmp(date_of(runs->pdata[i - 1]), date_of(runs->pdata[i]), strlen("2026-01-31")) ==
-            0)
+        if (strncmp(info_at(&runs->pdata[i - 1])->date, info_at(&runs->pdata[i])->date, DAY) == 0)
             return FALSE;
     return TRUE;
 }
 
-static guint place_of(const void *results)
-{
-    return ((const Results *)results)->study->info.history_place;
-}
-
 static int compare_places(const void *left, const void *right)
 {
-    guint a = place_of(*(void *const *)left), b = place_of(*(void *const *)right);
+    guint a = info_at(left)->history_place, b = info_at(right)->history_place;
     return (a > b) - (a < b);
-}
-
-// Old commits may have been measured after new ones. The sort keeps runs of one commit by date.
-static void order_by_history(GPtrArray *runs)
-{
-    for (guint i = 0; i < runs->len; i++)
-        if (!place_of(runs->pdata[i]))
-            return;
-    g_ptr_array_sort(runs, compare_places);
 }
 
 static void group_runs(const GPtrArray *all, gboolean by_host, GHashTable *trend_of)
@@ -363,7 +318,7 @@ static void group_runs(const GPtrArray *all, gboolean by_host, GHashTable *trend
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < all->len; i++) {
         Results *results = all->pdata[i];
-        if (!results || !date_of(results) || g_hash_table_contains(trend_of, results))
+        if (!results || !results->study->info.date || g_hash_table_contains(trend_of, results))
             continue;
         g_autofree char *key = trend_key(results->study, by_host);
         if (!g_hash_table_contains(by_key, key))
@@ -376,9 +331,14 @@ static void group_runs(const GPtrArray *all, gboolean by_host, GHashTable *trend
         g_ptr_array_sort(runs, compare_dates);
         if (runs->len < FEWEST_RUNS || (!by_host && !on_separate_days(runs)))
             continue;
-        order_by_history(runs);
-        for (guint i = 0; i < runs->len; i++)
+        gboolean in_history = TRUE;
+        for (guint i = 0; i < runs->len; i++) {
             g_hash_table_insert(trend_of, runs->pdata[i], g_ptr_array_ref(runs));
+            in_history &= info_at(&runs->pdata[i])->history_place > 0;
+        }
+        // Old commits may have been measured after new ones. Runs of one commit stay by date.
+        if (in_history)
+            g_ptr_array_sort(runs, compare_places);
     }
 }
 

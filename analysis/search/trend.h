@@ -4,6 +4,8 @@
 
 #include "verdict/results.h"
 
+enum { DAY = 10, MINUTE = 16 }; // the lengths of "2026-01-31" and "2026-01-31T09:30"
+
 // What one run found of one comparison.
 typedef struct {
     guint run;
@@ -11,12 +13,21 @@ typedef struct {
     guint case_index, metric, arm;
     double base, spread; // of the baseline, or of the single arm
     Interval own;        // the single arm's value; its ends are NaN in runs of method 1
+    const Study *study;
+    const char *commit;          // that the arm was measured at; or NULL
+    const char *baseline_commit; // NULL unless the baseline was checked out at one of its own
 } TrendPoint;
+
+enum { PART_CASE, PART_METRIC, PART_ARM, PARTS };
 
 typedef struct {
     GArray *points;       // TrendPoint, in order; a run need not have one
     gboolean differences; // changes are in the metric's unit, since some value reaches zero or less
     guint findings;       // how many of the moves are findings in it
+    // As its latest run has them:
+    const Design *design;
+    const Metric *metric;
+    const char *names[PARTS];
 } TrendSeries;
 
 typedef enum {
@@ -38,6 +49,7 @@ typedef struct {
     GPtrArray *runs;   // const Results *, borrowed
     GPtrArray *series; // TrendSeries *
     GArray *moves;     // TrendMove, by run
+    const Study *latest;
 } Trend;
 
 // Finds each three or more runs of one experiment among `all` (Results *, or NULL). It maps each of
@@ -53,11 +65,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trend, trend_free)
 // The point's change, or its difference where the series has those; NaN when it is void.
 Interval trend_change(const TrendSeries *series, const TrendPoint *point);
 
-// The commit that the point's arm was measured at; or NULL.
-const char *trend_commit(const Trend *trend, const TrendPoint *point);
-
 // The commit that lies before a move; or NULL.
-const char *trend_good_commit(const Trend *trend, const TrendMove *move);
+static inline const char *move_good_commit(const TrendMove *move)
+{
+    return move->kind == MOVE_OWN_COMMITS ? move->good->baseline_commit : move->good->commit;
+}
 
 static inline gboolean move_is_finding(const TrendMove *move)
 {

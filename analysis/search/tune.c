@@ -70,11 +70,10 @@ Design *confirmation_design(const Design *whole, const ConfirmationRules *rules,
     }
     design_add_case(design, design_case(whole, rules->case_index)->name);
     for (guint m = 0; m < whole->metrics->len; m++) {
-        Metric source = *design_metric(whole, m);
-        Metric *copy = design_add_metric(design, source.name, source.unit, source.role);
-        source.name = copy->name;
-        source.unit = copy->unit;
-        *copy = source;
+        Metric *copy = g_memdup2(design_metric(whole, m), sizeof *copy);
+        copy->name = g_strdup(copy->name);
+        copy->unit = g_strdup(copy->unit);
+        g_ptr_array_add(design->metrics, copy);
     }
     design->method = whole->method;
     design->precision = INFINITY; // the measurement gives the size
@@ -192,14 +191,14 @@ static Interval total_change(const Design *design, const TunePlan *plan, Standin
         below = hypot(below, time * (saving.value - saving.low));
         above = hypot(above, time * (saving.high - saving.value));
     }
-    // Between two negations, change_as_saving is its own inverse.
+    // Turns the saving back into a change, by applying change_as_saving to the negated saving.
     Interval cost = {-saved / total, -(saved + above) / total, -(saved - below) / total};
     return interval_negated(change_as_saving(cost, higher));
 }
 
 static double within_whole(double share)
 {
-    return CLAMP(share, 0, 1) + 0;
+    return CLAMP(share, 0, 1) + 0; // adding zero turns -0 into 0
 }
 
 // A kernel that takes the share s of the time, and saves the fraction k of its own, saves s * k of

@@ -93,9 +93,9 @@ static inline gboolean tune_plan_all_cached(const TunePlan *plan)
     return !g_ptr_array_find(plan->cached, NULL, NULL);
 }
 
-// race.c. A search keeps no state of its own, because each block shows what it was for. A heat of
-// the race never opens with the default. A confirmation's first block does, and so does one that
-// follows an interruption; the method may lay out those in between as it likes.
+// race.c. A search stores no state, because the order of each block's arms shows what the block was
+// for. A heat of the race never starts with the default. A confirmation's first block does, and so
+// does its first after an interruption; the method may order the others as it likes.
 typedef struct {
     guint first, end; // its trials; a warm-up is a block of its own
     gboolean is_heat;

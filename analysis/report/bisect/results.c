@@ -4,7 +4,6 @@
 #include "model/better.h"
 #include "report/experiment/experiment.h"
 #include "report/format/quantity.h"
-#include "report/origin.h"
 #include "search/staircase.h"
 #include "verdict/judge.h"
 

@@ -1,9 +1,9 @@
 // A bisection's pages and its CSV.
 #include "report/bisect/bisect.h"
 
+#include "report/experiment/experiment.h"
 #include "report/format/quantity.h"
 #include "report/functions.h"
-#include "report/origin.h"
 
 // The measured commit that lies `back` commits before the one with this hash; or NULL.
 static const json_t *find_commit(const json_t *results, const char *hash, guint back)
@@ -42,7 +42,7 @@ static void add_row(Table *table, const json_t *results, char *commit, const jso
     table_add_row(table);
     table_text(table, "commit", NULL)->text = commit;
     table_figure(table, "change", quantity_change(change.value, 1))->tone = tone;
-    table_figure(table, title, quantity_change_range(change.low, change.high));
+    table_figure(table, title, quantity_change_range(change, 1));
     table_text(table, "subject", NULL)->text = subject;
 }
 
@@ -108,23 +108,17 @@ static void add_notes(Page *page, const json_t *results)
             items, g_strdup_printf(
                        "In this noise, a further step of up to %s could have gone unseen.", size));
     notes_from_json(items, results, NULL);
-    page_notes(page, items, items->len);
+    page_notes(page, items);
 }
 
 static void add_body(Page *page, const Section *section, const GPtrArray *figures)
 {
     const json_t *results = section->results;
-    page_paragraph(page, section_json_status(section) ? TONE_WARNING : TONE_STRONG,
-                   text_at(results, "answer"));
+    page_paragraph(page, section->status ? TONE_WARNING : TONE_STRONG, text_at(results, "answer"));
     add_steps(page, results);
     add_notes(page, results);
     functions_add(page, section->study);
-    page_figures(page, figures);
-    origin_add_recipe(page, section->study);
-    g_autofree char *footer =
-        g_strdup_printf("%s, %s is better · %s", text_at(results, "metric"),
-                        text_at(results, "better"), text_at(results, "origin"));
-    page_footer(page, footer);
+    section_add_ending(page, section, figures);
 }
 
 static void add_csv_row(Table *table, const json_t *results, const char *kind, const json_t *step)
@@ -137,9 +131,7 @@ static void add_csv_row(Table *table, const json_t *results, const char *kind, c
     table_add(table, text_at(step, "commit"));
     table_add(table, text_at(step, "first"));
     table_add(table, json_get_text(step, "last", end_commit(results, "bad")));
-    table_add_number(table, change_from_json(step).value);
-    table_add_number(table, change_from_json(step).low);
-    table_add_number(table, change_from_json(step).high);
+    table_add_interval(table, change_from_json(step));
     table_add(table, text_at(step, "subject"));
 }
 
@@ -153,15 +145,10 @@ static void add_csv_rows(Table *table, const Section *section)
     add_csv_row(table, results, "ends", json_object_get(results, "ends"));
 }
 
-static char *title_of(const Section *section)
-{
-    return g_strdup(text_at(section->results, "title"));
-}
-
 static char *heading_of(const Section *section, Format format G_GNUC_UNUSED,
                         gboolean one_of_several G_GNUC_UNUSED)
 {
-    return title_of(section);
+    return g_strdup(text_at(section->results, "title"));
 }
 
 static char *answer_of(const Section *section)
@@ -180,7 +167,6 @@ static json_t *plot_data_of(const Section *section)
 Section *bisect_section(const Study *ends, json_t *results)
 {
     static const SectionType type = {
-        .title = title_of,
         .heading = heading_of,
         .answer = answer_of,
         .body = add_body,
@@ -189,12 +175,10 @@ Section *bisect_section(const Study *ends, json_t *results)
         .csv_header = "experiment,case,metric,kind,commit,first,last,change,low,high,subject",
         .csv_rows = add_csv_rows,
         .plot_data = plot_data_of,
-        .status = section_json_status,
         .free = (GDestroyNotify)json_decref,
     };
-    // The folder may have been moved, and --title given, since the results were stored.
-    json_object_set_new(results, "folder", json_from_text(ends->source));
+    // --title may have been given since the results were stored.
     if (ends->info.title)
         json_object_set_new(results, "title", json_from_text(ends->info.title));
-    return section_new(&type, ends, functions_to_json(results, ends));
+    return section_of_json(&type, ends, functions_to_json(results, ends));
 }

@@ -3,10 +3,10 @@
 #include "report/experiment/view.h"
 
 #include "base/strv.h"
-#include "base/text.h"
+#include "report/origin.h"
 
-// More trials are the first choice while they would take no longer than this, and the last one
-// while they would take no longer than that.
+// More trials are the first advice if they take at most the short wait, and are no longer advised
+// if they take more than the longest.
 enum { SHORT_WAIT_S = 60, LONGEST_WAIT_S = 3600, WARMING_C = 10 };
 
 static const char COOL_IT[] =
@@ -16,7 +16,9 @@ typedef struct {
     const Note *void_reason; // of the first void
     gboolean open;           // more trials could change the answer
     gboolean maybe_layout, coarse;
-    double growth; // how many times its trials the furthest comparison needs; 0 when unknown
+    double growth;   // how many times its trials the furthest comparison needs; 0 when unknown
+    double others;   // the mean number of cores that other work took
+    gboolean heated; // the machine throttled, or grew warm
 } Doubts;
 
 static void weigh_notes(Doubts *doubts, const Finding *finding)
@@ -31,28 +33,7 @@ static void weigh_notes(Doubts *doubts, const Finding *finding)
     }
 }
 
-// Where there are claims, they are the question, and one can be decided without a verdict.
-static Doubts find_doubts(const Results *results)
-{
-    Doubts doubts = {0};
-    for (guint i = 0; i < results->values->len; i++)
-        weigh_notes(&doubts, &g_array_index(results->values, OwnValue, i).finding);
-    for (guint i = 0; i < results->comparisons->len; i++) {
-        const Comparison *one = &g_array_index(results->comparisons, Comparison, i);
-        weigh_notes(&doubts, &one->finding);
-        doubts.open |= one->finding.verdict == VERDICT_INCONCLUSIVE;
-        doubts.growth =
-            fmax(doubts.growth, (double)one->trials_needed / MAX(one->finding.trials, 1));
-    }
-    if (results->claims->len)
-        doubts.open = doubts.maybe_layout = FALSE;
-    for (guint i = 0; i < results->claims->len; i++)
-        doubts.open |= g_array_index(results->claims, ClaimResult, i).lacks_trials;
-    return doubts;
-}
-
-// The mean number of cores that others used, and whether the machine throttled or grew warm.
-static double others_cores(const Study *study, gboolean *heated)
+static void weigh_machine(Doubts *doubts, const Study *study)
 {
     double sum = 0, count = 0, first_c = NAN;
     for (guint i = 0; i < study->events->len; i++) {
@@ -67,10 +48,31 @@ static double others_cores(const Study *study, gboolean *heated)
         json_object_foreach (json_object_get(readings, "temperatures_c"), zone, degrees)
             hottest_c = fmax(hottest_c, json_number_value(degrees));
         first_c = isnan(first_c) ? hottest_c : first_c;
-        *heated |= json_is_true(json_object_get(readings, "throttled")) ||
-                   hottest_c - first_c >= WARMING_C;
+        doubts->heated |= json_is_true(json_object_get(readings, "throttled")) ||
+                          hottest_c - first_c >= WARMING_C;
     }
-    return sum / fmax(count, 1);
+    doubts->others = sum / fmax(count, 1);
+}
+
+// Where there are claims, they are the question, and one can be decided without a verdict.
+static Doubts find_doubts(const Results *results)
+{
+    Doubts doubts = {0};
+    weigh_machine(&doubts, results->study);
+    for (guint i = 0; i < results->values->len; i++)
+        weigh_notes(&doubts, &g_array_index(results->values, OwnValue, i).finding);
+    for (guint i = 0; i < results->comparisons->len; i++) {
+        const Comparison *one = &g_array_index(results->comparisons, Comparison, i);
+        weigh_notes(&doubts, &one->finding);
+        doubts.open |= one->finding.verdict == VERDICT_INCONCLUSIVE;
+        doubts.growth =
+            fmax(doubts.growth, (double)one->trials_needed / MAX(one->finding.trials, 1));
+    }
+    if (results->claims->len)
+        doubts.open = doubts.maybe_layout = FALSE;
+    for (guint i = 0; i < results->claims->len; i++)
+        doubts.open |= g_array_index(results->claims, ClaimResult, i).lacks_trials;
+    return doubts;
 }
 
 // Turns help a program that only computes, on one CPU, for at least a few turns.
@@ -94,7 +96,7 @@ static gboolean turns_would_help(const Results *results)
     return helps;
 }
 
-static char *advise_more_trials(const Results *results, double growth, char ***command)
+static char *advise_more_trials(const Results *results, const Doubts *doubts, char ***command)
 {
     const Study *study = results->study;
     const RunInfo *info = &study->info;
@@ -104,16 +106,14 @@ static char *advise_more_trials(const Results *results, double growth, char ***c
         return g_strdup("Start a new run, since one of aba's first method cannot be extended.");
     double spent_s = study->trials->len ? study_trial(study, study->trials->len - 1)->start_s : 0;
     // Without an estimate, plan for four times the trials, which halve the interval.
-    double needed_s = fmax(spent_s * ((growth > 0 ? growth : 4) - 1), 0);
+    double needed_s = fmax(spent_s * ((doubts->growth > 0 ? doubts->growth : 4) - 1), 0);
     if (needed_s > SHORT_WAIT_S && turns_would_help(results)) {
         *command = STRV_JOIN(STRV("aba", info->started.command, "--sliced"), info->started.repeat);
         return g_strdup("The arms only compute, so turns would cut the noise. Unless they write to "
                         "one file, run:");
     }
-    gboolean heated = FALSE;
-    double others = others_cores(study, &heated);
-    gboolean crowded = others >= fmax(0.3, 0.1 * info->machine.cpus);
-    if (needed_s > SHORT_WAIT_S && heated && !crowded)
+    gboolean crowded = doubts->others >= fmax(0.3, 0.1 * info->machine.cpus);
+    if (needed_s > SHORT_WAIT_S && doubts->heated && !crowded)
         return g_strdup(COOL_IT);
     if (needed_s > LONGEST_WAIT_S && !crowded)
         return g_strdup(
@@ -123,7 +123,7 @@ static char *advise_more_trials(const Results *results, double growth, char ***c
     *command = STRV_JOIN(STRV("aba", "resume", study->source, "--time", time));
     return crowded ? g_strdup_printf("Other work took %.1f of the machine's cores. Stop it if you "
                                      "can, and add trials:",
-                                     others)
+                                     doubts->others)
                    : g_strdup("Add trials:");
 }
 
@@ -133,15 +133,13 @@ static char *next_step(const Results *results, char ***command)
     const Study *study = results->study;
     Doubts doubts = find_doubts(results);
     NoteKind reason = doubts.void_reason ? doubts.void_reason->kind : NOTE_NONE;
-    gboolean heated = FALSE;
-    others_cores(study, &heated);
     if (study->info.started.command && study->info.state != RUN_DONE)
         return NULL; // its note says how to finish it
+    if (reason == NOTE_NO_RETURN && doubts.heated)
+        return g_strdup(COOL_IT);
     if (reason == NOTE_NO_RETURN)
         return g_strdup(
-            heated
-                ? COOL_IT
-                : "Reset what an arm leaves behind, such as files or caches, in a prepare hook.");
+            "Reset what an arm leaves behind, such as files or caches, in a prepare hook.");
     if (reason == NOTE_FIXED_COST)
         return g_strdup("Use larger sizes.");
     if (results_status(results) != 0)
@@ -150,7 +148,7 @@ static char *next_step(const Results *results, char ***command)
         return g_strdup(
             "Time more work or print more digits. If the metric is a count, declare it `exact`.");
     if (doubts.open)
-        return advise_more_trials(results, doubts.growth, command);
+        return advise_more_trials(results, &doubts, command);
     return doubts.maybe_layout
                ? g_strdup("To rule out the layout of the code, run again with --relink.")
                : NULL;
@@ -170,9 +168,7 @@ json_t *advice_to_json(const Results *results)
 {
     g_auto(GStrv) command = NULL;
     g_autofree char *text = next_step(results, &command);
-    g_autofree char *line = command ? text_shell_join((const char *const *)command) : NULL;
-    g_autofree char *hidden = line ? text_hide_secrets(line) : NULL;
     return text ? json_pack("{so so}", "text", json_from_text(text), "command",
-                            json_from_text(hidden))
+                            command_to_json(command))
                 : json_null();
 }

@@ -14,29 +14,34 @@ typedef struct {
     const Comparison *least[VERDICTS], *most[VERDICTS]; // by the size of the change
 } Tally;
 
-static void append_taken(GString *out, char *text)
-{
-    g_string_append(out, text);
-    g_free(text);
-}
+// Each completes "there is no answer, because".
+static const char *const void_reasons[] = {
+    [VOID_NOT] = "see the notes",
+    [VOID_RETURN] = "the baseline did not return",
+    [VOID_CONTROL] = "a control metric moved",
+    [VOID_REQUIRE] = "a requirement was not met",
+    [VOID_ASSERT] = "a result was wrong",
+    [VOID_CEILING] = "the gain is more than the mechanism allows",
+    [VOID_LOAD] = "the load did not do its part",
+    [VOID_FAILED] = "a trial failed",
+    [VOID_REFUSED] = "it could not be measured as asked",
+};
 
-static void append_name(GString *out, const char *name)
+void answer_append_name(GString *out, const char *name)
 {
     const char *quote = strchr(name, ' ') ? "'" : "";
     g_string_append_printf(out, "%s%s%s", quote, name, quote);
 }
 
-static void append_arm(GString *out, const View *view, guint arm)
+static void append_arm(GString *out, const View *view, const char *before, guint arm)
 {
-    g_autofree char *name = view_arm_alone(view, arm);
-    append_name(out, name);
+    answer_append_name(g_string_append(out, before), view_arm_alone(view, arm));
 }
 
 // Names keep their own letter case, so only words of ours get a capital.
 static void append_opening(GString *out, const char *words)
 {
-    g_string_append_c(out, out->len ? words[0] : g_ascii_toupper(words[0]));
-    g_string_append(out, words + 1);
+    g_string_append_printf(out, "%c%s", out->len ? *words : g_ascii_toupper(*words), words + 1);
 }
 
 static const Metric *metric_of(const View *view, const Comparison *comparison)
@@ -53,11 +58,6 @@ static gboolean is_duration(const Metric *metric)
 static gboolean is_speed(const Metric *metric)
 {
     return is_duration(metric) || (quantity_is_rate(metric->unit) && metric->higher_is_better);
-}
-
-static const char *adjective(Verdict verdict, gboolean speed)
-{
-    return !speed ? verdict_names[verdict] : verdict == VERDICT_BETTER ? "faster" : "slower";
 }
 
 static double size_of(const Comparison *comparison)
@@ -87,13 +87,8 @@ static void append_range(GString *out, const char *least, const char *most)
         g_string_append_printf(out, " to %s", most);
 }
 
-static char *format_times(const Comparison *comparison)
-{
-    return quantity_format(exp(size_of(comparison)), "");
-}
-
-// How much: "12.3% less time", "3.71 times as long", "gops 4.0% to 9.1% higher". "x% faster" is
-// avoided, since readers take it in two ways.
+// How much, in brackets: "12.3% less time", "3.71 times as long", "gops 4.0% to 9.1% higher". "x%
+// faster" is avoided, since readers take it in two ways.
 static void append_amount(GString *out, const View *view, const Comparison *least,
                           const Comparison *most)
 {
@@ -103,58 +98,53 @@ static void append_amount(GString *out, const View *view, const Comparison *leas
     gboolean ratios =
         !finding_is_difference(&least->finding) && !finding_is_difference(&most->finding);
     gboolean in_times = ratios && size_of(least) >= G_LN2 && (rose || is_duration(metric));
-    g_autofree char *low = in_times ? format_times(least) : view_change(view, &least->finding);
-    g_autofree char *high = in_times ? format_times(most) : view_change(view, &most->finding);
+    g_autofree char *low =
+        in_times ? quantity_format(exp(size_of(least)), "") : view_change(view, &least->finding);
+    g_autofree char *high =
+        in_times ? quantity_format(exp(size_of(most)), "") : view_change(view, &most->finding);
+    g_string_append(out, " (");
     if (!is_duration(metric))
         g_string_append_printf(out, "%s ", metric->name);
     append_range(out, low + strspn(low, "+-"), high + strspn(high, "+-"));
     if (!is_duration(metric))
-        g_string_append(out, in_times ? " times as high" : rose ? " higher" : " lower");
+        g_string_append(out, in_times ? " times as high)" : rose ? " higher)" : " lower)");
     else if (in_times)
-        g_string_append(out, rose ? " times as long" : " times the speed");
+        g_string_append(out, rose ? " times as long)" : " times the speed)");
     else
-        g_string_append(out, rose ? " more time" : " less time");
+        g_string_append(out, rose ? " more time)" : " less time)");
+}
+
+static void append_metric(GString *out, const char *name)
+{
+    if (g_strcmp0(name, "wall_s") == 0)
+        g_string_append(out, " in wall time");
+    else if (name)
+        g_string_append_printf(out, " on %s", name);
+}
+
+// "faster", "inconclusive", "the same".
+static const char *verdict_words(Verdict verdict, gboolean speed)
+{
+    if (speed && verdict_differs(verdict))
+        return verdict == VERDICT_BETTER ? "faster" : "slower";
+    return verdict == VERDICT_SAME ? "the same" : verdict_names[verdict];
 }
 
 static void append_margin(GString *out, const View *view)
 {
     g_autofree char *margin = quantity_setting(view->design->margin);
-    g_string_append_printf(out, "within the %s margin", margin);
+    g_string_append_printf(out, " within the %s margin", margin);
 }
 
-static void append_pair(GString *out, const View *view, const Comparison *comparison,
-                        const char *between)
+static void append_doubt(GString *out, const View *view, const Tally *tally)
 {
-    append_arm(out, view, comparison->arm);
-    g_string_append(out, between);
-    append_arm(out, view, comparison->baseline);
-}
-
-static void append_doubt(GString *out, const View *view, const Comparison *comparison)
-{
-    g_autofree char *interval = view_interval(view, &comparison->finding);
-    if (comparison->finding.trials < FEWEST_TRIALS || !*interval)
+    g_autofree char *interval = view_interval(view, &tally->first->finding);
+    if (tally->total > 1)
+        g_string_append_printf(out, ": none of the %u cases was decided", tally->total);
+    else if (tally->first->finding.trials < FEWEST_TRIALS || !*interval)
         g_string_append(out, ": there are too few trials");
     else
         g_string_append_printf(out, ": the change could be anywhere from %s", interval);
-}
-
-static void append_metric(GString *out, const char *name)
-{
-    if (g_str_equal(name, "wall_s"))
-        g_string_append(out, " in wall time");
-    else
-        g_string_append_printf(out, " on %s", name);
-}
-
-static void append_scope(GString *out, const View *view, const Tally *tally, gboolean name_metric)
-{
-    if (name_metric)
-        append_metric(out, metric_of(view, tally->first)->name);
-    if (tally->total == 2)
-        g_string_append(out, " in both cases");
-    else if (tally->total > 2)
-        g_string_append_printf(out, " in all %u cases", tally->total);
 }
 
 // One arm against its baseline on one metric, where every case has the same verdict.
@@ -163,33 +153,28 @@ static void append_agreed(GString *out, const View *view, const Tally *tally)
     const Comparison *first = tally->first;
     const Metric *metric = metric_of(view, first);
     Verdict verdict = first->finding.verdict;
-    if (verdict == VERDICT_VOID) {
-        append_opening(out, "there is no answer for ");
-        append_pair(out, view, first, " against ");
-        append_scope(out, view, tally, TRUE);
-        g_string_append_printf(out, ", because %s", void_reason(first->finding.cause));
-    } else if (verdict == VERDICT_INCONCLUSIVE) {
-        append_opening(out, "it is not known whether ");
-        append_pair(out, view, first, " differs from ");
-        append_scope(out, view, &(Tally){.first = first}, TRUE);
-        if (tally->total == 1)
-            append_doubt(out, view, first);
-        else
-            g_string_append_printf(out, ": none of the %u cases was decided", tally->total);
-    } else if (verdict == VERDICT_SAME) {
-        append_pair(out, view, first, " is the same as ");
-        append_scope(out, view, tally, TRUE);
-        g_string_append(out, ", ");
-        append_margin(out, view);
-    } else {
-        g_autofree char *verb =
-            g_strdup_printf(" is %s than ", adjective(verdict, is_speed(metric)));
-        append_pair(out, view, first, verb);
-        append_scope(out, view, tally, is_duration(metric)); // any other is named with its amount
-        g_string_append(out, " (");
+    gboolean is_void = verdict == VERDICT_VOID, open = verdict == VERDICT_INCONCLUSIVE;
+    g_autofree char *verb = g_strdup_printf(" is %s %s ", verdict_words(verdict, is_speed(metric)),
+                                            verdict == VERDICT_SAME ? "as" : "than");
+    if (is_void || open)
+        append_opening(out, is_void ? "there is no answer for " : "it is not known whether ");
+    append_arm(out, view, "", first->arm);
+    append_arm(out, view, is_void ? " against " : open ? " differs from " : verb, first->baseline);
+    if (!verdict_differs(verdict) || is_duration(metric)) // any other is named with its amount
+        append_metric(out, metric->name);
+    if (tally->total == 2 && !open)
+        g_string_append(out, " in both cases");
+    else if (tally->total > 2 && !open)
+        g_string_append_printf(out, " in all %u cases", tally->total);
+
+    if (is_void)
+        g_string_append_printf(out, ", because %s", void_reasons[first->finding.cause]);
+    else if (open)
+        append_doubt(out, view, tally);
+    else if (verdict == VERDICT_SAME)
+        append_margin(g_string_append_c(out, ','), view);
+    else
         append_amount(out, view, tally->least[verdict], tally->most[verdict]);
-        g_string_append_c(out, ')');
-    }
 }
 
 static const Verdict telling_order[VERDICTS] = {VERDICT_BETTER, VERDICT_WORSE, VERDICT_SAME,
@@ -203,23 +188,18 @@ static const char *separator(guint told, guint count, guint total)
 
 static void append_verdict(GString *out, const View *view, Verdict verdict, gboolean speed)
 {
-    if (verdict == VERDICT_SAME) {
-        g_string_append(out, "the same ");
+    g_string_append(out, verdict_words(verdict, speed));
+    if (verdict == VERDICT_SAME)
         append_margin(out, view);
-    } else {
-        g_string_append(out, adjective(verdict, speed && verdict != VERDICT_INCONCLUSIVE &&
-                                                    verdict != VERDICT_VOID));
-    }
 }
 
-// The same, where the cases disagree.
+// One arm against its baseline on one metric, where the cases disagree.
 static void append_mixed(GString *out, const View *view, const Tally *tally)
 {
     append_opening(out, "against ");
-    append_arm(out, view, tally->first->baseline);
-    append_scope(out, view, &(Tally){.first = tally->first}, TRUE);
-    g_string_append(out, ", ");
-    append_arm(out, view, tally->first->arm);
+    append_arm(out, view, "", tally->first->baseline);
+    append_metric(out, metric_of(view, tally->first)->name);
+    append_arm(out, view, ", ", tally->first->arm);
     g_string_append(out, " is ");
     for (guint i = 0, told = 0; i < VERDICTS; told += tally->counts[telling_order[i++]]) {
         Verdict verdict = telling_order[i];
@@ -230,30 +210,23 @@ static void append_mixed(GString *out, const View *view, const Tally *tally)
         g_string_append_printf(out, " in %u", tally->counts[verdict]);
         if (told == 0)
             g_string_append_printf(out, " of %u cases", tally->total);
-        if (verdict_differs(verdict)) {
-            g_string_append(out, " (");
+        if (verdict_differs(verdict))
             append_amount(out, view, tally->least[verdict], tally->most[verdict]);
-            g_string_append_c(out, ')');
-        }
     }
 }
 
-static void append_extreme(GString *out, const View *view, const char *what,
+static void append_extreme(GString *out, const View *view, const char *opening,
                            const Comparison *comparison)
 {
     if (!comparison)
         return;
-    g_string_append_printf(out, "; the largest %s is ", what);
-    append_arm(out, view, comparison->arm);
+    append_arm(out, view, opening, comparison->arm);
     if (view_metric(view, comparison->finding.metric) && is_duration(metric_of(view, comparison)))
         append_metric(out, metric_of(view, comparison)->name);
-    if (view->design->cases->len > 1) {
-        g_string_append(out, " in ");
-        append_name(out, view_case(view, comparison->finding.case_index));
-    }
-    g_string_append(out, " (");
+    if (view->design->cases->len > 1)
+        answer_append_name(g_string_append(out, " in "),
+                           view_case(view, comparison->finding.case_index));
     append_amount(out, view, comparison, comparison);
-    g_string_append_c(out, ')');
 }
 
 // For more comparisons than can be told one by one.
@@ -270,8 +243,7 @@ static void append_overview(GString *out, const View *view)
         g_string_append(out, "Both comparisons");
     else
         g_string_append_printf(out, "%s %u comparisons", agreed ? "All" : "Of", tally.total);
-    if (view_only_metric(view))
-        append_metric(out, view_only_metric(view));
+    append_metric(out, view->only_metric);
     g_string_append(out, agreed ? " are " : ", ");
     for (guint i = 0, told = 0; i < VERDICTS; told += tally.counts[telling_order[i++]]) {
         guint count = tally.counts[telling_order[i]];
@@ -282,8 +254,8 @@ static void append_overview(GString *out, const View *view)
             g_string_append_printf(out, "%u %s ", count, count == 1 ? "is" : "are");
         append_verdict(out, view, telling_order[i], speed);
     }
-    append_extreme(out, view, "gain", tally.most[VERDICT_BETTER]);
-    append_extreme(out, view, "loss", tally.most[VERDICT_WORSE]);
+    append_extreme(out, view, "; the largest gain is ", tally.most[VERDICT_BETTER]);
+    append_extreme(out, view, "; the largest loss is ", tally.most[VERDICT_WORSE]);
 }
 
 // Fills one tally for each arm and metric. Returns how many, or 0 when they are too many.
@@ -329,8 +301,7 @@ static void append_interaction(GString *out, const View *view)
 {
     for (guint i = 0; i < view->results->effects->len; i++) {
         const Effect *effect = &g_array_index(view->results->effects, Effect, i);
-        Verdict verdict = effect->finding.verdict;
-        if (effect->kind == EFFECT_INTERACTION && verdict_differs(verdict)) {
+        if (effect->kind == EFFECT_INTERACTION && verdict_differs(effect->finding.verdict)) {
             g_string_append_printf(out, "; the factors interact (%s)", effect->name);
             return;
         }
@@ -358,10 +329,8 @@ static void append_ratio(GString *out, const View *view)
     if (!last)
         return;
     g_autofree char *low = quantity_percent(least, 1), *high = quantity_percent(most, 1);
-    g_string_append(out, "; the ratio ");
-    append_name(out, last->name);
-    g_string_append(out, " is ");
-    append_range(out, low, high);
+    answer_append_name(g_string_append(out, "; the ratio "), last->name);
+    append_range(g_string_append(out, " is "), low, high);
     g_string_append_printf(out, " (%s)", verdict_names[last->finding.verdict]);
 }
 
@@ -369,22 +338,20 @@ static void append_ratio(GString *out, const View *view)
 static void append_fit(GString *out, const View *view)
 {
     const Line *line = &g_array_index(view->results->lines, Line, 0);
-    const Fit *fit = &view->design->fit;
-    const Metric *metric = design_metric(view->design, fit->metric);
-    g_string_append_printf(out, "%s%s fits ", out->len ? "; " : "", metric->name);
-    append_taken(out, quantity_format(line->fixed.value, metric->unit));
-    g_string_append(out, line->per_size.value < 0 ? " - " : " + ");
-    append_taken(out, quantity_format(fabs(line->per_size.value), metric->unit));
-    append_taken(g_string_append_c(out, ' '), view_times_size(view));
+    const Metric *metric = design_metric(view->design, view->design->fit.metric);
+    g_autofree char *fixed = quantity_format(line->fixed.value, metric->unit);
+    g_autofree char *slope = quantity_format(fabs(line->per_size.value), metric->unit);
+    g_autofree char *size = view_times_size(view);
+    g_string_append_printf(out, "%s%s fits %s %c %s %s", out->len ? "; " : "", metric->name, fixed,
+                           line->per_size.value < 0 ? '-' : '+', slope, size);
 }
 
 static void append_crossing(GString *out, const View *view, const Line *line)
 {
     const Design *design = view->design;
     g_string_append(out, out->len ? "; the lines of " : "The lines of ");
-    append_name(out, design_arm(design, line->arm)->name);
-    g_string_append(out, " and ");
-    append_name(out, design_arm(design, line->baseline)->name);
+    answer_append_name(out, design_arm(design, line->arm)->name);
+    answer_append_name(g_string_append(out, " and "), design_arm(design, line->baseline)->name);
     if (!isfinite(line->crossing.low)) {
         g_string_append(out, " were not shown to cross");
         return;
@@ -393,8 +360,7 @@ static void append_crossing(GString *out, const View *view, const Line *line)
     g_autofree char *low = quantity_format(line->crossing.low, "");
     g_autofree char *high = quantity_format(line->crossing.high, "");
     g_string_append_printf(out, " cross where %s is %s (%s to %s)",
-                           design->fit.size_name ? design->fit.size_name : "the size", at, low,
-                           high);
+                           design->fit.size_name ?: "the size", at, low, high);
     gboolean above = FALSE, below = FALSE;
     for (guint c = 0; c < design->cases->len; c++) {
         above |= design_case(design, c)->size >= line->crossing.value;
@@ -438,8 +404,7 @@ static void append_benchmarks(GString *out, const View *view)
                   next);
     }
     g_string_append_printf(out, "%u result%s", all.total, all.total == 1 ? "" : "s");
-    if (view_only_metric(view))
-        append_metric(out, view_only_metric(view));
+    append_metric(out, view->only_metric);
     for (guint i = 0, listed = 0; i < VERDICTS; i++)
         if (all.counts[order[i]])
             g_string_append_printf(out, "%s %u %s", listed++ ? "," : ":", all.counts[order[i]],
@@ -474,9 +439,9 @@ char *answer_sentence(const View *view)
             append_crossing(out, view, line);
     }
     if (out->len == 0)
-        g_string_append(out, view->results->summaries->len == 0 ? "No trial gave a value"
-                             : view->design->arms->len == 1
-                                 ? "There is only one arm, so nothing was compared"
-                                 : "Nothing could be compared");
+        g_string_append(out, !view->results->summaries->len ? "No trial gave a value"
+                             : view->design->arms->len > 1
+                                 ? "Nothing could be compared"
+                                 : "There is only one arm, so nothing was compared");
     return g_string_free(g_string_append_c(out, '.'), FALSE);
 }

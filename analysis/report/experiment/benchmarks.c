@@ -65,8 +65,7 @@ static void attach_claims(GArray *rows, const Results *results)
 
 static gboolean stands_out(const ResultRow *row)
 {
-    Verdict verdict = row->finding ? row->finding->verdict : VERDICT_VOID;
-    return gravity(row->claim) > 1 || (verdict != VERDICT_SAME && verdict != VERDICT_INCONCLUSIVE);
+    return gravity(row->claim) > 1 || !row->finding || finding_stands_out(row->finding);
 }
 
 static RowColumns columns_of(const View *view, gboolean with_claims)
@@ -74,7 +73,7 @@ static RowColumns columns_of(const View *view, gboolean with_claims)
     gboolean two = view->design->arms->len == 2;
     gboolean short_names = two && strlen(view_arm(view, 0)) <= 8 && strlen(view_arm(view, 1)) <= 8;
     return (RowColumns){.arm = two ? NULL : view_arm_title(view),
-                        .metric = view_only_metric(view) ? NULL : "metric",
+                        .metric = view->only_metric ? NULL : "metric",
                         .baseline = short_names ? view_arm(view, 0) : "baseline",
                         .value = short_names ? view_arm(view, 1) : "value",
                         .compact = TRUE,
@@ -130,7 +129,7 @@ static void add_reasons(Page *page, const View *view, const GArray *rows)
                                         row->claim->claim->text,
                                         claim_state_names[row->claim->state], reason));
     }
-    page_notes(page, texts, texts->len);
+    page_notes(page, texts);
 }
 
 static char *caption_of(const View *view, gboolean with_claims)
@@ -138,11 +137,11 @@ static char *caption_of(const View *view, gboolean with_claims)
     const Design *design = view->design;
     GString *text = g_string_new(NULL);
     if (design->arms->len == 2)
-        g_string_append_printf(text, "%s against ", design_arm(design, 1)->name);
-    g_string_append_printf(text, "%s%s", design->arms->len == 2 ? "" : "Against ",
-                           design_arm(design, 0)->name);
-    if (view_only_metric(view))
-        g_string_append_printf(text, ", by %s", view_only_metric(view));
+        g_string_printf(text, "%s against %s", view_arm(view, 1), view_arm(view, 0));
+    else
+        g_string_printf(text, "Against %s", view_arm(view, 0));
+    if (view->only_metric)
+        g_string_append_printf(text, ", by %s", view->only_metric);
     g_autofree char *margin = quantity_setting(design->margin);
     if (with_claims && design->claims->len == 1)
         g_string_append_printf(text, ". The claim is '%s', with a margin of %s",

@@ -1,6 +1,7 @@
 // An experiment's Results for programs, as JSON and CSV. docs/json.md describes every field.
 #include "report/experiment/view.h"
 
+#include "base/strv.h"
 #include "model/better.h"
 #include "report/functions.h"
 #include "report/origin.h"
@@ -20,13 +21,10 @@ static void put_number(json_t *object, const char *key, double value)
     put(object, key, json_from_number(value));
 }
 
-static json_t *interval_json(Interval interval)
+json_t *interval_to_json(Interval interval)
 {
-    json_t *object = json_object();
-    put_number(object, "value", interval.value);
-    put_number(object, "low", interval.low);
-    put_number(object, "high", interval.high);
-    return object;
+    return json_pack("{so so so}", "value", json_from_number(interval.value), "low",
+                     json_from_number(interval.low), "high", json_from_number(interval.high));
 }
 
 static void put_metric(json_t *row, const Design *design, guint metric)
@@ -56,7 +54,7 @@ static void put_finding(json_t *row, const Finding *finding, const Study *study)
     g_autoptr(GPtrArray) notes = notes_of_finding(study, finding);
     put(row, "notes", json_from_texts(notes));
     put(row, "difference",
-        finding_is_difference(finding) ? interval_json(finding->difference) : json_null());
+        finding_is_difference(finding) ? interval_to_json(finding->difference) : json_null());
     put_text(row, "statistic",
              statistics[finding_is_difference(finding) ? STATISTIC_MEAN : finding->statistic]);
     put_number(row, "mean_change", finding->mean_change);
@@ -102,11 +100,9 @@ static json_t *own_value_json(const void *entry, const Study *study)
     json_t *row = row_new(study->design, own->finding.case_index, own->finding.metric);
     put_text(row, "arm", design_arm(study->design, 0)->name);
     put_finding(row, &own->finding, study);
-    json_object_update_new(row, interval_json(own->value));
-    json_object_del(row, "verdict");
-    json_object_del(row, "change");
-    json_object_del(row, "difference");
-    json_object_del(row, "mean_change");
+    json_object_update_new(row, interval_to_json(own->value));
+    for (char **key = STRV("verdict", "change", "difference", "mean_change"); *key; key++)
+        json_object_del(row, *key);
     return row;
 }
 
@@ -119,12 +115,12 @@ static json_t *line_json(const void *entry, const Study *study)
     put_text(row, "size", design->fit.size_name);
     put_text(row, "baseline", design_arm(design, line->baseline)->name);
     put_text(row, "arm", design_arm(design, line->arm)->name);
-    put(row, "fixed", interval_json(line->fixed));
-    put(row, "per_size", interval_json(line->per_size));
-    put(row, "fixed_change", interval_json(line->fixed_change));
-    put(row, "per_size_change", interval_json(line->per_size_change));
+    put(row, "fixed", interval_to_json(line->fixed));
+    put(row, "per_size", interval_to_json(line->per_size));
+    put(row, "fixed_change", interval_to_json(line->fixed_change));
+    put(row, "per_size_change", interval_to_json(line->per_size_change));
     if (design->fit.crossing)
-        put(row, "crossing", interval_json(line->crossing));
+        put(row, "crossing", interval_to_json(line->crossing));
     put_number(row, "share", line->share);
     put_number(row, "misfit", line->misfit);
     return row;
@@ -147,18 +143,17 @@ static json_t *summary_json(const void *entry, const Study *study)
 
 static json_t *claim_result_json(const void *entry, const Study *study)
 {
-    const ClaimResult *claim_result = entry;
+    const ClaimResult *result = entry;
     const Design *design = study->design;
-    int ratio = claim_result->claim->ratio;
-    json_t *row = row_new(design, claim_result->case_index, claim_result->metric);
-    put_text(row, "arm",
-             claim_result->arm == NONE ? NULL : design_arm(design, claim_result->arm)->name);
+    int ratio = result->claim->ratio;
+    json_t *row = row_new(design, result->case_index, result->metric);
+    put_text(row, "arm", result->arm == NONE ? NULL : design_arm(design, result->arm)->name);
     put_text(row, "ratio", ratio == NONE ? NULL : ((Ratio *)design->ratios->pdata[ratio])->name);
-    put_text(row, "claim", claim_result->claim->text);
-    put_text(row, "state", claim_state_names[claim_result->state]);
-    g_autofree char *reason = claim_reason(study, claim_result);
+    put_text(row, "claim", result->claim->text);
+    put_text(row, "state", claim_state_names[result->state]);
+    g_autofree char *reason = claim_reason(study, result);
     put_text(row, "reason", reason);
-    put(row, "lacks_trials", json_boolean(claim_result->lacks_trials));
+    put(row, "lacks_trials", json_boolean(result->lacks_trials));
     return row;
 }
 
@@ -220,8 +215,7 @@ static json_t *commits_json(const Study *study)
 
 static json_t *copy_or_null(const json_t *object, const char *key)
 {
-    json_t *member = json_object_get(object, key);
-    return member ? json_deep_copy(member) : json_null();
+    return json_deep_copy(json_object_get(object, key)) ?: json_null();
 }
 
 json_t *report_json(const Results *results)
@@ -266,7 +260,7 @@ json_t *report_json(const Results *results)
     return functions_to_json(head, study);
 }
 
-static void add_interval(Table *table, Interval interval)
+void table_add_interval(Table *table, Interval interval)
 {
     table_add_number(table, interval.value);
     table_add_number(table, interval.low);
@@ -293,13 +287,13 @@ static void add_csv_row(Table *table, const Study *study, const ResultRow *row)
     table_add_number(table, row->baseline_value);
     table_add_number(table, row->value.value);
     table_add(table, row->baseline == NONE ? NULL : verdict_names[finding->verdict]);
-    add_interval(table, finding->change);
-    table_add_count(table, row->trials);
+    table_add_interval(table, finding->change);
+    table_take(table, g_strdup_printf("%u", row->trials));
     table_add_number(table, row->spread);
     g_autoptr(GPtrArray) notes = notes_of_finding(study, finding);
     g_ptr_array_add(notes, NULL);
     table_take(table, g_strjoinv(" ", (char **)notes->pdata));
-    add_interval(table, finding->difference);
+    table_add_interval(table, finding->difference);
     table_add_number(table, row->value.value / metric->reference);
     table_add(table, design->name);
     table_add(table, study->info.machine.hostname);

@@ -6,20 +6,17 @@
 
 enum { MOST_METRICS_ACROSS = 20, MOST_TRIALS_ACROSS = 10, MOST_TRIAL_ROWS = 24 };
 
-Table *legend_table(const View *view)
+void legend_table(Table *table, const View *view)
 {
-    Table *table = table_new();
     for (guint arm = 0; view->lettered && arm < view->design->arms->len; arm++) {
         table_add_row(table);
         table_text(table, "", view_arm(view, arm))->tone = TONE_STRONG;
         table_text(table, "", design_arm(view->design, arm)->name);
     }
-    return table;
 }
 
-Table *effects_table(const View *view, gboolean ratios)
+static void add_effects(Table *table, const View *view, gboolean ratios)
 {
-    Table *table = table_new();
     for (guint i = 0; i < view->results->effects->len; i++) {
         const Effect *effect = &g_array_index(view->results->effects, Effect, i);
         if ((effect->kind == EFFECT_RATIO) != ratios)
@@ -31,7 +28,16 @@ Table *effects_table(const View *view, gboolean ratios)
                      ratios ? quantity_percent(1 + effect->finding.change.value, 1) : NULL);
         row_add_verdict(table, view, &effect->finding);
     }
-    return table;
+}
+
+void effects_table(Table *table, const View *view)
+{
+    add_effects(table, view, FALSE);
+}
+
+void ratios_table(Table *table, const View *view)
+{
+    add_effects(table, view, TRUE);
 }
 
 static void add_term(Table *table, const View *view, const Line *line, gboolean fixed)
@@ -45,24 +51,18 @@ static void add_term(Table *table, const View *view, const Line *line, gboolean 
                       view->design->arms->len > 1 ? view_arm(view, line->arm) : NULL);
     table_text(table, "fit", fixed ? "fixed" : slope);
     table_figure(table, metric->name, quantity_format_scaled(term.value, scale));
-    table_figure(table, view->interval_title,
-                 quantity_range(quantity_format_scaled(term.low, scale),
-                                quantity_format_scaled(term.high, scale)));
+    table_figure(table, view->interval_title, quantity_scaled_range(term, scale));
     table_figure(table, "change", quantity_change(change.value, view->decimals));
-    table_figure(table, view->interval_title,
-                 quantity_range(quantity_change(change.low, view->decimals),
-                                quantity_change(change.high, view->decimals)));
+    table_figure(table, view->interval_title, quantity_change_range(change, view->decimals));
     table_figure(table, "share", quantity_percent(fixed ? 1 - line->share : line->share, 0));
 }
 
-Table *fit_table(const View *view)
+void fit_table(Table *table, const View *view)
 {
-    Table *table = table_new();
     for (guint i = 0; i < view->results->lines->len; i++) {
         add_term(table, view, &g_array_index(view->results->lines, Line, i), TRUE);
         add_term(table, view, &g_array_index(view->results->lines, Line, i), FALSE);
     }
-    return table;
 }
 
 static double median_of(const View *view, guint case_index, guint arm, guint metric)
@@ -118,12 +118,11 @@ static int work_metric(const Design *design)
     return NONE;
 }
 
-Table *load_table(const View *view)
+void load_table(Table *table, const View *view)
 {
     int work = work_metric(view->design);
     int rate = design_find(view->design->metrics, "load_rate");
     int share = design_find(view->design->metrics, "load_share");
-    Table *table = table_new();
     for (guint i = 0; i < view->results->summaries->len; i++) {
         const Summary *summary = &g_array_index(view->results->summaries, Summary, i);
         if ((int)summary->metric != (rate != NONE ? rate : share))
@@ -136,14 +135,12 @@ Table *load_table(const View *view)
         add_median(table, view, summary, rate);
         add_median(table, view, summary, share);
     }
-    return table;
 }
 
-Table *usage_table(const View *view)
+void usage_table(Table *table, const View *view)
 {
     static const char *const shown[][2] = {
         {"user_s", "user time"}, {"sys_s", "system time"}, {"max_rss_kb", "largest process"}};
-    Table *table = table_new();
     for (guint c = 0; view->results->values->len && c < view->design->cases->len; c++) {
         if (!view_summary(view, c, 0, design_find(view->design->metrics, shown[0][0])))
             continue;
@@ -156,7 +153,6 @@ Table *usage_table(const View *view)
                              : NULL);
         }
     }
-    return table;
 }
 
 // It stops at one more value than fits across the page.
@@ -173,9 +169,8 @@ static guint gather_trials(const Study *study, const Summary *of, double *values
     return count;
 }
 
-Table *trials_table(const View *view)
+void trials_table(Table *table, const View *view)
 {
-    g_autoptr(Table) table = table_new();
     for (guint i = 0; i < view->results->summaries->len; i++) {
         const Summary *summary = &g_array_index(view->results->summaries, Summary, i);
         const Metric *metric = design_metric(view->design, summary->metric);
@@ -183,8 +178,10 @@ Table *trials_table(const View *view)
             continue;
         double values[MOST_TRIALS_ACROSS + 1];
         guint count = gather_trials(view->results->study, summary, values);
-        if (count > MOST_TRIALS_ACROSS || table->rows == MOST_TRIAL_ROWS)
-            return table_new();
+        if (count > MOST_TRIALS_ACROSS || table->rows == MOST_TRIAL_ROWS) {
+            table->rows = 0; // some of the trials would mislead
+            return;
+        }
         view_start_row(table, view, summary->case_index);
         table_text(table, view_arm_title(view), view_arm(view, summary->arm));
         table_text(table, "metric", view_metric(view, summary->metric));
@@ -194,38 +191,31 @@ Table *trials_table(const View *view)
             table_figure(table, title, v < count ? quantity_format_scaled(values[v], scale) : NULL);
         }
     }
-    return g_steal_pointer(&table);
 }
 
 // The one primary metric, if it is a time, and then the program's other metrics in the same unit.
-// Empty unless there are at least two of those.
 static GArray *find_parts(const Design *design)
 {
-    GArray *parts = g_array_new(FALSE, FALSE, sizeof(guint));
-    for (guint m = 0; m < design->metrics->len; m++)
-        if (design_metric(design, m)->role == ROLE_PRIMARY)
+    GArray *parts = g_array_new(FALSE, FALSE, sizeof(int));
+    int whole = design_only_primary(design);
+    if (whole == NONE || !units_is_time(design_metric(design, whole)->unit))
+        return parts;
+    g_array_append_val(parts, whole);
+    for (int m = 0; m < (int)design->metrics->len; m++)
+        if (m != whole && !builtin_metric_any(design_metric(design, m)->name) &&
+            g_str_equal(design_metric(design, m)->unit, design_metric(design, whole)->unit))
             g_array_append_val(parts, m);
-    const Metric *whole =
-        parts->len == 1 ? design_metric(design, g_array_index(parts, guint, 0)) : NULL;
-    for (guint m = 0; whole && units_is_time(whole->unit) && m < design->metrics->len; m++) {
-        const Metric *metric = design_metric(design, m);
-        if (metric != whole && g_str_equal(metric->unit, whole->unit) &&
-            !builtin_metric_any(metric->name))
-            g_array_append_val(parts, m);
-    }
-    return g_array_set_size(parts, whole && parts->len > 2 ? parts->len : 0);
+    return parts;
 }
 
-Table *parts_table(const View *view)
+void parts_table(Table *table, const View *view)
 {
-    Table *table = table_new();
     const Design *design = view->design;
-    if (design->arms->len != 2)
-        return table;
     g_autoptr(GArray) parts = find_parts(design);
-    g_autofree char *baseline = view_arm_alone(view, 0), *arm = view_arm_alone(view, 1);
+    if (design->arms->len != 2 || parts->len < 3)
+        return;
     for (guint row = 0; row < design->cases->len * parts->len; row++) {
-        guint c = row / parts->len, m = g_array_index(parts, guint, row % parts->len);
+        guint c = row / parts->len, m = g_array_index(parts, int, row % parts->len);
         double pair[] = {median_of(view, c, 0, m), median_of(view, c, 1, m)};
         if (!(pair[0] > 0 && pair[1] > 0))
             continue;
@@ -233,10 +223,10 @@ Table *parts_table(const View *view)
         g_autofree char *other = quantity_format_scaled(pair[1], scale);
         view_start_row(table, view, c);
         table_text(table, "metric", design_metric(design, m)->name);
-        table_figure(table, baseline, quantity_format_scaled(pair[0], scale));
-        table_figure(table, arm, g_strdup_printf("%s (%.2f×)", other, pair[0] / pair[1]));
+        table_figure(table, view_arm_alone(view, 0), quantity_format_scaled(pair[0], scale));
+        table_figure(table, view_arm_alone(view, 1),
+                     g_strdup_printf("%s (%.2f×)", other, pair[0] / pair[1]));
     }
-    return table;
 }
 
 // An arm whose values are all clear of the first arm's gets the digits that show it.
@@ -260,7 +250,7 @@ static const char *other_title(const View *view, guint metric)
     return g_str_equal(name, "max_rss_kb") ? "max_rss_kb (largest process)" : name;
 }
 
-Table *other_metrics_table(const View *view)
+void other_metrics_table(Table *table, const View *view)
 {
     enum { MANY_METRICS = 8, FEW_ARMS = 4 };
     const Design *design = view->design;
@@ -272,7 +262,6 @@ Table *other_metrics_table(const View *view)
         if (has_values[m] && design_metric(design, m)->role != ROLE_PRIMARY &&
             !g_str_has_prefix(design_metric(design, m)->name, "load_"))
             metrics[count++] = m;
-    Table *table = table_new();
     // A page has no room for a dozen metrics side by side, so a few arms go across in their place.
     gboolean turned = count > MANY_METRICS && arms <= FEW_ARMS && !view_case(view, 0);
     for (guint i = 0; turned && i < count; i++) {
@@ -292,5 +281,4 @@ Table *other_metrics_table(const View *view)
             table_figure(table, other_title(view, metrics[i]),
                          other_median(view, row / arms, row % arms, metrics[i]));
     }
-    return table;
 }

@@ -15,6 +15,10 @@ char *report_verdicts(const GPtrArray *all_results, Style style);
 
 // The object of --format json and of verdicts.json; docs/json.md describes every field.
 json_t *report_json(const Results *results);
+
+json_t *interval_to_json(Interval interval); // with the members `value`, `low` and `high`
+void table_add_interval(Table *table, Interval interval); // those three, as cells of CSV
+
 // Sets the members `change`, `low` and `high`, and returns the object.
 static inline json_t *change_to_json(json_t *object, Interval change)
 {

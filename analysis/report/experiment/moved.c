@@ -1,12 +1,10 @@
 // What else moved along with an arm that is better or worse.
 #include "report/experiment/view.h"
 
-#include <string.h>
-
 #include "base/units.h"
 #include "model/builtin_metrics.h"
 
-enum { MOST_IN_SENTENCE = 4 };
+enum { MOST_IN_SENTENCE = 4, MOST_ON_TERMINAL = 6, MOST_ON_PAGE = 40 };
 
 // A mean has moved when it differs by this many standard errors, and this share of the larger one.
 static const double MOVED_ERRORS = 3.5, MOVED_SHARE = 0.05;
@@ -97,17 +95,6 @@ static char *format_mean(double mean, const char *unit)
     return quantity_format(*unit ? mean : round(mean), unit);
 }
 
-static void append_subject(GString *out, const View *view, const Comparison *comparison)
-{
-    const char *case_name = view_case(view, comparison->finding.case_index);
-    g_autofree char *arm =
-        view->design->arms->len > 2 ? view_arm_alone(view, comparison->arm) : NULL;
-    const char *quote = arm && strchr(arm, ' ') ? "'" : "";
-    g_string_append_printf(out, "%s%s%s", quote, arm ?: "it", quote);
-    if (case_name && view->design->cases->len > 1)
-        g_string_append_printf(out, " in %s", case_name);
-}
-
 static char *sentence_for(const View *view, const Comparison *comparison)
 {
     g_autoptr(GArray) moved = moved_with(view, comparison);
@@ -115,7 +102,10 @@ static char *sentence_for(const View *view, const Comparison *comparison)
     if (moved->len == 0 && !off_cpu)
         return NULL;
     GString *out = g_string_new("What moved with ");
-    append_subject(out, view, comparison);
+    answer_append_name(out,
+                       view->design->arms->len > 2 ? view_arm_alone(view, comparison->arm) : "it");
+    if (view->design->cases->len > 1)
+        g_string_append_printf(out, " in %s", view_case(view, comparison->finding.case_index));
     g_string_append(out, off_cpu ? ": the time that its main thread spent asleep or blocked" : ":");
     for (guint i = 0; i < MIN(moved->len, MOST_IN_SENTENCE); i++) {
         const MovedMetric *move = &g_array_index(moved, MovedMetric, i);
@@ -128,25 +118,22 @@ static char *sentence_for(const View *view, const Comparison *comparison)
     return g_string_free(g_string_append_c(out, '.'), FALSE);
 }
 
-GPtrArray *moved_sentences(const View *view, guint most)
+void moved_add(Page *page, const View *view)
 {
-    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < view->sorted->len && lines->len <= most; i++) {
+    guint most = page_is_terminal(page) ? MOST_ON_TERMINAL : MOST_ON_PAGE;
+    g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < view->sorted->len && g_hash_table_size(told) <= most; i++) {
         char *line = sentence_for(view, view->sorted->pdata[i]);
         // An arm's several primary metrics have the same companions.
-        if (line && !g_ptr_array_find_with_equal_func(lines, line, g_str_equal, NULL))
-            g_ptr_array_add(lines, line);
-        else
-            g_free(line);
+        if (line && g_hash_table_add(told, line))
+            page_paragraph(page, TONE_PLAIN,
+                           g_hash_table_size(told) <= most
+                               ? line
+                               : "--format json tells what moved with the others.");
     }
-    if (lines->len > most) {
-        g_free(lines->pdata[most]);
-        lines->pdata[most] = g_strdup("--format json tells what moved with the others.");
-    }
-    return lines;
 }
 
-Table *counters_table(const View *view)
+void counters_table(Table *table, const View *view)
 {
     const Design *design = view->design;
     guint *metrics = g_newa(guint, design->metrics->len + 1), count = 0, arms = design->arms->len;
@@ -158,7 +145,6 @@ Table *counters_table(const View *view)
         if (shown && metric->role == ROLE_INFO)
             metrics[count++] = m;
     }
-    Table *table = table_new();
     g_autofree guint *baselines = design_baselines(design);
     for (guint row = 0; count > 0 && row < design->cases->len * arms; row++) {
         view_start_row(table, view, row / arms);
@@ -167,14 +153,12 @@ Table *counters_table(const View *view)
             const Metric *metric = design_metric(design, metrics[i]);
             const Summary *own = view_summary(view, row / arms, row % arms, metrics[i]);
             const Summary *base = view_summary(view, row / arms, baselines[row % arms], metrics[i]);
-            Cell *cell = table_figure(table, metric->name,
-                                      !own ? NULL
-                                      : builtin_metric_any(metric->name)
-                                          ? format_mean(own->mean, metric->unit)
-                                          : quantity_format(own->mean, metric->unit));
+            Cell *cell =
+                table_figure(table, metric->name,
+                             (builtin_metric_any(metric->name) ? format_mean : quantity_format)(
+                                 own ? own->mean : NAN, metric->unit));
             if (own && base && base != own && base->mean > 0)
                 cell->detail = quantity_change(own->mean / base->mean - 1, view->decimals);
         }
     }
-    return table;
 }

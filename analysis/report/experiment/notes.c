@@ -84,11 +84,8 @@ static void append_figure(GString *text, char style, double figure)
     double shown = style == 'c' ? 100 * fabs(figure) : style == 'p' ? 100 * figure : figure;
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(digits, sizeof digits, fabs(shown) < 1e15 ? format : "%.3g", shown);
-    g_string_append_printf(text, "%s%s%s",
-                           style != 'c' ? ""
-                           : figure < 0 ? "-"
-                                        : "+",
-                           digits, strchr("cp", style) ? "%" : "");
+    const char *sign = style != 'c' ? "" : figure < 0 ? "-" : "+";
+    g_string_append_printf(text, "%s%s%s", sign, digits, strchr("cp", style) ? "%" : "");
 }
 
 void note_fill_in(GString *text, const char *sentence, const Note *note)
@@ -157,8 +154,7 @@ GPtrArray *notes_of_finding(const Study *study, const Finding *finding)
 
 GPtrArray *notes_of_results(const Results *results)
 {
-    const Study *study = results->study;
-    return add_notes(add_study_notes(notes_text(NULL), study), results->notes);
+    return add_notes(add_study_notes(notes_text(NULL), results->study), results->notes);
 }
 
 enum { MOST_ON_TERMINAL = 8, MOST_IN_MARKDOWN = 40, MOST_ALIKE_LISTED = 3 };
@@ -166,18 +162,11 @@ enum { MOST_ON_TERMINAL = 8, MOST_IN_MARKDOWN = 40, MOST_ALIKE_LISTED = 3 };
 // As much of its case, arm and metric as tells it from the other comparisons.
 static char *subject_of(const Design *design, const Comparison *comparison)
 {
-    guint judged = 0;
-    for (guint m = 0; m < design->metrics->len; m++)
-        judged += design_metric(design, m)->role == ROLE_PRIMARY;
-    const char *parts[] = {
-        design->cases->len > 1 ? design_case(design, comparison->finding.case_index)->name : NULL,
-        design->arms->len > 2 ? design_arm(design, comparison->arm)->name : NULL,
-        judged > 1 ? design_metric(design, comparison->finding.metric)->name : NULL};
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < G_N_ELEMENTS(parts); i++)
-        if (parts[i])
-            g_string_append_printf(text, "%s%s", text->len ? " " : "", parts[i]);
-    return g_string_free(text, FALSE);
+    const Finding *finding = &comparison->finding;
+    return JOIN(" ", design->cases->len > 1 ? design_case(design, finding->case_index)->name : NULL,
+                design->arms->len > 2 ? design_arm(design, comparison->arm)->name : NULL,
+                design_only_primary(design) == NONE ? design_metric(design, finding->metric)->name
+                                                    : NULL);
 }
 
 // Hundreds of comparisons may each have a note of one of these kinds, which would crowd out the
@@ -219,23 +208,21 @@ static char *sum_up(const Results *results, NoteKind kind)
     return g_strdup_printf("%s, and %u more like it: %s", subject, all->len - 1, text);
 }
 
-// `unlisted` is a set of NoteKind.
+// Adds `subject` to the subjects of each of the finding's notes, but for the kinds in `summed_up`.
 static void add_finding(Names *texts, GPtrArray *subjects, const Finding *finding,
-                        const char *subject, GHashTable *unlisted)
+                        const char *subject, const gboolean *summed_up)
 {
-    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(Note));
     for (guint i = 0; finding->notes && i < finding->notes->len; i++) {
         const Note *note = &g_array_index(finding->notes, Note, i);
-        if (!unlisted || !g_hash_table_contains(unlisted, GUINT_TO_POINTER(note->kind)))
-            g_array_append_vals(kept, note, 1);
-    }
-    g_autoptr(GPtrArray) notes = notes_text(kept);
-    for (guint i = 0; i < notes->len; i++) {
-        guint number = names_add(texts, notes->pdata[i]);
+        if (summed_up && summed_up[note->kind])
+            continue;
+        g_autofree char *text = note_text(note);
+        guint number = names_add(texts, text);
         if (number == subjects->len)
             g_ptr_array_add(subjects, g_ptr_array_new_with_free_func(g_free));
-        if (*subject)
-            g_ptr_array_add(subjects->pdata[number], g_strdup(subject));
+        GPtrArray *list = subjects->pdata[number];
+        if (*subject && !(list->len && g_str_equal(list->pdata[list->len - 1], subject)))
+            g_ptr_array_add(list, g_strdup(subject));
     }
 }
 
@@ -245,24 +232,21 @@ GPtrArray *notes_with_subjects(const Results *results)
     g_autoptr(Names) texts = names_new();
     g_autoptr(GPtrArray) subjects =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) unlisted = g_hash_table_new(NULL, NULL);
+    gboolean summed_up[G_N_ELEMENTS(sentences)] = {0};
     GPtrArray *all = notes_of_results(results);
     for (guint i = 0; i < G_N_ELEMENTS(alike_kinds); i++) {
         char *summary = sum_up(results, alike_kinds[i]);
-        if (!summary)
-            continue;
-        g_ptr_array_add(all, summary);
-        g_hash_table_add(unlisted, GUINT_TO_POINTER(alike_kinds[i]));
+        summed_up[alike_kinds[i]] = summary != NULL;
+        if (summary)
+            g_ptr_array_add(all, summary);
     }
-    // Why something is void, or why it was found changed, matters more than what is odd in the
-    // rest.
+    // The notes on what changed or is void come first, because they matter most.
     for (int changed = TRUE; changed >= FALSE; changed--)
         for (guint i = 0; i < results->comparisons->len; i++) {
             const Comparison *comparison = &g_array_index(results->comparisons, Comparison, i);
-            Verdict verdict = comparison->finding.verdict;
             g_autofree char *subject = subject_of(study->design, comparison);
-            if (changed == (verdict != VERDICT_SAME && verdict != VERDICT_INCONCLUSIVE))
-                add_finding(texts, subjects, &comparison->finding, subject, unlisted);
+            if (changed == finding_stands_out(&comparison->finding))
+                add_finding(texts, subjects, &comparison->finding, subject, summed_up);
         }
     for (guint i = 0; i < results->effects->len; i++) {
         const Effect *effect = &g_array_index(results->effects, Effect, i);
@@ -270,9 +254,16 @@ GPtrArray *notes_with_subjects(const Results *results)
     }
     for (guint i = 0; i < subjects->len; i++) {
         g_autofree char *list = names_join(subjects->pdata[i], "");
-        g_ptr_array_add(all, g_strconcat(list, *list ? ": " : "", names_at(texts, i), NULL));
+        g_ptr_array_add(all, JOIN(": ", list, names_at(texts, i)));
     }
     return all;
+}
+
+void notes_add_left_out(Page *page, guint count, const char *formats_with_all)
+{
+    if (count)
+        page_say(page, TONE_MUTED, "%u more note%s left out here; %s them all.", count,
+                 count == 1 ? " is" : "s are", formats_with_all);
 }
 
 void notes_add_with_subjects(Page *page, const Results *results)
@@ -282,10 +273,8 @@ void notes_add_with_subjects(Page *page, const Results *results)
     guint most = format == FORMAT_TEXT       ? whole->len + MOST_ON_TERMINAL
                  : format == FORMAT_MARKDOWN ? whole->len + MOST_IN_MARKDOWN
                                              : all->len;
-    page_notes(page, all, MIN(all->len, most));
-    if (all->len <= most)
-        return;
-    page_say(page, TONE_MUTED,
-             "%u more note%s left out here; --format html and json have them all.", all->len - most,
-             all->len - most == 1 ? " is" : "s are");
+    guint left_out = all->len - MIN(all->len, most);
+    g_ptr_array_set_size(all, (int)(all->len - left_out));
+    page_notes(page, all);
+    notes_add_left_out(page, left_out, "--format html and json have");
 }

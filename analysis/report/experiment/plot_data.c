@@ -1,47 +1,10 @@
-// What analysis/plots draws from: the JSON object, with `arms`, `factors`, `sizes`, `footer`, and
-// `panels` that hold the trials of the first cases in a unit fit to be shown.
+// What analysis/plots draws from: the JSON object, with the design as run.json has it, a `footer`,
+// and `panels` that hold the trials of the first cases in a unit fit to be shown.
 #include "report/experiment/view.h"
 
 #include "report/origin.h"
 
 enum { MOST_PANELS = 12 };
-
-static json_t *arms_json(const Design *design)
-{
-    json_t *arms = json_array();
-    for (guint arm = 0; arm < design->arms->len; arm++) {
-        json_t *levels = json_array();
-        for (guint factor = 0; factor < design->factors->len; factor++)
-            json_array_append_new(levels, json_from_text(design_level(design, arm, factor)));
-        json_array_append_new(arms, json_pack("{s:o, s:o}", "name",
-                                              json_from_text(design_arm(design, arm)->name),
-                                              "levels", levels));
-    }
-    return arms;
-}
-
-static json_t *factors_json(const Design *design)
-{
-    json_t *factors = json_array();
-    for (guint i = 0; i < design->factors->len; i++) {
-        const Factor *factor = design_factor(design, i);
-        json_array_append_new(factors,
-                              json_pack("{s:o, s:o, s:b}", "name", json_from_text(factor->name),
-                                        "levels", json_from_texts(factor->levels), "compared",
-                                        design->compare == (int)i));
-    }
-    return factors;
-}
-
-static json_t *sizes_json(const Design *design)
-{
-    json_t *sizes = json_object();
-    for (guint i = 0; i < design->cases->len; i++)
-        if (isfinite(design_case(design, i)->size))
-            json_object_set_new(sizes, design_case(design, i)->name,
-                                json_real(design_case(design, i)->size));
-    return sizes;
-}
 
 // NULL when there is nothing to draw. Each point is [trial, arm, value, whether it counts].
 static json_t *panel_json(const Study *study, guint case_index, guint metric)
@@ -62,13 +25,12 @@ static json_t *panel_json(const Study *study, guint case_index, guint metric)
     if (json_array_size(points) == 0)
         return NULL;
     const Metric *about = design_metric(study->design, metric);
-    double typical = sum / (double)json_array_size(points);
-    Scale scale = quantity_scale(about->unit, &typical, 1);
-    g_autofree char *unit = quantity_unit(scale);
-    return json_pack("{s:o, s:o, s:o, s:f, s:O}", "case",
-                     json_from_text(design_case(study->design, case_index)->name), "metric",
-                     json_from_text(about->name), "unit", json_from_text(unit), "factor",
-                     scale.factor, "points", points);
+    json_t *panel = scale_to_json(about->unit, sum / (double)json_array_size(points));
+    json_object_update_new(panel,
+                           json_pack("{so so sO}", "case",
+                                     json_from_text(design_case(study->design, case_index)->name),
+                                     "metric", json_from_text(about->name), "points", points));
+    return panel;
 }
 
 // By case: whether it has a void or a change. All false when every case has room for its panels.
@@ -81,8 +43,7 @@ static gboolean *cases_to_show_first(const Results *results)
         panels += design_metric(design, m)->role == ROLE_PRIMARY ? design->cases->len : 0;
     for (guint i = 0; panels > MOST_PANELS && i < results->comparisons->len; i++) {
         const Finding *finding = &g_array_index(results->comparisons, Comparison, i).finding;
-        first[finding->case_index] |=
-            finding->verdict != VERDICT_SAME && finding->verdict != VERDICT_INCONCLUSIVE;
+        first[finding->case_index] |= finding_stands_out(finding);
     }
     return first;
 }
@@ -134,27 +95,18 @@ static json_t *scales_json(const Results *results)
     for (guint i = 0; i < results->summaries->len; i++) {
         const Summary *summary = &g_array_index(results->summaries, Summary, i);
         const Metric *metric = design_metric(results->study->design, summary->metric);
-        if (metric->role != ROLE_PRIMARY || json_object_get(scales, metric->name))
-            continue;
-        Scale scale = quantity_scale(metric->unit, &summary->median, 1);
-        g_autofree char *unit = quantity_unit(scale);
-        json_object_set_new(
-            scales, metric->name,
-            json_pack("{so sf}", "unit", json_from_text(unit), "factor", scale.factor));
+        if (metric->role == ROLE_PRIMARY && !json_object_get(scales, metric->name))
+            json_object_set_new(scales, metric->name, scale_to_json(metric->unit, summary->median));
     }
     return scales;
 }
 
 json_t *plot_data_json(const Section *section)
 {
-    const Design *design = section->study->design;
     g_autofree char *footer = origin_footer(section->study);
     json_t *object = report_json(section->results);
     json_object_set_new(object, "footer", json_from_text(footer));
-    json_object_set_new(object, "layout", json_string(layout_names[design->layout]));
-    json_object_set_new(object, "arms", arms_json(design));
-    json_object_set_new(object, "factors", factors_json(design));
-    json_object_set_new(object, "sizes", sizes_json(design));
+    json_object_update_missing_new(object, design_to_json(section->study->design));
     json_object_set_new(object, "scales", scales_json(section->results));
     share_baselines(json_object_get(object, "comparisons"), section->results);
     add_panels(object, section->results);

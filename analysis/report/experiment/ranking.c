@@ -1,18 +1,9 @@
 // The order of three or more arms.
 #include "report/experiment/view.h"
 
-#include "report/origin.h"
-
 enum { FEWEST_RANKED = 3, MOST_RANKED = 1000, MOST_TABLES = 8 };
 
-// An arm's change against the baseline, signed so that less is better.
-typedef struct {
-    guint arm;
-    double value;
-    Interval loss;
-} Contender;
-
-static gboolean is_ahead(const Design *design, const Contender *one, const Contender *other)
+static gboolean is_ahead(const Design *design, const RankedArm *one, const RankedArm *other)
 {
     double larger = fmax(one->value, other->value), smaller = fmin(one->value, other->value);
     // As in a verdict, the later arm is held against the earlier.
@@ -22,15 +13,15 @@ static gboolean is_ahead(const Design *design, const Contender *one, const Conte
 
 static int compare_contenders(const void *left, const void *right)
 {
-    const Contender *a = left, *b = right;
+    const RankedArm *a = left, *b = right;
     return (a->loss.value > b->loss.value) - (a->loss.value < b->loss.value);
 }
 
 static GArray *contenders_of(const View *view, const Group *group)
 {
     const Metric *metric = design_metric(view->design, group->metric);
-    GArray *all = g_array_new(FALSE, FALSE, sizeof(Contender));
-    Contender baseline = {group->baseline, group->longest->baseline_value, {0, 0, 0}};
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(RankedArm));
+    RankedArm baseline = {group, group->baseline, .value = group->longest->baseline_value};
     g_array_append_val(all, baseline);
     for (guint i = 0; i < group->count; i++) {
         const Comparison *comparison = group->comparisons[i];
@@ -40,8 +31,8 @@ static GArray *contenders_of(const View *view, const Group *group)
             return g_array_set_size(all, 0);
         if (finding->verdict == VERDICT_VOID || isnan(finding->change.low))
             continue;
-        Contender next = {comparison->arm, group_arm_value(group, comparison),
-                          interval_negated(as_gain(metric, finding->change))};
+        RankedArm next = {group, comparison->arm, group_arm_value(group, comparison),
+                          .loss = interval_negated(as_gain(metric, finding->change))};
         // A check may have kept it from the verdict that its interval alone would give.
         if (finding->verdict == VERDICT_INCONCLUSIVE)
             next.loss =
@@ -55,10 +46,12 @@ static GArray *contenders_of(const View *view, const Group *group)
 static void add_places(GArray *places, const View *view, const Group *group)
 {
     g_autoptr(GArray) sorted = contenders_of(view, group);
-    const Contender *all = (const Contender *)sorted->data;
+    const RankedArm *all = (const RankedArm *)sorted->data;
     for (guint i = 0; i < sorted->len && sorted->len >= FEWEST_RANKED; i++) {
-        RankedArm place = {group, all[i].arm, all[i].value, all[i].value / all[0].value,
-                           1,     sorted->len};
+        RankedArm place = all[i];
+        place.relative = place.value / all[0].value;
+        place.best = 1;
+        place.worst = sorted->len;
         for (guint other = 0; other < sorted->len; other++) {
             place.best += is_ahead(view->design, &all[other], &all[i]);
             place.worst -= is_ahead(view->design, &all[i], &all[other]);
@@ -80,11 +73,10 @@ GArray *ranking_places(const View *view)
     return places;
 }
 
-Table *ranking_table(const View *view)
+void ranking_table(Table *table, const View *view)
 {
-    Table *table = table_new();
     if (view->groups->len > MOST_TABLES)
-        return table;
+        return;
     g_autoptr(GArray) places = ranking_places(view);
     for (guint i = 0; i < places->len; i++) {
         const RankedArm *place = &g_array_index(places, RankedArm, i);
@@ -101,5 +93,4 @@ Table *ranking_table(const View *view)
         table_figure(table, "relative", g_strdup_printf("%.2f×", place->relative));
         table_text(table, "", tied ? "tie" : NULL)->tone = TONE_MUTED;
     }
-    return table;
 }

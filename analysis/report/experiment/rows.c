@@ -5,29 +5,24 @@
 
 enum { MOST_ARMS_ACROSS = 4, MOST_LEVELS_ACROSS = 8 };
 
-ResultRow row_of_comparison(const Comparison *comparison)
-{
-    const Finding *finding = &comparison->finding;
-    return (ResultRow){finding->case_index,
-                       finding->metric,
-                       comparison->arm,
-                       (int)comparison->baseline,
-                       finding,
-                       .baseline_value = comparison->baseline_value,
-                       .spread = comparison->spread,
-                       .value = {comparison->arm_value, NAN, NAN},
-                       .trials = finding->trials};
-}
-
 static ResultRow uncompared_row(guint case_index, guint metric, guint arm, double value)
 {
-    return (ResultRow){case_index,
-                       metric,
-                       arm,
-                       NONE,
-                       .baseline_value = NAN,
-                       .spread = NAN,
-                       .value = {value, NAN, NAN}};
+    ResultRow row = {case_index, metric, arm, NONE, .baseline_value = NAN, .spread = NAN};
+    row.value = (Interval){value, NAN, NAN};
+    return row;
+}
+
+static ResultRow row_of_comparison(const Comparison *comparison)
+{
+    const Finding *finding = &comparison->finding;
+    ResultRow row = uncompared_row(finding->case_index, finding->metric, comparison->arm,
+                                   comparison->arm_value);
+    row.baseline = (int)comparison->baseline;
+    row.finding = finding;
+    row.baseline_value = comparison->baseline_value;
+    row.spread = comparison->spread;
+    row.trials = finding->trials;
+    return row;
 }
 
 GArray *rows_of_results(const Results *results)
@@ -179,12 +174,11 @@ void row_add(Table *table, const View *view, const ResultRow *row, Scale scale, 
             verdict_tone(row->finding->verdict);
 }
 
-Table *uncompared_table(const View *view)
+void uncompared_table(Table *table, const View *view)
 {
-    Table *table = table_new();
     static const char *const titles[] = {"value", "median", "mean"};
     if (view->groups->len)
-        return table;
+        return;
     g_autoptr(GArray) rows = rows_of_results(view->results);
     for (guint i = 0; i < rows->len; i++) {
         const ResultRow *row = &g_array_index(rows, ResultRow, i);
@@ -192,12 +186,10 @@ Table *uncompared_table(const View *view)
                               .value = !row->finding ? "mean" : titles[view->statistic]};
         row_add(table, view, row, scale_of_value(view, row), columns);
     }
-    return table;
 }
 
-Table *arms_down_table(const View *view, const Group *groups, guint count)
+static void add_arms_down(Table *table, const View *view, const Group *groups, guint count)
 {
-    Table *table = table_new();
     RowColumns columns = {view_arm_title(view),
                           .value = design_metric(view->design, groups->metric)->name};
     for (const Group *group = groups; group < groups + count; group++) {
@@ -211,7 +203,6 @@ Table *arms_down_table(const View *view, const Group *groups, guint count)
             row_add(table, view, &row, group->scale, columns);
         }
     }
-    return table;
 }
 
 static gboolean have_same_arms(const Group *groups, guint count)
@@ -230,7 +221,7 @@ static void fill_baseline(Cell *cell, const View *view, const Group *group)
 {
     g_autofree char *spread = quantity_percent(group->longest->spread, view->decimals);
     cell->text = quantity_format_scaled(group->longest->baseline_value, group->scale);
-    cell->detail = g_strconcat("baseline", *spread ? ", spread " : "", spread, NULL);
+    cell->detail = JOIN(", spread ", "baseline", spread);
 }
 
 static void fill_compared(Cell *cell, const View *view, const Group *group, guint index)
@@ -241,7 +232,7 @@ static void fill_compared(Cell *cell, const View *view, const Group *group, guin
     g_autofree char *verdict = view_verdict(view, finding);
     g_autofree char *change = view_change(view, finding);
     g_autofree char *interval = view_interval(view, finding);
-    cell->text = g_strconcat(value, *value ? ", " : "", verdict, NULL);
+    cell->text = JOIN(", ", value, verdict);
     cell->tone = verdict_tone(finding->verdict);
     if (*change)
         cell->detail = *interval ? g_strdup_printf("%s (%s)", change, interval) : g_strdup(change);
@@ -249,9 +240,9 @@ static void fill_compared(Cell *cell, const View *view, const Group *group, guin
 
 static void add_arms_across(Table *table, const View *view, const Group *group)
 {
-    g_autofree char *baseline = view_arm_alone(view, group->baseline);
+    const char *baseline = view_arm_alone(view, group->baseline);
     if (group->count == 1) {
-        g_autofree char *arm = view_arm_alone(view, group->longest->arm);
+        const char *arm = view_arm_alone(view, group->longest->arm);
         ResultRow row = row_of_comparison(group->longest);
         row_add(table, view, &row, group->scale, (RowColumns){.baseline = baseline, .value = arm});
         return;
@@ -260,7 +251,7 @@ static void add_arms_across(Table *table, const View *view, const Group *group)
     view_start_row(table, view, group->case_index);
     fill_baseline(table_figure(table, baseline, NULL), view, group);
     for (guint i = 0; i < group->count; i++) {
-        g_autofree char *arm = view_arm_alone(view, group->comparisons[i]->arm);
+        const char *arm = view_arm_alone(view, group->comparisons[i]->arm);
         fill_compared(table_figure(table, arm, NULL), view, group, i);
         g_string_append_printf(trials, "%s%u", i ? ", " : "",
                                group->comparisons[i]->finding.trials);
@@ -268,15 +259,15 @@ static void add_arms_across(Table *table, const View *view, const Group *group)
     table_figure(table, "trials", g_string_free(trials, FALSE));
 }
 
-Table *arms_across_table(const View *view, const Group *groups, guint count)
+void verdicts_table(Table *table, const View *view, const Group *groups, guint count, gboolean wide)
 {
-    Table *table = table_new();
     // One case reads better with its arms down the page, where a reference has its column too.
-    if (count > 1 && groups->count < MOST_ARMS_ACROSS && have_same_arms(groups, count) &&
+    if (wide && count > 1 && groups->count < MOST_ARMS_ACROSS && have_same_arms(groups, count) &&
         isnan(design_metric(view->design, groups->metric)->reference))
         for (guint g = 0; g < count; g++)
             add_arms_across(table, view, &groups[g]);
-    return table;
+    else
+        add_arms_down(table, view, groups, count);
 }
 
 // The grid of the last case fills the last rows. NULL when another arm has these levels too.
@@ -300,15 +291,14 @@ static void fill_grid(Table *table, const View *view, const Group *group)
     }
 }
 
-Table *two_factor_table(const View *view, const Group *groups, guint count)
+void two_factor_table(Table *table, const View *view, const Group *groups, guint count)
 {
-    Table *table = table_new();
     if (view->design->factors->len != 2)
-        return table;
+        return;
     const Factor *down = design_factor(view->design, 0), *across = design_factor(view->design, 1);
     if (down->levels->len < 2 || across->levels->len < 2 ||
         across->levels->len > MOST_LEVELS_ACROSS)
-        return table;
+        return;
     table_add_column(table, "case", ALIGN_LEFT);
     table_add_column(table, down->name, ALIGN_LEFT);
     for (guint level = 0; level < across->levels->len; level++) {
@@ -323,5 +313,4 @@ Table *two_factor_table(const View *view, const Group *groups, guint count)
         }
         fill_grid(table, view, &groups[g]);
     }
-    return table;
 }

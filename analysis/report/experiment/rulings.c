@@ -31,7 +31,7 @@ char *claim_reason(const Study *study, const ClaimResult *result)
     }
     if (result->other_runtime)
         g_string_printf(text, "is about runtime %s, and the trials named %s; here: ",
-                        result->claim->runtime, study->info.runtime ? study->info.runtime : "none");
+                        result->claim->runtime, study->info.runtime ?: "none");
     if (result->obstacle.kind) {
         g_autofree char *obstacle = note_text(&result->obstacle);
         g_string_append_printf(text, "%s%s", result->cause ? "void. " : "", obstacle);
@@ -70,22 +70,21 @@ static void ruling_clear(void *ruling)
     g_free(((Ruling *)ruling)->reason);
 }
 
-static Ruling ruling_of_claim(const Study *study, const ClaimResult *claim_result)
+static Ruling ruling_of_claim(const Study *study, const ClaimResult *result)
 {
     const Design *design = study->design;
-    int ratio = claim_result->claim->ratio;
+    int ratio = result->claim->ratio;
     return (Ruling){
-        .case_name =
-            design->cases->len > 1 ? design_case(design, claim_result->case_index)->name : NULL,
-        .subject = claim_result->arm != NONE ? design_arm(design, claim_result->arm)->name
-                   : ratio != NONE           ? ((Ratio *)design->ratios->pdata[ratio])->name
-                                             : NULL,
-        .metric = design_metric(design, claim_result->metric)->name,
-        .claim = claim_result->claim->text,
-        .reason = claim_reason(study, claim_result),
-        .state = claim_result->state,
-        .result = claim_result,
-        .lacks_trials = claim_result->lacks_trials};
+        .case_name = design->cases->len > 1 ? design_case(design, result->case_index)->name : NULL,
+        .subject = result->arm != NONE ? design_arm(design, result->arm)->name
+                   : ratio != NONE     ? ((Ratio *)design->ratios->pdata[ratio])->name
+                                       : NULL,
+        .metric = design_metric(design, result->metric)->name,
+        .claim = result->claim->text,
+        .reason = claim_reason(study, result),
+        .state = result->state,
+        .result = result,
+        .lacks_trials = result->lacks_trials};
 }
 
 static char *trouble_reason(const Results *results, gboolean wrong_result)
@@ -101,7 +100,7 @@ static char *trouble_reason(const Results *results, gboolean wrong_result)
         if (finding->verdict == VERDICT_VOID && finding->notes && finding->notes->len > 0)
             return note_text(&g_array_index(finding->notes, Note, 0));
     }
-    return g_strdup(study->refusal ? study->refusal : "a result is void");
+    return g_strdup(study->refusal ?: "a result is void");
 }
 
 GArray *rulings_list(const Results *results)

@@ -5,81 +5,58 @@
 #include "report/functions.h"
 #include "report/origin.h"
 
-// Takes the table, and says whether it had anything to show. On a terminal its header is title
-// enough.
-static gboolean add_table(Page *page, const char *title, Table *table)
+// On a terminal, a table's header is title enough.
+static void add_table(Page *page, const View *view, const char *title,
+                      void (*fill)(Table *, const View *))
 {
-    gboolean shown = table->rows > 0;
-    if (shown && title && !page_is_terminal(page))
+    g_autoptr(Table) table = table_new();
+    fill(table, view);
+    if (table->rows && !page_is_terminal(page))
         page_heading(page, 3, title);
     page_table(page, table);
-    table_free(table);
-    return shown;
 }
 
 static void add_metric(Page *page, const View *view, const Group *groups, guint count)
 {
-    if (page_is_terminal(page)) {
-        add_table(page, NULL, arms_down_table(view, groups, count));
-        return;
-    }
     const Metric *metric = design_metric(view->design, groups[0].metric);
-    g_autofree char *title =
-        g_strdup_printf("%s (%s is better)", metric->name, better_name(metric));
-    page_heading(page, 3, title);
-    gboolean gridded = add_table(page, NULL, two_factor_table(view, groups, count));
-    if (gridded && !isfinite(metric->reference))
-        return;
-    if (!add_table(page, NULL, arms_across_table(view, groups, count)))
-        add_table(page, NULL, arms_down_table(view, groups, count));
+    g_autoptr(Table) grid = table_new(), list = table_new();
+    if (!page_is_terminal(page)) {
+        g_autofree char *title =
+            g_strdup_printf("%s (%s is better)", metric->name, better_name(metric));
+        page_heading(page, 3, title);
+        two_factor_table(grid, view, groups, count);
+    }
+    if (!grid->rows || isfinite(metric->reference))
+        verdicts_table(list, view, groups, count, !page_is_terminal(page));
+    page_table(page, grid);
+    page_table(page, list);
 }
 
 static void add_tables(Page *page, const View *view)
 {
-    add_table(page, NULL, legend_table(view));
+    add_table(page, view, NULL, legend_table);
     for (guint first = 0, end = 0; first < view->groups->len; first = end) {
         while (end < view->groups->len &&
                view_group(view, end)->metric == view_group(view, first)->metric)
             end++;
         add_metric(page, view, view_group(view, first), end - first);
     }
-    add_table(page, NULL, uncompared_table(view));
-    add_table(page, "CPU time and memory (means)", usage_table(view));
-    add_table(page, "Ranking", ranking_table(view));
-    add_table(page, "Counters (means)", counters_table(view));
-    add_table(page, "Both sides of the load (medians)", load_table(view));
-    add_table(page, "Main effects and interactions", effects_table(view, FALSE));
-    add_table(page, "Ratios", effects_table(view, TRUE));
-    add_table(page, "Fit across the cases", fit_table(view));
-}
-
-static void add_notes(Page *page, const View *view)
-{
-    page_list(page, (const Item *)view->notes->data, view->notes->len);
-    if (view->notes_left_out == 0)
-        return;
-    page_say(page, TONE_MUTED, "%u more note%s left out here; every other --format has them all.",
-             view->notes_left_out, view->notes_left_out == 1 ? " is" : "s are");
-}
-
-static void add_moved(Page *page, const View *view)
-{
-    enum { MOST_ON_TERMINAL = 6, MOST_ON_PAGE = 40 };
-    g_autoptr(GPtrArray) lines =
-        moved_sentences(view, page_is_terminal(page) ? MOST_ON_TERMINAL : MOST_ON_PAGE);
-    for (guint i = 0; i < lines->len; i++)
-        page_paragraph(page, TONE_PLAIN, lines->pdata[i]);
+    add_table(page, view, NULL, uncompared_table);
+    add_table(page, view, "CPU time and memory (means)", usage_table);
+    add_table(page, view, "Ranking", ranking_table);
+    add_table(page, view, "Counters (means)", counters_table);
+    add_table(page, view, "Both sides of the load (medians)", load_table);
+    add_table(page, view, "Main effects and interactions", effects_table);
+    add_table(page, view, "Ratios", ratios_table);
+    add_table(page, view, "Fit across the cases", fit_table);
 }
 
 static void add_origin(Page *page, const Study *study)
 {
     origin_add_credit(page, study);
     g_autofree char *commits = origin_commits(study);
-    if (commits)
-        page_paragraph(page, TONE_PLAIN, commits);
-    const char *observed = json_get_text(study->info.observed, "summary", NULL);
-    if (observed)
-        page_paragraph(page, TONE_MUTED, observed);
+    page_paragraph(page, TONE_PLAIN, commits);
+    page_paragraph(page, TONE_MUTED, json_get_text(study->info.observed, "summary", NULL));
 }
 
 static void add_footer(Page *page, const View *view)
@@ -93,15 +70,14 @@ static void add_footer(Page *page, const View *view)
     page_footer(page, page_is_terminal(page) ? origin : with_rules);
 }
 
-static Table *claims_table(const Results *results)
+static void claims_table(Table *table, const View *view)
 {
-    Table *table = table_new();
+    const Results *results = view->results;
     g_autoptr(GArray) rulings = rulings_list(results);
     for (guint i = 0; results->claims->len && i < rulings->len; i++)
         if (!ruling_is_listed(&g_array_index(rulings, Ruling, i), results) ||
             !results->comparisons->len)
             ruling_add_row(table, &g_array_index(rulings, Ruling, i), NULL, NULL, TRUE);
-    return table;
 }
 
 static void add_statistic(Page *page, const View *view)
@@ -126,7 +102,7 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
     if (!terminal) {
         page_paragraph(page, TONE_STRONG, answer);
         add_origin(page, results->study);
-        add_table(page, "Claims", claims_table(results));
+        add_table(page, view, "Claims", claims_table);
     }
     if (listed)
         benchmarks_add(page, results, !terminal && results->claims->len);
@@ -136,28 +112,24 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
     if (terminal)
         page_paragraph(page, TONE_STRONG, answer);
     if (!listed) {
-        add_moved(page, view);
-        add_notes(page, view);
+        moved_add(page, view);
+        page_list(page, (const Item *)view->notes->data, view->notes->len);
+        notes_add_left_out(page, view->notes_left_out, "every other --format has");
     }
     functions_add(page, results->study);
     advice_add(page, results);
     if (terminal) {
         add_origin(page, results->study);
     } else if (!listed) {
-        add_table(page, "The parts, and how many times as fast (medians)", parts_table(view));
+        add_table(page, view, "The parts, and how many times as fast (medians)", parts_table);
         gboolean in_order = results->study->design->layout == LAYOUT_BLOCKS;
-        add_table(page, in_order ? "Every trial, in the order run" : "Every trial",
-                  trials_table(view));
-        add_table(page, "Other metrics (medians)", other_metrics_table(view));
+        add_table(page, view, in_order ? "Every trial, in the order run" : "Every trial",
+                  trials_table);
+        add_table(page, view, "Other metrics (medians)", other_metrics_table);
     }
     page_figures(page, figures);
     origin_add_recipe(page, results->study);
     add_footer(page, view);
-}
-
-static char *title_of(const Section *section)
-{
-    return origin_title(section->study) ?: g_strdup(section->study->design->name);
 }
 
 // A run of commands is only named "compare", so its title stands alone. A terminal leaves out a
@@ -170,16 +142,11 @@ static char *heading_of(const Section *section, Format format, gboolean one_of_s
     if (title && study_is_commands(study)) {
         gboolean repeats = format == FORMAT_TEXT && !one_of_several && !study->info.title &&
                            design_find(study->design->factors, "command") != NONE;
-        return repeats ? NULL : g_strconcat(title, host ? ", on " : NULL, host, NULL);
+        return repeats ? NULL : JOIN(", on ", title, host);
     }
-    GString *text = g_string_new(NULL);
-    if (one_of_several || (!title && format != FORMAT_TEXT))
-        g_string_append(text, study->design->name);
-    if (host)
-        g_string_append_printf(text, " on %s", host);
-    if (title)
-        g_string_append_printf(text, "%s%s", text->len ? ": " : "", title);
-    return g_string_free(text, text->len == 0);
+    gboolean named = one_of_several || (!title && format != FORMAT_TEXT);
+    g_autofree char *name = JOIN(" on ", named ? study->design->name : NULL, host);
+    return JOIN(": ", name, title);
 }
 
 static char *answer_of(const Section *section)
@@ -193,13 +160,7 @@ static json_t *json_of(const Section *section)
     return report_json(section->results);
 }
 
-static int status_of(const Section *section)
-{
-    return results_status(section->results);
-}
-
 static const SectionType experiment_type = {
-    .title = title_of,
     .heading = heading_of,
     .answer = answer_of,
     .body = add_body,
@@ -210,13 +171,12 @@ static const SectionType experiment_type = {
     .csv_header = results_csv_header,
     .csv_rows = results_csv_rows,
     .plot_data = plot_data_json,
-    .status = status_of,
     .free = (GDestroyNotify)results_free,
 };
 
 Section *report_section(Results *results)
 {
-    return section_new(&experiment_type, results->study, results);
+    return section_new(&experiment_type, results->study, results, results_status(results));
 }
 
 const Results *section_results(const Section *section)

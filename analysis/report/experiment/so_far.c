@@ -57,8 +57,7 @@ static void append_gauge(GString *line, Interval change, double reach)
 static GString *line_new(const View *view, guint arm, char *value)
 {
     GString *line = g_string_new(NULL);
-    g_autofree char *name = view_arm_alone(view, arm);
-    append_cell(line, name, NAME_WIDTH, ALIGN_LEFT);
+    append_cell(line, view_arm_alone(view, arm), NAME_WIDTH, ALIGN_LEFT);
     append_cell(line, value, VALUE_WIDTH, ALIGN_RIGHT);
     g_free(value);
     return line;
@@ -102,8 +101,7 @@ static void add_lone_arm(GPtrArray *lines, const View *view, guint case_index)
         Interval value = own->value;
         Scale scale =
             quantity_scale(design_metric(view->design, own->finding.metric)->unit, &value.value, 1);
-        g_autofree char *interval = quantity_range(quantity_format_scaled(value.low, scale),
-                                                   quantity_format_scaled(value.high, scale));
+        g_autofree char *interval = quantity_scaled_range(value, scale);
         GString *line = line_new(view, 0, quantity_format_scaled(value.value, scale));
         append_cell(line, interval, CHANGE_WIDTH + 1 + INTERVAL_WIDTH, ALIGN_RIGHT);
         append_gauge(line, (Interval){0, value.low / value.value - 1, value.high / value.value - 1},

@@ -9,25 +9,15 @@ enum { WIDEST_COMMAND = 20, WIDEST_LEVELS = 40, LETTERS = 26 };
 // Past the first limit, a terminal shows only why a finding is void.
 enum { MOST_BRIEF_NOTES = 12, MOST_BRIEF_REASONS = 40 };
 
-static int compare_keys(const guint *a, const guint *b, guint count)
+static int compare_numbers(const void *a, const void *b)
 {
-    for (guint i = 0; i < count; i++)
-        if (a[i] != b[i])
-            return a[i] < b[i] ? -1 : 1;
-    return 0;
+    return (*(const guint *)a > *(const guint *)b) - (*(const guint *)a < *(const guint *)b);
 }
 
-static int compare_groups(const Comparison *a, const Comparison *b)
-{
-    return compare_keys((guint[]){a->finding.metric, a->finding.case_index, a->baseline},
-                        (guint[]){b->finding.metric, b->finding.case_index, b->baseline}, 3);
-}
-
-static int compare_rows(const void *left, const void *right)
+static int compare_groups(const void *left, const void *right)
 {
     const Comparison *a = *(const Comparison *const *)left, *b = *(const Comparison *const *)right;
-    int order = compare_groups(a, b);
-    return order ? order : compare_keys(&a->arm, &b->arm, 1);
+    return compare_numbers(&a->finding.metric, &b->finding.metric) ?: compare_numbers(&a->finding.case_index, &b->finding.case_index) ?: compare_numbers(&a->baseline, &b->baseline);
 }
 
 double group_arm_value(const Group *group, const Comparison *comparison)
@@ -69,10 +59,10 @@ static void make_groups(View *view)
     const GArray *comparisons = view->results->comparisons;
     for (guint i = 0; i < comparisons->len; i++)
         g_ptr_array_add(view->sorted, &g_array_index(comparisons, Comparison, i));
-    g_ptr_array_sort(view->sorted, compare_rows);
+    g_ptr_array_sort(view->sorted, compare_groups); // which leaves the arms in their order
     const Comparison **rows = (const Comparison **)view->sorted->pdata;
     for (guint first = 0, end = 0; first < comparisons->len; first = end) {
-        while (end < comparisons->len && compare_groups(rows[first], rows[end]) == 0)
+        while (end < comparisons->len && compare_groups(&rows[first], &rows[end]) == 0)
             end++;
         Group group = make_group(view->design, rows + first, end - first);
         g_array_append_val(view->groups, group);
@@ -90,12 +80,19 @@ static gboolean has_long_arm(const Design *design)
     return FALSE;
 }
 
-static char *make_label(const View *view, guint arm)
+static void add_labels(View *view, guint arm)
 {
-    if (!view->lettered)
-        return g_strdup(design_arm(view->design, arm)->name);
-    return view->design->arms->len <= LETTERS ? g_strdup_printf("%c", 'A' + arm)
-                                              : g_strdup_printf("#%u", arm + 1);
+    static const char *const bare[] = {"on", "off", "yes", "no", "true", "false", NULL};
+    char *label = !view->lettered ? g_strdup(design_arm(view->design, arm)->name)
+                  : view->design->arms->len <= LETTERS ? g_strdup_printf("%c", 'A' + arm)
+                                                       : g_strdup_printf("#%u", arm + 1);
+    const char *title = view_arm_title(view);
+    gboolean needs_title =
+        (!label[strspn(label, "0123456789.-")] || g_strv_contains(bare, label)) &&
+        strcmp(title, "arm") != 0 && strcmp(title, "command") != 0;
+    g_ptr_array_add(view->labels, label);
+    g_ptr_array_add(view->labels_alone,
+                    needs_title ? g_strjoin("=", title, label, NULL) : g_strdup(label));
 }
 
 // Findings in the order that the tables show them.
@@ -142,16 +139,6 @@ static void gather_notes(View *view, gboolean brief)
         add_note(view, general->pdata[i], FALSE, G_MAXUINT);
 }
 
-static Statistic common_statistic(const View *view)
-{
-    guint count = view->sorted->len + view->results->values->len;
-    Statistic common = count ? nth_finding(view, 0)->statistic : STATISTIC_GEOMETRIC_MEAN;
-    for (guint i = 0; i < count; i++)
-        if (nth_finding(view, i)->statistic != common)
-            return STATISTIC_GEOMETRIC_MEAN;
-    return common;
-}
-
 View *view_new(const Results *results, gboolean brief)
 {
     View *view = g_new0(View, 1);
@@ -160,15 +147,21 @@ View *view_new(const Results *results, gboolean brief)
     view->sorted = g_ptr_array_new();
     view->groups = g_array_new(FALSE, FALSE, sizeof(Group));
     view->labels = g_ptr_array_new_with_free_func(g_free);
+    view->labels_alone = g_ptr_array_new_with_free_func(g_free);
+    int only = design_only_primary(view->design);
+    view->only_metric = only == NONE ? NULL : design_metric(view->design, only)->name;
     view->lettered = brief && !results->values->len && has_long_arm(view->design);
     view->decimals = view->design->margin < 0.01 ? 2 : 1;
     view->interval_title = quantity_interval_title(view->design->confidence);
     view->notes = g_array_new(FALSE, FALSE, sizeof(Item));
     view->numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     make_groups(view);
-    view->statistic = common_statistic(view);
+    for (guint i = 0; i < view->sorted->len + results->values->len; i++) {
+        Statistic own = nth_finding(view, i)->statistic;
+        view->statistic = i == 0 || own == view->statistic ? own : STATISTIC_GEOMETRIC_MEAN;
+    }
     for (guint arm = 0; arm < view->design->arms->len; arm++)
-        g_ptr_array_add(view->labels, make_label(view, arm));
+        add_labels(view, arm);
     gather_notes(view, brief);
     return view;
 }
@@ -182,6 +175,7 @@ void view_free(View *view)
     g_array_unref(view->notes);
     g_hash_table_unref(view->numbers);
     g_ptr_array_unref(view->labels);
+    g_ptr_array_unref(view->labels_alone);
     g_array_unref(view->groups);
     g_ptr_array_unref(view->sorted);
     g_free(view->interval_title);
@@ -196,33 +190,13 @@ const char *view_case(const View *view, guint case_index)
 
 const char *view_metric(const View *view, guint metric)
 {
-    for (guint other = 0; other < view->design->metrics->len; other++)
-        if (other != metric && design_metric(view->design, other)->role == ROLE_PRIMARY)
-            return design_metric(view->design, metric)->name;
-    return NULL;
-}
-
-const char *view_only_metric(const View *view)
-{
-    for (guint m = 0; m < view->design->metrics->len; m++)
-        if (design_metric(view->design, m)->role == ROLE_PRIMARY)
-            return view_metric(view, m) ? NULL : design_metric(view->design, m)->name;
-    return NULL;
+    const char *name = design_metric(view->design, metric)->name;
+    return name == view->only_metric ? NULL : name;
 }
 
 const char *view_arm_title(const View *view)
 {
     return view->design->factors->len == 1 ? design_factor(view->design, 0)->name : "arm";
-}
-
-char *view_arm_alone(const View *view, guint arm)
-{
-    static const char *const bare[] = {"on", "off", "yes", "no", "true", "false", NULL};
-    const char *name = view_arm(view, arm), *title = view_arm_title(view);
-    if ((!name[strspn(name, "0123456789.-")] || g_strv_contains(bare, name)) &&
-        strcmp(title, "arm") != 0 && strcmp(title, "command") != 0)
-        return g_strconcat(title, "=", name, NULL);
-    return g_strdup(name);
 }
 
 static char *format_change(const View *view, const Finding *finding, double change,
@@ -254,11 +228,6 @@ char *view_interval(const View *view, const Finding *finding)
         format_change(view, finding, finding->change.high, finding->difference.high));
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return compare_keys(a, b, 1);
-}
-
 char *view_verdict(const View *view, const Finding *finding)
 {
     g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(guint));
@@ -277,31 +246,13 @@ char *view_verdict(const View *view, const Finding *finding)
 
 char *view_times_size(const View *view)
 {
-    const char *size = view->design->fit.size_name ? view->design->fit.size_name : "size";
+    const char *size = view->design->fit.size_name ?: "size";
     return g_strdup_printf(strpbrk(size, " +-") ? "× (%s)" : "× %s", size);
 }
 
 Tone verdict_tone(Verdict verdict)
 {
-    static const Tone tones[] = {[VERDICT_INCONCLUSIVE] = TONE_PLAIN,
-                                 [VERDICT_BETTER] = TONE_GOOD,
-                                 [VERDICT_WORSE] = TONE_BAD,
-                                 [VERDICT_SAME] = TONE_PLAIN,
-                                 [VERDICT_VOID] = TONE_WARNING};
+    static const Tone tones[VERDICT_VOID + 1] = {
+        [VERDICT_BETTER] = TONE_GOOD, [VERDICT_WORSE] = TONE_BAD, [VERDICT_VOID] = TONE_WARNING};
     return tones[verdict];
-}
-
-const char *void_reason(VoidCause cause)
-{
-    static const char *const reasons[] = {[VOID_NOT] = "see the notes",
-                                          [VOID_RETURN] = "the baseline did not return",
-                                          [VOID_CONTROL] = "a control metric moved",
-                                          [VOID_REQUIRE] = "a requirement was not met",
-                                          [VOID_ASSERT] = "a result was wrong",
-                                          [VOID_CEILING] =
-                                              "the gain is more than the mechanism allows",
-                                          [VOID_LOAD] = "the load did not do its part",
-                                          [VOID_FAILED] = "a trial failed",
-                                          [VOID_REFUSED] = "it could not be measured as asked"};
-    return reasons[cause];
 }

@@ -19,9 +19,11 @@ typedef struct {
 typedef struct {
     const Results *results;
     const Design *design;
-    GPtrArray *sorted; // Comparison *, by metric, case, baseline and arm
-    GArray *groups;    // Group, in that order
-    GPtrArray *labels; // char *: by arm; letters when `lettered`, otherwise the names
+    GPtrArray *sorted;       // Comparison *, by metric, case, baseline and arm
+    GArray *groups;          // Group, in that order
+    const char *only_metric; // the name of the one that is judged; NULL when there are several
+    GPtrArray *labels;       // char *: by arm; letters when `lettered`, otherwise the names
+    GPtrArray *labels_alone; // see view_arm_alone
     gboolean lettered;
     int decimals;         // of a percentage
     Statistic statistic;  // of its findings; the geometric mean where they differ
@@ -44,13 +46,14 @@ double group_arm_value(const Group *group, const Comparison *comparison);
 // The case's name, or NULL when the study has only the one that nobody named.
 const char *view_case(const View *view, guint case_index);
 
-// The name of the one metric that is judged, or NULL when there are several.
-const char *view_only_metric(const View *view);
 // The metric's name, or NULL when no other is judged.
 const char *view_metric(const View *view, guint metric);
 
 // An arm's label where no column says what it is a level of: "cores=2" for "2".
-char *view_arm_alone(const View *view, guint arm);
+static inline const char *view_arm_alone(const View *view, guint arm)
+{
+    return view->labels_alone->pdata[arm];
+}
 
 const char *view_arm_title(const View *view); // the only factor's name, or "arm"
 
@@ -63,12 +66,17 @@ char *view_interval(const View *view, const Finding *finding);
 // The verdict with the numbers of its notes: "void [2]".
 char *view_verdict(const View *view, const Finding *finding);
 Tone verdict_tone(Verdict verdict);
-const char *void_reason(VoidCause cause); // a clause: "a trial failed"
 
 // Whether it is told in the metric's unit, and not as a percentage.
 static inline gboolean finding_is_difference(const Finding *finding)
 {
     return isfinite(finding->difference.value);
+}
+
+// Whether it shows a change, or is void.
+static inline gboolean finding_stands_out(const Finding *finding)
+{
+    return finding->verdict != VERDICT_SAME && finding->verdict != VERDICT_INCONCLUSIVE;
 }
 
 // Whether its interval leaves out zero. Such a change is worth more digits, however small it is.
@@ -112,7 +120,6 @@ typedef struct {
     guint trials;
 } ResultRow;
 
-ResultRow row_of_comparison(const Comparison *comparison);
 // ResultRow: the comparisons, or else the lone arm's values, or else the primary metrics' means.
 GArray *rows_of_results(const Results *results);
 
@@ -128,22 +135,23 @@ void row_add(Table *table, const View *view, const ResultRow *row, Scale scale, 
 void row_add_verdict(Table *table, const View *view, const Finding *finding);
 char *row_value_sentence(const View *view, const ResultRow *row); // "99.8 ms (99.1 to 100.6 ms)"
 
-// The tables below have no rows when the study has nothing of their kind. These three are for
-// `count` groups of one metric. The last two are too wide for a terminal.
-Table *arms_down_table(const View *view, const Group *groups, guint count);
-Table *arms_across_table(const View *view, const Group *groups, guint count);
-Table *two_factor_table(const View *view, const Group *groups, guint count);
-Table *uncompared_table(const View *view); // a lone arm's values, or else plain summaries
+// Each function that fills a table leaves it without rows when the study has nothing of its kind.
+// This one is for `count` groups of one metric, which a `wide` page may show side by side.
+void verdicts_table(Table *table, const View *view, const Group *groups, guint count,
+                    gboolean wide);
+void two_factor_table(Table *table, const View *view, const Group *groups, guint count);
+void uncompared_table(Table *table, const View *view); // a lone arm's values, or plain summaries
 
 // details.c: the tables that stand beside the verdicts.
-Table *legend_table(const View *view);                   // the names behind the letters
-Table *effects_table(const View *view, gboolean ratios); // or else main effects and interactions
-Table *fit_table(const View *view);
-Table *load_table(const View *view);   // the measured work beside the concurrent load
-Table *usage_table(const View *view);  // a lone arm's CPU time and memory
-Table *trials_table(const View *view); // every counted trial, when there are few
-Table *parts_table(const View *view);  // for two arms: a time, and the program's other times
-Table *other_metrics_table(const View *view);
+void legend_table(Table *table, const View *view);  // the names behind the letters
+void effects_table(Table *table, const View *view); // main effects and interactions
+void ratios_table(Table *table, const View *view);
+void fit_table(Table *table, const View *view);
+void load_table(Table *table, const View *view);   // the measured work beside the concurrent load
+void usage_table(Table *table, const View *view);  // a lone arm's CPU time and memory
+void trials_table(Table *table, const View *view); // every counted trial, when there are few
+void parts_table(Table *table, const View *view);  // for two arms: a time, and its parts
+void other_metrics_table(Table *table, const View *view);
 
 // benchmarks.c: a suite's results as one table, worst first, with the geometric mean under it.
 // Markdown and HTML fold what did not change, and Markdown fits a pull-request comment.
@@ -152,6 +160,7 @@ void benchmarks_add(Page *page, const Results *results, gboolean with_claims);
 
 // answer.c: one sentence that answers the experiment's question.
 char *answer_sentence(const View *view);
+void answer_append_name(GString *out, const char *name); // in quotes if it has a space
 
 // moved.c: the built-in metrics that moved along with an arm that is better or worse. This is a
 // description, made from plain means. It decides nothing and spends none of the error budget.
@@ -162,9 +171,8 @@ typedef struct {
 } MovedMetric;
 
 GArray *moved_with(const View *view, const Comparison *comparison); // MovedMetric
-// A sentence (char *) for each comparison with which something moved, up to `most`.
-GPtrArray *moved_sentences(const View *view, guint most);
-Table *counters_table(const View *view); // those that the user asked for, moved or not
+void moved_add(Page *page, const View *view); // a sentence for each comparison with which any moved
+void counters_table(Table *table, const View *view); // those that the user asked for, moved or not
 
 // ranking.c: the order of three or more arms. It is read off their intervals against the baseline,
 // which all hold at once, so it spends none of the error budget.
@@ -172,13 +180,14 @@ typedef struct {
     const Group *group;
     guint arm;
     double value, relative; // the second as a multiple of the best arm's
-    // The places that it may have, from 1. They differ where it was not told apart from another.
+    Interval loss;          // its change against the baseline, signed so that less is better
+    // Its best and worst possible rank, from 1. They differ when it is tied with another arm.
     guint best, worst;
 } RankedArm;
 
 // RankedArm, group by group and the best first. Void arms and those with too few trials have none.
 GArray *ranking_places(const View *view);
-Table *ranking_table(const View *view);
+void ranking_table(Table *table, const View *view);
 
 // notes.c: sentences (char *), each of which stands once in its list.
 char *note_text(const Note *note);
@@ -189,6 +198,7 @@ GPtrArray *notes_of_results(const Results *results); // those about the whole
 // tables that have no room for note numbers. A terminal and Markdown get only the first few.
 GPtrArray *notes_with_subjects(const Results *results);
 void notes_add_with_subjects(Page *page, const Results *results);
+void notes_add_left_out(Page *page, guint count, const char *formats_with_all);
 
 // advice.c: the one next step, if the question is still open.
 void advice_add(Page *page, const Results *results);

@@ -1,6 +1,8 @@
 // One HTML page that needs no other file and runs no script.
 #include "report/format/writer.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 static const char style_sheet[] =
@@ -50,22 +52,27 @@ void markup_append(GString *out, const char *text)
     }
 }
 
+void markup_fill_in(GString *out, const char *markup, ...)
+{
+    va_list texts;
+    va_start(texts, markup);
+    for (const char *gap; (gap = strstr(markup, "%s")); markup = gap + strlen("%s"))
+        markup_append(g_string_append_len(out, markup, gap - markup), va_arg(texts, const char *));
+    g_string_append(out, markup);
+    va_end(texts);
+}
+
 static void append_element(GString *out, const char *tag, const Cell *cell, Align align)
 {
-    const char *side = align == ALIGN_RIGHT ? "right" : "", *tone = tone_classes[cell->tone];
-    g_string_append_printf(out, "<%s", tag);
-    if (*side || *tone)
-        g_string_append_printf(out, " class=\"%s%s%s\"", side, *side && *tone ? " " : "", tone);
-    g_string_append_c(out, '>');
+    g_autofree char *classes =
+        JOIN(" ", align == ALIGN_RIGHT ? "right" : NULL, tone_classes[cell->tone]);
+    markup_fill_in(out, *classes ? "<%s class=\"%s\">" : "<%s%s>", tag, classes);
     if (cell->link)
         g_string_append_printf(out, "<a href=\"#" ANCHOR_NAME "\">", cell->link);
     markup_append(out, cell_text(cell));
     g_string_append(out, cell->link ? "</a>" : "");
-    if (cell->detail) {
-        g_string_append(out, " <small>");
-        markup_append(out, cell->detail);
-        g_string_append(out, "</small>");
-    }
+    if (cell->detail)
+        markup_fill_in(out, " <small>%s</small>", cell->detail);
     g_string_append_printf(out, "</%s>", tag);
 }
 
@@ -104,8 +111,7 @@ static void write_list(Page *page, const Item *items, guint count)
 {
     g_string_append(page->out, "<ul>\n");
     for (guint i = 0; i < count; i++) {
-        g_autofree char *text = items[i].label ? g_strjoin(" ", items[i].label, items[i].text, NULL)
-                                               : g_strdup(items[i].text);
+        g_autofree char *text = JOIN(" ", items[i].label, items[i].text);
         append_line(page->out, "li", TONE_PLAIN, text);
     }
     g_string_append(page->out, "</ul>\n");
@@ -126,8 +132,7 @@ static void write_table(Page *page, const Grid *grid)
 static void write_figure(Page *page, const Figure *figure)
 {
     g_string_append_printf(page->out, "<figure>\n%s", figure->svg);
-    append_line(page->out, "figcaption", TONE_PLAIN, figure->caption);
-    g_string_append(page->out, "</figure>\n");
+    markup_fill_in(page->out, "<figcaption>%s</figcaption>\n</figure>\n", figure->caption);
 }
 
 static void enclose(Page *page, const char *title)

@@ -61,13 +61,13 @@ void page_heading(Page *page, guint level, const char *text)
 {
     if (page->embedded)
         page_paragraph(page, level < 3 ? TONE_STRONG : TONE_PLAIN, text);
-    else if (writer_of(page)->heading)
+    else if (writer_of(page)->heading && text && *text)
         writer_of(page)->heading(next_block(page), level, text);
 }
 
 void page_paragraph(Page *page, Tone tone, const char *text)
 {
-    if (writer_of(page)->paragraph)
+    if (writer_of(page)->paragraph && text && *text)
         writer_of(page)->paragraph(next_block(page), tone, text);
 }
 
@@ -92,12 +92,12 @@ void page_say(Page *page, Tone tone, const char *format, ...)
     page_paragraph(page, tone, text);
 }
 
-void page_notes(Page *page, const GPtrArray *texts, guint count)
+void page_notes(Page *page, const GPtrArray *texts)
 {
-    g_autofree Item *items = g_new0(Item, count);
-    for (guint i = 0; i < count; i++)
+    g_autofree Item *items = g_new0(Item, texts->len);
+    for (guint i = 0; i < texts->len; i++)
         items[i].text = texts->pdata[i];
-    page_list(page, items, count);
+    page_list(page, items, texts->len);
 }
 
 void page_command(Page *page, const char *const *words)
@@ -141,12 +141,13 @@ void page_table(Page *page, const Table *table)
     g_autofree Align *aligns = g_new(Align, table->columns->len);
     g_autofree Cell *cells = g_new(Cell, table->cells->len + table->columns->len);
     Grid grid = {.rows = table->rows + 1, .cells = cells, .aligns = aligns, .spare = -1};
+    const Column *columns = (Column *)table->columns->data;
     for (guint column = 0; column < table->columns->len; column++) {
         if (page->style.format != FORMAT_CSV && is_unused(table, column))
             continue;
-        cells[grid.columns] = (Cell){.text = table_column(table, column)->title};
-        aligns[grid.columns] = table_column(table, column)->align;
-        if (table_column(table, column)->spare)
+        cells[grid.columns] = (Cell){.text = columns[column].title};
+        aligns[grid.columns] = columns[column].align;
+        if (columns[column].spare)
             grid.spare = (int)grid.columns;
         shown[grid.columns++] = column;
     }
@@ -155,14 +156,16 @@ void page_table(Page *page, const Table *table)
     writer_of(page)->table(next_block(page), &grid);
 }
 
+void page_figure(Page *page, const Figure *figure)
+{
+    if (writer_of(page)->figure && (page->style.format == FORMAT_HTML ? figure->svg : figure->path))
+        writer_of(page)->figure(next_block(page), figure);
+}
+
 void page_figures(Page *page, const GPtrArray *figures)
 {
-    for (guint i = 0; figures && i < figures->len; i++) {
-        const Figure *figure = figures->pdata[i];
-        const char *image = page->style.format == FORMAT_HTML ? figure->svg : figure->path;
-        if (writer_of(page)->figure && image)
-            writer_of(page)->figure(next_block(page), figure);
-    }
+    for (guint i = 0; figures && i < figures->len; i++)
+        page_figure(page, figures->pdata[i]);
 }
 
 gboolean page_can_fold(const Page *page)

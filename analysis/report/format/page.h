@@ -72,22 +72,16 @@ void table_add_row(Table *table);
 // Each fills the row's next cell, which stays valid until the next row. NULL leaves it empty.
 Cell *table_add(Table *table, const char *text);
 Cell *table_take(Table *table, char *text);
-Cell *table_add_count(Table *table, guint count);
 Cell *table_add_number(Table *table, double value); // every digit, for CSV; empty for NaN
 
-// Or the first row makes the columns. Each of these fills the next cell,
-// which stays valid until the one after it.
+// Without declared columns, the cells of the first row make them. Each of these fills the next
+// cell, which stays valid until the one after it.
 Cell *table_text(Table *table, const char *title, const char *text); // aligned left
 Cell *table_figure(Table *table, const char *title, char *figure);   // aligned right; takes it
-void table_make_spare(Table *table); // the column last added or filled
+void table_make_spare(Table *table);                                 // the column last filled
 
 // Starts a row whose first cell is `name`, or is empty if the row above has the same one.
 void table_start_group(Table *table, const char *title, const char *name);
-
-static inline const Column *table_column(const Table *table, guint column)
-{
-    return &g_array_index(table->columns, Column, column);
-}
 
 static inline Cell *table_cell(const Table *table, guint row, guint column)
 {
@@ -120,19 +114,20 @@ typedef struct {
 // Any format but JSON.
 Page *page_new(Style style);
 
+// Headings and paragraphs are left out when their text is NULL or empty.
 void page_heading(Page *page, guint level, const char *text); // level 1 to 3
 void page_paragraph(Page *page, Tone tone, const char *text); // wrapped on a terminal
 void page_footer(Page *page, const char *text);               // small print, on one line
 // A paragraph, formatted as by printf.
 void page_say(Page *page, Tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void page_list(Page *page, const Item *items, guint count);
-// The first `count` of `texts` (char *), as a list without labels.
-void page_notes(Page *page, const GPtrArray *texts, guint count);
+void page_notes(Page *page, const GPtrArray *texts); // char *, as a list without labels
 // A command for a shell, in a form that can be pasted.
 void page_command(Page *page, const char *const *words);
-void page_code(Page *page, const char *lines);           // with secrets hidden; not on a terminal
-void page_anchor(Page *page, guint number);              // for a cell to link to
-void page_table(Page *page, const Table *table);         // writes nothing when it has no rows
+void page_code(Page *page, const char *lines);   // with secrets hidden; not on a terminal
+void page_anchor(Page *page, guint number);      // for a cell to link to
+void page_table(Page *page, const Table *table); // writes nothing when it has no rows
+void page_figure(Page *page, const Figure *figure);
 void page_figures(Page *page, const GPtrArray *figures); // Figure *; or NULL
 
 // Markdown and HTML hide what stands between these two behind a line such as "3 notes".
@@ -143,6 +138,19 @@ void page_unfold(Page *page);
 static inline gboolean page_is_terminal(const Page *page)
 {
     return page->style.format == FORMAT_TEXT;
+}
+
+// A new text of those given, with `between` them. Any that is NULL or empty is left out.
+#define JOIN(between, ...)                                                                         \
+    join_texts(between, (const char *[]){__VA_ARGS__},                                             \
+               G_N_ELEMENTS(((const char *[]){__VA_ARGS__})))
+static inline char *join_texts(const char *between, const char *const *texts, gsize count)
+{
+    GString *joined = g_string_new(NULL);
+    for (gsize i = 0; i < count; i++)
+        if (texts[i] && *texts[i])
+            g_string_append(g_string_append(joined, joined->len ? between : ""), texts[i]);
+    return g_string_free(joined, FALSE);
 }
 
 // Frees the page and returns its text. With a `title`, HTML is a whole document that needs no

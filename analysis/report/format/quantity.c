@@ -52,8 +52,7 @@ void quantity_tell_apart(Scale *scale, double one, double other)
     }
 }
 
-static char *format_number(double value, int decimals, gboolean with_sign, const char *gap,
-                           const char *symbol, const char *per)
+static char *format_number(double value, int decimals, gboolean with_sign, const char *unit)
 {
     char format[16], digits[G_ASCII_DTOSTR_BUF_SIZE];
     if (!isfinite(value))
@@ -65,7 +64,7 @@ static char *format_number(double value, int decimals, gboolean with_sign, const
     g_ascii_formatd(digits, sizeof digits, format, fabs(value));
     gboolean zero = !digits[strspn(digits, "0.")];
     const char *sign = zero ? "" : value < 0 ? "-" : with_sign ? "+" : "";
-    return g_strconcat(sign, digits, gap, symbol, per, NULL);
+    return g_strconcat(sign, digits, unit, NULL);
 }
 
 static char *format_scaled(double value, Scale scale, gboolean with_sign)
@@ -75,8 +74,8 @@ static char *format_scaled(double value, Scale scale, gboolean with_sign)
     value *= scale.factor;
     gboolean joined = !*scale.symbol || strcmp(scale.symbol, "%") == 0;
     gboolean tiny = value != 0 && fabs(value) < SMALLEST_FIXED && scale.decimals > 0;
-    return format_number(value, tiny ? -1 : scale.decimals, with_sign, joined ? "" : " ",
-                         scale.symbol, scale.per);
+    g_autofree char *unit = g_strconcat(joined ? "" : " ", scale.symbol, scale.per, NULL);
+    return format_number(value, tiny ? -1 : scale.decimals, with_sign, unit);
 }
 
 char *quantity_format_scaled(double value, Scale scale)
@@ -96,8 +95,7 @@ char *quantity_format(double value, const char *unit)
 
 static char *format_percent(double fraction, int decimals, gboolean with_sign)
 {
-    return format_number(fraction * 100, fabs(fraction) >= 1 ? 0 : decimals, with_sign, "", "%",
-                         "");
+    return format_number(fraction * 100, fabs(fraction) >= 1 ? 0 : decimals, with_sign, "%");
 }
 
 char *quantity_percent(double fraction, int decimals)
@@ -122,9 +120,16 @@ char *quantity_range(char *low, char *high)
     return *from && *to ? g_strconcat(from, " to ", to, NULL) : g_strdup("");
 }
 
-char *quantity_change_range(double low, double high)
+char *quantity_change_range(Interval change, int decimals)
 {
-    return quantity_range(quantity_change(low, 1), quantity_change(high, 1));
+    return quantity_range(quantity_change(change.low, decimals),
+                          quantity_change(change.high, decimals));
+}
+
+char *quantity_scaled_range(Interval value, Scale scale)
+{
+    return quantity_range(quantity_format_scaled(value.low, scale),
+                          quantity_format_scaled(value.high, scale));
 }
 
 char *quantity_interval_title(double confidence)
@@ -133,9 +138,11 @@ char *quantity_interval_title(double confidence)
     return g_strconcat(level, " interval", NULL);
 }
 
-char *quantity_unit(Scale scale)
+json_t *scale_to_json(const char *unit, double value)
 {
-    return g_strconcat(scale.symbol, scale.per, NULL);
+    Scale scale = quantity_scale(unit, &value, 1);
+    g_autofree char *shown = g_strconcat(scale.symbol, scale.per, NULL);
+    return json_pack("{so sf}", "unit", json_from_text(shown), "factor", scale.factor);
 }
 
 gboolean quantity_is_rate(const char *unit)

@@ -2,7 +2,7 @@
 // Every function gives an empty string for a figure that does not exist.
 #pragma once
 
-#include <glib.h>
+#include "verdict/results.h"
 
 // How to show values that stand together, so that they share a unit and their points line up.
 // It borrows the unit that it was made from.
@@ -30,9 +30,13 @@ char *quantity_setting(double fraction);               // as it was typed: "3%",
 
 // "+1.2% to +3.4%", from two of the texts above, which it takes.
 char *quantity_range(char *low, char *high);
-char *quantity_change_range(double low, double high); // the same for two changes, to one decimal
-char *quantity_interval_title(double confidence);     // "95% interval"
-char *quantity_unit(Scale scale);                     // "ms/op"
+char *quantity_change_range(Interval change, int decimals);
+char *quantity_scaled_range(Interval value, Scale scale);
+
+char *quantity_interval_title(double confidence); // "95% interval"
+
+// For a plot: the `unit` to show such a value in, and the `factor` to that.
+json_t *scale_to_json(const char *unit, double value);
 
 gboolean quantity_is_rate(const char *unit);  // "GB/s", "GOPS"
 gboolean quantity_is_speed(const char *unit); // a time or a rate

@@ -19,7 +19,7 @@ void table_free(Table *table)
         g_free(g_array_index(table->cells, Cell, i).detail);
     }
     for (guint i = 0; i < table->columns->len; i++)
-        g_free(table_column(table, i)->title);
+        g_free(g_array_index(table->columns, Column, i).title);
     g_array_unref(table->cells);
     g_array_unref(table->columns);
     g_free(table);
@@ -27,8 +27,9 @@ void table_free(Table *table)
 
 void table_add_column(Table *table, const char *title, Align align)
 {
-    g_assert(table->rows == 0);
+    g_assert(table->rows <= 1);
     g_array_append_vals(table->columns, &(Column){.title = g_strdup(title), .align = align}, 1);
+    g_array_set_size(table->cells, table->rows * table->columns->len);
 }
 
 void table_add_row(Table *table)
@@ -53,10 +54,8 @@ Cell *table_add(Table *table, const char *text)
 
 static Cell *fill(Table *table, const char *title, Align align, char *text)
 {
-    if (table->rows == 1 && table->filled == table->columns->len) {
-        g_array_append_vals(table->columns, &(Column){.title = g_strdup(title), .align = align}, 1);
-        g_array_set_size(table->cells, table->columns->len);
-    }
+    if (table->rows == 1 && table->filled == table->columns->len)
+        table_add_column(table, title, align);
     return table_take(table, text);
 }
 
@@ -72,8 +71,7 @@ Cell *table_figure(Table *table, const char *title, char *figure)
 
 void table_make_spare(Table *table)
 {
-    g_array_index(table->columns, Column, (table->rows ? table->filled : table->columns->len) - 1)
-        .spare = TRUE;
+    g_array_index(table->columns, Column, table->filled - 1).spare = TRUE;
 }
 
 void table_start_group(Table *table, const char *title, const char *name)
@@ -81,11 +79,6 @@ void table_start_group(Table *table, const char *title, const char *name)
     table_add_row(table);
     const Cell *cell = table_text(table, title, g_strcmp0(table->group, name) ? name : NULL);
     table->group = cell->text ?: table->group;
-}
-
-Cell *table_add_count(Table *table, guint count)
-{
-    return table_take(table, g_strdup_printf("%u", count));
 }
 
 Cell *table_add_number(Table *table, double value)

@@ -20,10 +20,11 @@ typedef struct {
     guint *widths; // by column; 0 for one that does not stand beside the others
     gboolean titled, first_above, last_below;
     guint indent;
-    guint end; // the columns from here on do not stand beside the others
+    guint end;            // the columns from here on do not stand beside the others
+    guint *pane, in_pane; // the columns that are being written side by side, and how many
 } TextLayout;
 
-static const char *text_layout_cell(const TextLayout *layout, guint row, guint column)
+static const char *text_in(const TextLayout *layout, guint row, guint column)
 {
     return layout->texts[(gsize)row * layout->grid->columns + column];
 }
@@ -36,9 +37,7 @@ enum {
 
 static char *cell_line(const Cell *cell)
 {
-    if (!cell->detail)
-        return text_printable(cell_text(cell), -1, FALSE);
-    g_autofree char *both = g_strjoin(", ", cell_text(cell), cell->detail, NULL);
+    g_autofree char *both = JOIN(", ", cell->text, cell->detail);
     return text_printable(both, -1, FALSE);
 }
 
@@ -58,7 +57,7 @@ static gboolean first_names_groups(const TextLayout *layout)
     if (!layout->titled || grid->columns < 3 || grid->aligns[0] != ALIGN_LEFT)
         return FALSE;
     for (guint row = 2; row < grid->rows; row++)
-        if (!*text_layout_cell(layout, row, 0))
+        if (!*text_in(layout, row, 0))
             return TRUE;
     return FALSE;
 }
@@ -83,8 +82,7 @@ static gboolean wrap_text(TextLayout *layout)
                 layout->widths[column] > (widest ? *widest : NARROWEST_WRAPPED))
                 widest = &layout->widths[column];
         if (!widest) {
-            g_free(layout->widths);
-            layout->widths = g_steal_pointer(&before);
+            memcpy(layout->widths, before, size);
             return FALSE;
         }
         --*widest;
@@ -122,62 +120,33 @@ static void fit(TextLayout *layout)
         layout->widths[column] = MIN(layout->widths[column], WIDEST_IN_PANE);
 }
 
-static TextLayout text_layout_new(const Grid *grid)
+// Fills the pane with the columns from `next` on that fit, and returns the first that does not.
+static guint fill_pane(TextLayout *layout, guint next)
 {
-    gsize count = (gsize)grid->rows * grid->columns;
-    TextLayout layout = {.grid = grid,
-                         .texts = g_new0(char *, count + 1),
-                         .widths = g_new0(guint, grid->columns),
-                         .end = grid->columns};
-    for (gsize i = 0; i < count; i++) {
-        layout.texts[i] = cell_line(&grid->cells[i]);
-        guint *widest = &layout.widths[i % grid->columns], width = text_width(layout.texts[i]);
-        // One past the limit tells that it does not fit, and bounds the work of narrowing it.
-        *widest = CLAMP(width, MAX(*widest, 1), TEXT_COLUMNS + 1);
-        layout.titled |= i < grid->columns && width > 0;
-    }
-    fit(&layout);
-    return layout;
-}
-
-static void text_layout_clear(TextLayout *layout)
-{
-    g_strfreev(layout->texts);
-    g_free(layout->widths);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TextLayout, text_layout_clear)
-
-// Fills `columns` with those of the pane that begins at `*next`, and moves that on. Returns how
-// many they are.
-static guint text_layout_next_pane(const TextLayout *layout, guint *next, guint *columns)
-{
-    guint key = layout->first_above, count = 1, used = layout->indent + layout->widths[key];
-    columns[0] = key;
-    for (*next = MAX(*next, key + 1); *next < layout->end; ++*next) {
-        if (!layout->widths[*next])
+    guint key = layout->first_above, used = layout->indent + layout->widths[key];
+    layout->pane[0] = key;
+    layout->in_pane = 1;
+    for (next = MAX(next, key + 1); next < layout->end; next++) {
+        if (!layout->widths[next])
             continue;
-        if ((used += COLUMN_GAP + layout->widths[*next]) > TEXT_COLUMNS)
+        if ((used += COLUMN_GAP + layout->widths[next]) > TEXT_COLUMNS)
             break;
-        columns[count++] = *next;
+        layout->pane[layout->in_pane++] = next;
     }
-    return count;
+    return next;
 }
 
-static void append_toned(Page *page, Tone tone, const char *text)
+// Appends `spaces` and then the text.
+static void append_toned(Page *page, guint spaces, Tone tone, const char *text)
 {
     static const char *const codes[] = {
         [TONE_STRONG] = "1", [TONE_MUTED] = "2",      [TONE_GOOD] = "1;32",
         [TONE_BAD] = "1;31", [TONE_WARNING] = "1;33", [TONE_CODE] = NULL};
+    g_string_append_printf(page->out, "%*s", (int)spaces, "");
     if (page->style.colour && codes[tone] && *text)
         g_string_append_printf(page->out, "\033[%sm%s\033[0m", codes[tone], text);
     else
         g_string_append(page->out, text);
-}
-
-static void append_spaces(GString *out, guint count)
-{
-    while (count-- > 0)
-        g_string_append_c(out, ' ');
 }
 
 // The line so far takes `indent` columns, and so does the margin of the lines after it.
@@ -186,20 +155,19 @@ static void append_wrapped(Page *page, Tone tone, const char *text, guint indent
     g_autofree char *printable = text_printable(text, -1, FALSE);
     g_auto(GStrv) lines = text_wrap(printable, TEXT_COLUMNS - indent);
     for (guint i = 0; lines[i]; i++) {
-        append_spaces(page->out, i ? indent : 0);
-        append_toned(page, tone, lines[i]);
+        append_toned(page, i ? indent : 0, tone, lines[i]);
         g_string_append_c(page->out, '\n');
     }
-}
-
-static void write_heading(Page *page, guint level G_GNUC_UNUSED, const char *text)
-{
-    append_wrapped(page, TONE_STRONG, text, 0);
 }
 
 static void write_paragraph(Page *page, Tone tone, const char *text)
 {
     append_wrapped(page, tone, text, 0);
+}
+
+static void write_heading(Page *page, guint level G_GNUC_UNUSED, const char *text)
+{
+    append_wrapped(page, TONE_STRONG, text, 0);
 }
 
 // A long footer breaks only between its parts.
@@ -223,13 +191,13 @@ static void write_list(Page *page, const Item *items, guint count)
 {
     for (guint i = 0; i < count; i++) {
         const char *label = items[i].label ? items[i].label : "Note:";
-        append_toned(page, TONE_MUTED, label);
+        append_toned(page, 0, TONE_MUTED, label);
         g_string_append_c(page->out, ' ');
         append_wrapped(page, TONE_PLAIN, items[i].text, text_width(label) + 1);
     }
 }
 
-// A word is never broken, since that would change the command.
+// A word is never broken and keeps its own line ends, since either would change the command.
 static void write_command(Page *page, const char *const *words)
 {
     enum { INDENT = 4 };
@@ -237,47 +205,37 @@ static void write_command(Page *page, const char *const *words)
     for (guint i = 0; words[i]; i++) {
         // Only a first word needs quotes for an = in it.
         g_autofree char *joined = text_shell_join((const char *[]){"x", words[i], NULL});
-        g_autofree char *word = text_printable(joined + strlen("x "), -1, FALSE);
+        g_autofree char *word = text_printable(joined + strlen("x "), -1, TRUE);
         guint gap = i ? 1 : INDENT;
         if (i && column + gap + text_width(word) + (words[i + 1] ? 2 : 0) > TEXT_COLUMNS) {
             g_string_append(page->out, " \\\n");
             column = 0;
             gap = INDENT + 2;
         }
-        append_spaces(page->out, gap);
-        g_string_append(page->out, word);
+        append_toned(page, gap, TONE_PLAIN, word);
         column += gap + text_width(word);
     }
     g_string_append_c(page->out, '\n');
 }
 
-// Some of a table's columns, side by side.
-typedef struct {
-    const Grid *grid;
-    const TextLayout *layout;
-    const guint *columns;
-    guint count;
-} Pane;
-
-static Tone cell_tone(const Pane *pane, guint row, guint column)
+static Tone cell_tone(const TextLayout *layout, guint row, guint column)
 {
-    return row ? grid_row(pane->grid, row)[column].tone : TONE_MUTED;
+    return row ? grid_row(layout->grid, row)[column].tone : TONE_MUTED;
 }
 
 // `wrapped` has the lines of each cell, or NULL once they are used up. Returns whether any remain.
-static gboolean write_line(Page *page, const Pane *pane, guint row, char ***wrapped)
+static gboolean write_line(Page *page, const TextLayout *layout, guint row, char ***wrapped)
 {
-    guint owed = pane->layout->indent; // spaces, written only when something follows them
+    guint owed = layout->indent; // spaces, written only when something follows them
     gboolean more = FALSE;
-    for (guint i = 0; i < pane->count; i++) {
-        guint column = pane->columns[i], room = pane->layout->widths[column];
+    for (guint i = 0; i < layout->in_pane; i++) {
+        guint column = layout->pane[i], room = layout->widths[column];
         const char *text = *wrapped[i] ? *wrapped[i]++ : "";
         guint padding = room - MIN(text_width(text), room);
-        guint before = pane->grid->aligns[column] == ALIGN_RIGHT ? padding : 0;
+        guint before = layout->grid->aligns[column] == ALIGN_RIGHT ? padding : 0;
         owed += before;
         if (*text) {
-            append_spaces(page->out, owed);
-            append_toned(page, cell_tone(pane, row, column), text);
+            append_toned(page, owed, cell_tone(layout, row, column), text);
             owed = 0;
         }
         owed += padding - before + COLUMN_GAP;
@@ -288,41 +246,50 @@ static gboolean write_line(Page *page, const Pane *pane, guint row, char ***wrap
 }
 
 // A cell that has lines to itself, above or below its row.
-static void write_apart(Page *page, const Pane *pane, guint row, guint column, guint indent)
+static void write_apart(Page *page, const TextLayout *layout, guint row, guint column, guint indent)
 {
-    const char *text = text_layout_cell(pane->layout, row, column);
+    const char *text = text_in(layout, row, column);
     if (row == 0 || !*text)
         return;
-    append_spaces(page->out, indent);
-    append_wrapped(page, cell_tone(pane, row, column), text, indent);
+    append_toned(page, indent, TONE_PLAIN, "");
+    append_wrapped(page, cell_tone(layout, row, column), text, indent);
 }
 
-static void write_row(Page *page, const Pane *pane, guint row)
+static void write_row(Page *page, const TextLayout *layout, guint row)
 {
-    const TextLayout *layout = pane->layout;
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_full(pane->count, (GDestroyNotify)g_strfreev);
-    for (guint i = 0; i < pane->count; i++)
-        g_ptr_array_add(cells, text_wrap(text_layout_cell(layout, row, pane->columns[i]),
-                                         layout->widths[pane->columns[i]]));
-    g_autofree char ***rest = g_memdup2(cells->pdata, pane->count * sizeof *rest);
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_full(layout->in_pane, (GDestroyNotify)g_strfreev);
+    for (guint i = 0; i < layout->in_pane; i++)
+        g_ptr_array_add(cells, text_wrap(text_in(layout, row, layout->pane[i]),
+                                         layout->widths[layout->pane[i]]));
+    g_autofree char ***rest = g_memdup2(cells->pdata, layout->in_pane * sizeof *rest);
     if (layout->first_above)
-        write_apart(page, pane, row, 0, 0);
-    while (write_line(page, pane, row, rest))
+        write_apart(page, layout, row, 0, 0);
+    while (write_line(page, layout, row, rest))
         continue;
-    if (layout->last_below && pane->columns[pane->count - 1] == layout->end - 1)
-        write_apart(page, pane, row, layout->end, layout->indent + 2 * COLUMN_GAP);
+    if (layout->last_below && layout->pane[layout->in_pane - 1] == layout->end - 1)
+        write_apart(page, layout, row, layout->end, layout->indent + 2 * COLUMN_GAP);
 }
 
 static void write_table(Page *page, const Grid *grid)
 {
-    g_auto(TextLayout) layout = text_layout_new(grid);
-    g_autofree guint *columns = g_new(guint, grid->columns);
+    gsize count = (gsize)grid->rows * grid->columns;
+    g_auto(GStrv) texts = g_new0(char *, count + 1);
+    g_autofree guint *widths = g_new0(guint, grid->columns), *pane = g_new(guint, grid->columns);
+    TextLayout layout = {grid, texts, widths, .end = grid->columns, .pane = pane};
+    for (gsize i = 0; i < count; i++) {
+        texts[i] = cell_line(&grid->cells[i]);
+        guint *widest = &widths[i % grid->columns], width = text_width(texts[i]);
+        // One past the limit tells that it does not fit, and bounds the work of narrowing it.
+        *widest = CLAMP(width, MAX(*widest, 1), TEXT_COLUMNS + 1);
+        layout.titled |= i < grid->columns && width > 0;
+    }
+    fit(&layout);
     for (guint next = layout.first_above; next < layout.end;) {
         if (next > (guint)layout.first_above)
             g_string_append_c(page->out, '\n');
-        Pane pane = {grid, &layout, columns, text_layout_next_pane(&layout, &next, columns)};
+        next = fill_pane(&layout, next);
         for (guint row = layout.titled ? 0 : 1; row < grid->rows; row++)
-            write_row(page, &pane, row);
+            write_row(page, &layout, row);
     }
 }
 

@@ -38,3 +38,6 @@ void markup_write_code(Page *page, const char *lines);
 
 // Appends text for an HTML or XML element, or for an attribute in double quotes.
 void markup_append(GString *out, const char *text);
+
+// Appends `markup` with each %s in it replaced by the next text, which is escaped in that way.
+void markup_fill_in(GString *out, const char *markup, ...) G_GNUC_PRINTF(2, 3);

@@ -8,23 +8,16 @@
 #include "report/format/writer.h"
 #include "report/origin.h"
 
-// "one tile: sram call_us not better"
+// "one tile: sram, call_us: not better"
 static char *ruling_name(const Ruling *ruling)
 {
-    GString *name = g_string_new(NULL);
-    if (ruling->case_name)
-        g_string_append_printf(name, "%s: ", ruling->case_name);
-    if (ruling->subject)
-        g_string_append_printf(name, "%s, ", ruling->subject);
-    if (ruling->metric)
-        g_string_append_printf(name, "%s: ", ruling->metric);
-    return g_string_free(g_string_append(name, ruling->claim), FALSE);
+    g_autofree char *about = JOIN(", ", ruling->subject, ruling->metric);
+    return JOIN(": ", ruling->case_name, about, ruling->claim);
 }
 
 static char *experiment_name(const Study *study, gboolean with_host)
 {
-    const char *host = with_host ? study->info.machine.hostname : NULL;
-    return g_strconcat(study->design->name, host ? " on " : NULL, host, NULL);
+    return JOIN(" on ", study->design->name, with_host ? study->info.machine.hostname : NULL);
 }
 
 typedef enum {
@@ -42,13 +35,6 @@ static JunitOutcome outcome_of(const Ruling *ruling, gboolean allow_undecided)
     return allow_undecided && ruling->lacks_trials ? OUTCOME_SKIPPED : OUTCOME_ERROR;
 }
 
-static void append_attribute(GString *out, const char *name, const char *value)
-{
-    g_string_append_printf(out, " %s=\"", name);
-    markup_append(out, value);
-    g_string_append_c(out, '"');
-}
-
 static void append_counts(GString *out, const guint *counts)
 {
     g_string_append_printf(out, " tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\">\n",
@@ -64,15 +50,11 @@ static void append_test_case(GString *out, const char *suite, const Ruling *ruli
     g_autofree char *name = ruling_name(ruling);
     g_autofree char *message =
         g_strjoin(": ", claim_state_names[ruling->state], ruling->reason, NULL);
-    g_string_append(out, "    <testcase");
-    append_attribute(out, "classname", suite);
-    append_attribute(out, "name", name);
-    g_string_append_printf(out, ">\n      <%s", tags[outcome]);
+    markup_fill_in(out, "    <testcase classname=\"%s\" name=\"%s\">\n      <%s", suite, name,
+                   tags[outcome]);
     if (outcome != OUTCOME_PASS)
-        append_attribute(out, "message", message);
-    g_string_append_c(out, '>');
-    markup_append(out, message);
-    g_string_append_printf(out, "</%s>\n    </testcase>\n", tags[outcome]);
+        markup_fill_in(out, " message=\"%s\"", message);
+    markup_fill_in(out, ">%s</%s>\n    </testcase>\n", message, tags[outcome]);
 }
 
 static void append_suite(GString *out, const Results *results, const char *name,
@@ -89,17 +71,13 @@ static void append_suite(GString *out, const Results *results, const char *name,
         append_test_case(cases, name, ruling, outcome);
     }
     g_autofree char *footer = origin_footer(results->study);
-    g_string_append(out, "  <testsuite");
-    append_attribute(out, "name", name);
+    markup_fill_in(out, "  <testsuite name=\"%s\"", name);
     append_counts(out, counts);
     g_string_append_printf(out, "%s    <system-out>", cases->str);
     g_autoptr(GPtrArray) notes = notes_with_subjects(results);
-    for (guint i = 0; i < notes->len; i++) {
-        markup_append(out, notes->pdata[i]);
-        g_string_append_c(out, '\n');
-    }
-    markup_append(out, footer);
-    g_string_append(out, "</system-out>\n  </testsuite>\n");
+    for (guint i = 0; i < notes->len; i++)
+        markup_fill_in(out, "%s\n", (char *)notes->pdata[i]);
+    markup_fill_in(out, "%s</system-out>\n  </testsuite>\n", footer);
 }
 
 char *report_junit(const GPtrArray *all_results, gboolean allow_undecided)
@@ -141,24 +119,29 @@ static const char *experiment_file(const Study *study)
     return path;
 }
 
-static void append_annotation(GString *out, const Study *study, const char *experiment,
-                              const Ruling *ruling, JunitOutcome outcome)
+// `file` may be NULL.
+static void append_command(GString *out, const char *level, const char *file, const char *title,
+                           const char *message)
+{
+    g_string_append_printf(out, "::%s ", level);
+    if (file)
+        append_command_text(g_string_append(out, "file="), file, "%\n:,");
+    append_command_text(g_string_append(out, file ? ",title=" : "title="), title, "%\n:,");
+    append_command_text(g_string_append(out, "::"), message, "%\n");
+    g_string_append_c(out, '\n');
+}
+
+static void append_ruling(GString *out, const Study *study, const char *experiment,
+                          const Ruling *ruling, gboolean allow_undecided)
 {
     g_autofree char *name = ruling_name(ruling);
     g_autofree char *title =
         g_strdup_printf("%s: claim %s", experiment, claim_state_names[ruling->state]);
     g_autofree char *message = g_strdup_printf("%s; saw %s", name, ruling->reason);
-    g_string_append(out, outcome == OUTCOME_SKIPPED ? "::warning " : "::error ");
-    if (experiment_file(study)) {
-        g_string_append(out, "file=");
-        append_command_text(out, experiment_file(study), "%\n:,");
-        g_string_append_c(out, ',');
-    }
-    g_string_append(out, "title=");
-    append_command_text(out, title, "%\n:,");
-    g_string_append(out, "::");
-    append_command_text(out, message, "%\n");
-    g_string_append_c(out, '\n');
+    JunitOutcome outcome = outcome_of(ruling, allow_undecided);
+    if (outcome != OUTCOME_PASS)
+        append_command(out, outcome == OUTCOME_SKIPPED ? "warning" : "error",
+                       experiment_file(study), title, message);
 }
 
 char *report_annotations(const GPtrArray *all_results, gboolean allow_undecided)
@@ -169,21 +152,15 @@ char *report_annotations(const GPtrArray *all_results, gboolean allow_undecided)
         const Results *results = all_results->pdata[r];
         g_autofree char *name = experiment_name(results->study, with_host);
         g_autoptr(GArray) rulings = rulings_list(results);
-        for (guint i = 0; i < rulings->len; i++) {
-            const Ruling *ruling = &g_array_index(rulings, Ruling, i);
-            if (ruling->state != CLAIM_HOLDS)
-                append_annotation(out, results->study, name, ruling,
-                                  outcome_of(ruling, allow_undecided));
-        }
+        for (guint i = 0; i < rulings->len; i++)
+            append_ruling(out, results->study, name, &g_array_index(rulings, Ruling, i),
+                          allow_undecided);
         // GitHub shows only ten notices for a step.
         g_autoptr(GPtrArray) list = notes_with_subjects(results);
         g_ptr_array_add(list, NULL);
         g_autofree char *notes = g_strjoinv("\n", (char **)list->pdata);
-        if (!*notes)
-            continue;
-        append_command_text(g_string_append(out, "::notice title="), name, "%\n:,");
-        append_command_text(g_string_append(out, "::"), notes, "%\n");
-        g_string_append_c(out, '\n');
+        if (*notes)
+            append_command(out, "notice", NULL, name, notes);
     }
     return g_string_free(out, FALSE);
 }

@@ -69,29 +69,24 @@ static char *closing_count(const GPtrArray *all_results)
         return g_strdup("There are no claims to check; state them with expect: in the file.");
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%u claim%s", total, total == 1 ? "" : "s");
-    const char *separator = ": ";
-    for (ClaimState state = 0; state < (ClaimState)STATES; state++) {
-        if (counts[state] == 0)
-            continue;
-        gboolean plural_verb = state == CLAIM_HOLDS && counts[state] > 1;
-        g_string_append_printf(text, "%s%u %s", separator, counts[state],
-                               plural_verb ? "hold" : claim_state_names[state]);
-        separator = ", ";
-    }
+    for (guint state = 0, listed = 0; state < STATES; state++)
+        if (counts[state])
+            g_string_append_printf(
+                text, "%s %u %s", listed++ ? "," : ":", counts[state],
+                state == CLAIM_HOLDS && counts[state] > 1 ? "hold" : claim_state_names[state]);
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
 static void add_origins(Page *page, const GPtrArray *all_results)
 {
     g_autoptr(Table) table = table_new();
-    gboolean terminal = page->style.format == FORMAT_TEXT;
-    table_add_column(table, terminal ? "" : "experiment", ALIGN_LEFT);
-    table_add_column(table, terminal ? "" : "measured on", ALIGN_LEFT);
+    gboolean terminal = page_is_terminal(page);
     for (guint i = 0; i < all_results->len; i++) {
         const Study *study = ((const Results *)all_results->pdata[i])->study;
         table_add_row(table);
-        table_add(table, study->design->name)->tone = TONE_MUTED;
-        Cell *cell = table_take(table, origin_footer(study));
+        g_autofree char *origin = origin_footer(study);
+        table_text(table, terminal ? "" : "experiment", study->design->name)->tone = TONE_MUTED;
+        Cell *cell = table_text(table, terminal ? "" : "measured on", origin);
         cell->tone = TONE_MUTED;
         if (study->info.credit)
             cell->detail = g_strconcat("not measured by aba: ", study->info.credit, NULL);
@@ -115,22 +110,19 @@ char *report_possible_loss(const GPtrArray *all_results)
     }
     if (isnan(worst))
         return NULL;
-    g_autofree char *size = quantity_percent(worst, 1);
-    return worst <= 0 ? g_strdup("What is undecided was let pass; it leaves no loss possible.")
-           : isinf(worst)
-               ? g_strdup("What is undecided was let pass: a loss of any size is still possible.")
-               : g_strdup_printf("What is undecided was let pass: a loss of %s is still possible.",
-                                 size);
+    if (worst <= 0)
+        return g_strdup("What is undecided was let pass; it leaves no loss possible.");
+    g_autofree char *size = isinf(worst) ? g_strdup("any size") : quantity_percent(worst, 1);
+    return g_strdup_printf("What is undecided was let pass: a loss of %s is still possible.", size);
 }
 
 static void add_details(Page *page, const Results *results, gboolean one_of_several)
 {
     g_autoptr(GPtrArray) notes = notes_with_subjects(results);
     gboolean listed = benchmarks_are_listed(results);
-    g_autofree char *title =
-        g_strconcat(listed ? "" : "Notes on ", results->study->design->name, ":", NULL);
     if (one_of_several && (listed || notes->len))
-        page_paragraph(page, TONE_PLAIN, title);
+        page_say(page, TONE_PLAIN, "%s%s:", listed ? "" : "Notes on ",
+                 results->study->design->name);
     if (listed)
         benchmarks_add(page, results, TRUE);
     else
@@ -154,8 +146,7 @@ static void add_closing(Page *page, const GPtrArray *all_results, gboolean allow
     g_autofree char *closing = closing_count(all_results);
     page_paragraph(page, TONE_STRONG, closing);
     g_autofree char *loss = allow_undecided ? report_possible_loss(all_results) : NULL;
-    if (loss)
-        page_paragraph(page, TONE_WARNING, loss);
+    page_paragraph(page, TONE_WARNING, loss);
 }
 
 char *report_gate_summary(const GPtrArray *all_results, gboolean allow_undecided)

@@ -1,22 +1,23 @@
+// A trend for programs; docs/json.md describes the fields.
 #include "report/trend/trend.h"
 
-#include "base/text.h"
 #include "model/better.h"
+#include "report/experiment/experiment.h"
 #include "report/format/quantity.h"
+#include "report/origin.h"
 
-static json_t *point_json(const Trend *trend, const TrendSeries *series, const TrendPoint *point)
+static json_t *point_json(const TrendSeries *series, const TrendPoint *point)
 {
-    const Study *study = trend_study(trend, point->run);
-    const Comparison *comparison = point->comparison;
-    Interval change = trend_change(series, point), range = comparison ? change : point->own;
-    return json_pack(
-        "{si so so so so so so so so}", "run", point->run, "date", json_from_text(study->info.date),
-        "commit", json_from_text(trend_commit(trend, point)), "baseline_value",
-        json_from_number(comparison ? point->base : NAN), "arm_value",
-        json_from_number(comparison ? comparison->arm_value : point->base), "change",
-        json_from_number(change.value), "low", json_from_number(range.low), "high",
-        json_from_number(range.high), "verdict",
-        json_from_text(comparison ? verdict_names[comparison->finding.verdict] : NULL));
+    const Comparison *found = point->comparison;
+    Interval change =
+        found ? trend_change(series, point) : (Interval){NAN, point->own.low, point->own.high};
+    json_t *object =
+        json_pack("{si so so so so ss?}", "run", point->run, "date",
+                  json_from_text(point->study->info.date), "commit", json_from_text(point->commit),
+                  "baseline_value", json_from_number(found ? point->base : NAN), "arm_value",
+                  json_from_number(found ? found->arm_value : point->base), "verdict",
+                  found ? verdict_names[found->finding.verdict] : NULL);
+    return change_to_json(object, change);
 }
 
 static json_t *move_json(const Trend *trend, const TrendMove *move)
@@ -26,31 +27,26 @@ static json_t *move_json(const Trend *trend, const TrendMove *move)
                                         [MOVE_BASELINE] = "baseline",
                                         [MOVE_BASELINE_ALONE] = "baseline_alone"};
     g_auto(GStrv) words = trend_bisect_command(trend, move);
-    g_autofree char *command = words ? text_shell_join((const char **)words) : NULL;
     return json_pack("{ss sb si si si so so so}", "kind", kinds[move->kind], "finding",
                      move_is_finding(move), "run", move->at->run, "good_run", move->good->run,
                      "bad_run", move->bad->run, "before", json_from_number(move->before), "after",
-                     json_from_number(move->after), "bisect", json_from_text(command));
+                     json_from_number(move->after), "bisect", command_to_json(words));
 }
 
 static json_t *series_json(const Trend *trend, const TrendSeries *series)
 {
-    const TrendPoint *latest = series_latest(series);
-    const Design *design = trend_study(trend, latest->run)->design;
-    const Metric *metric = trend_metric(trend, series);
+    const Comparison *latest = series_latest(series)->comparison;
     json_t *points = json_array(), *moves = json_array();
     for (guint i = 0; i < series->points->len; i++)
-        json_array_append_new(points, point_json(trend, series, series_point(series, i)));
+        json_array_append_new(points, point_json(series, series_point(series, i)));
     for (guint i = 0; i < trend->moves->len; i++)
         if (trend_move(trend, i)->series == series)
             json_array_append_new(moves, move_json(trend, trend_move(trend, i)));
-    const char *baseline =
-        latest->comparison ? design_arm(design, latest->comparison->baseline)->name : NULL;
-    return json_pack("{so so so so so sb so so}", "case",
-                     json_from_text(design_case(design, latest->case_index)->name), "metric",
-                     json_from_text(metric->name), "unit", json_from_text(metric->unit), "baseline",
-                     json_from_text(baseline), "arm",
-                     json_from_text(design_arm(design, latest->arm)->name), "differences",
+    const char *baseline = latest ? design_arm(series->design, latest->baseline)->name : NULL;
+    return json_pack("{so so so so so sb so so}", "case", json_from_text(series->names[PART_CASE]),
+                     "metric", json_from_text(series->metric->name), "unit",
+                     json_from_text(series->metric->unit), "baseline", json_from_text(baseline),
+                     "arm", json_from_text(series->names[PART_ARM]), "differences",
                      series->differences, "points", points, "moves", moves);
 }
 
@@ -71,13 +67,11 @@ json_t *trend_json(const Section *section)
 
 static void add_plot_fields(json_t *object, const Trend *trend, const TrendSeries *series)
 {
-    const Metric *metric = trend_metric(trend, series);
-    Scale scale = quantity_scale(metric->unit, &series_latest(series)->base, 1);
-    g_autofree char *unit = quantity_unit(scale);
     g_autofree char *label = trend_series_label(trend, series);
-    json_object_update_new(object, json_pack("{so so sf ss}", "label", json_from_text(label),
-                                             "unit", json_from_text(unit), "factor", scale.factor,
-                                             "better", better_name(metric)));
+    json_object_update_new(object,
+                           scale_to_json(series->metric->unit, series_latest(series)->base));
+    json_object_update_new(object, json_pack("{so ss}", "label", json_from_text(label), "better",
+                                             better_name(series->metric)));
 }
 
 json_t *trend_plot_data(const Section *section)

@@ -13,36 +13,28 @@ typedef struct {
     GPtrArray *moves;  // TrendMove *, numbered from 1 in this order
 } TrendView;
 
-static void trend_view_clear(TrendView *view)
-{
-    g_ptr_array_unref(view->series);
-    g_ptr_array_unref(view->moves);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrendView, trend_view_clear)
-
 static int compare_addresses(const void *left, const void *right)
 {
     const TrendMove *a = *(void *const *)left, *b = *(void *const *)right;
     return (a > b) - (a < b);
 }
 
-static TrendView trend_view_new(const Trend *trend)
+static void choose_shown(const TrendView *view)
 {
-    TrendView view = {trend, g_ptr_array_new(), g_ptr_array_new()};
+    const Trend *trend = view->trend;
     gboolean all_fit = trend->series->len <= MOST_SERIES_ACROSS;
     for (int wanted = TRUE; wanted >= FALSE; wanted--) {
-        for (guint i = 0; i < trend->series->len && view.series->len < MOST_SERIES_ACROSS; i++) {
+        for (guint i = 0; i < trend->series->len && view->series->len < MOST_SERIES_ACROSS; i++) {
             TrendSeries *series = trend->series->pdata[i];
             if ((all_fit || series->findings > 0) == wanted)
-                g_ptr_array_add(view.series, series);
+                g_ptr_array_add(view->series, series);
         }
         // The latest findings matter most.
-        for (guint i = trend->moves->len; i-- > 0 && view.moves->len < MOST_MOVES_TOLD;)
+        for (guint i = trend->moves->len; i-- > 0 && view->moves->len < MOST_MOVES_TOLD;)
             if (move_is_finding(trend_move(trend, i)) == wanted)
-                g_ptr_array_add(view.moves, (void *)trend_move(trend, i));
+                g_ptr_array_add(view->moves, (void *)trend_move(trend, i));
     }
-    g_ptr_array_sort(view.moves, compare_addresses);
-    return view;
+    g_ptr_array_sort(view->moves, compare_addresses);
 }
 
 static const TrendPoint *point_in_run(const TrendSeries *series, guint run)
@@ -77,64 +69,56 @@ static void add_marks(Table *table, const TrendView *view, guint run)
     table_text(table, "moved", text->str)->tone = tone;
 }
 
-static Scale base_scale(const Trend *trend, const TrendSeries *series)
+static Scale base_scale(const TrendSeries *series)
 {
     g_autofree double *values = g_new(double, series->points->len);
     for (guint i = 0; i < series->points->len; i++)
         values[i] = series_point(series, i)->base;
-    return quantity_scale(trend_metric(trend, series)->unit, values, series->points->len);
+    return quantity_scale(series->metric->unit, values, series->points->len);
 }
 
-static Cell *add_change(Table *table, const char *title, const Trend *trend,
-                        const TrendSeries *series, const TrendPoint *point)
+// The functions below take a NULL point for a run that lacks the series.
+static char *change_text(const TrendSeries *series, const TrendPoint *point)
 {
-    Verdict verdict = point->comparison->finding.verdict;
-    Cell *cell =
-        table_figure(table, title,
-                     verdict == VERDICT_VOID
-                         ? g_strdup(verdict_names[verdict])
-                         : trend_change_text(trend, series, trend_change(series, point).value));
-    cell->tone = verdict_tone(verdict);
-    return cell;
+    if (point && point->comparison && point->comparison->finding.verdict == VERDICT_VOID)
+        return g_strdup(verdict_names[VERDICT_VOID]);
+    return point ? trend_change_text(series, trend_change(series, point).value) : NULL;
 }
 
-// A single comparison has room for its values and its verdict. `point` is NULL for a run without
-// it.
-static void add_detailed_cells(Table *table, const Trend *trend, const TrendSeries *series,
-                               const TrendPoint *point, Scale scale, gboolean with_arm)
+static char *interval_text(const TrendSeries *series, const TrendPoint *point)
 {
-    g_autofree char *title =
-        quantity_interval_title(trend_study(trend, series_latest(series)->run)->design->confidence);
+    Interval change = point ? trend_change(series, point) : (Interval){NAN, NAN, NAN};
+    return quantity_range(trend_change_text(series, change.low),
+                          trend_change_text(series, change.high));
+}
+
+// A single comparison has room for its values and its verdict.
+static void add_detailed_cells(Table *table, const TrendSeries *series, const TrendPoint *point,
+                               Scale scale, gboolean with_arm)
+{
+    g_autofree char *title = quantity_interval_title(series->design->confidence);
     const Comparison *found = point ? point->comparison : NULL;
-    table_figure(table, "baseline", found ? quantity_format_scaled(point->base, scale) : NULL);
+    table_figure(table, "baseline", quantity_format_scaled(found ? point->base : NAN, scale));
     table_figure(table, "arm",
-                 found && with_arm ? quantity_format_scaled(found->arm_value, scale) : NULL);
-    (found ? add_change(table, "change", trend, series, point)
-           : table_figure(table, "change", NULL))
-        ->tone = TONE_PLAIN;
-    table_figure(table, title,
-                 found ? trend_interval_text(trend, series, trend_change(series, point)) : NULL);
-    Cell *verdict =
-        table_text(table, "verdict", found ? verdict_names[found->finding.verdict] : NULL);
-    verdict->tone = found ? verdict_tone(found->finding.verdict) : TONE_PLAIN;
+                 quantity_format_scaled(found && with_arm ? found->arm_value : NAN, scale));
+    table_figure(table, "change", change_text(series, point));
+    table_figure(table, title, interval_text(series, point));
+    table_text(table, "verdict", found ? verdict_names[found->finding.verdict] : NULL)->tone =
+        found ? verdict_tone(found->finding.verdict) : TONE_PLAIN;
     table_make_spare(table);
 }
 
-static void add_brief_cell(Table *table, const char *title, const Trend *trend,
-                           const TrendSeries *series, const TrendPoint *point, Scale scale)
+static void fill_brief_cell(Cell *cell, const TrendSeries *series, const TrendPoint *point,
+                            Scale scale)
 {
-    if (point && point->comparison) {
-        g_autofree char *interval = trend_interval_text(trend, series, trend_change(series, point));
-        add_change(table, title, trend, series, point)->detail =
-            *interval ? g_steal_pointer(&interval) : NULL;
-    } else if (point) {
-        g_autofree char *range = quantity_range(quantity_format_scaled(point->own.low, scale),
-                                                quantity_format_scaled(point->own.high, scale));
-        Cell *cell = table_figure(table, title, quantity_format_scaled(point->base, scale));
-        cell->detail = *cell->text && *range ? g_steal_pointer(&range) : NULL;
-    } else {
-        table_figure(table, title, NULL);
-    }
+    if (!point)
+        return;
+    const Comparison *found = point->comparison;
+    g_autofree char *range =
+        found ? interval_text(series, point) : quantity_scaled_range(point->own, scale);
+    cell->text = found ? change_text(series, point) : quantity_format_scaled(point->base, scale);
+    cell->detail = *cell->text && *range ? g_steal_pointer(&range) : NULL;
+    cell->tone = found ? verdict_tone(found->finding.verdict) : TONE_PLAIN;
 }
 
 static char *run_commit(const TrendView *view, guint run)
@@ -142,7 +126,7 @@ static char *run_commit(const TrendView *view, guint run)
     for (guint i = 0; i < view->series->len; i++) {
         const TrendPoint *point = point_in_run(view->series->pdata[i], run);
         if (point)
-            return trend_short_commit(view->trend, point);
+            return trend_short_commit(point);
     }
     return NULL;
 }
@@ -157,7 +141,7 @@ static Table *runs_table(const TrendView *view, gboolean terminal)
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < view->series->len; i++) {
         g_ptr_array_add(labels, trend_series_label(trend, series[i]));
-        scales[i] = base_scale(trend, series[i]);
+        scales[i] = base_scale(series[i]);
     }
     for (guint run = 0; run < trend->runs->len; run++) {
         g_autofree char *date = trend_date(trend, run), *commit = run_commit(view, run);
@@ -167,9 +151,10 @@ static Table *runs_table(const TrendView *view, gboolean terminal)
         for (guint i = 0; i < view->series->len; i++) {
             const TrendPoint *point = point_in_run(series[i], run);
             if (detailed)
-                add_detailed_cells(table, trend, series[i], point, scales[i], !terminal);
+                add_detailed_cells(table, series[i], point, scales[i], !terminal);
             else
-                add_brief_cell(table, labels->pdata[i], trend, series[i], point, scales[i]);
+                fill_brief_cell(table_figure(table, labels->pdata[i], NULL), series[i], point,
+                                scales[i]);
         }
         add_marks(table, view, run);
     }
@@ -184,15 +169,13 @@ static void add_subject(Page *page, const TrendView *view)
     const Trend *trend = view->trend;
     const TrendSeries *series = view->series->pdata[0];
     const TrendPoint *point = series_latest(series);
-    const Design *design = trend_study(trend, point->run)->design;
-    const Metric *metric = trend_metric(trend, series);
     g_autoptr(GString) text = g_string_new(NULL);
     if (!point->comparison)
         g_string_append(text, "Each figure is a run's value, with its interval.");
     else if (trend->series->len == 1)
-        g_string_printf(text, "%s (%s is better) of %s against %s.", metric->name,
-                        better_name(metric), design_arm(design, point->arm)->name,
-                        design_arm(design, point->comparison->baseline)->name);
+        g_string_printf(text, "%s (%s is better) of %s against %s.", series->metric->name,
+                        better_name(series->metric), series->names[PART_ARM],
+                        design_arm(series->design, point->comparison->baseline)->name);
     else
         g_string_append(text, "Each figure is a change against the baseline, with its interval.");
     if (view->series->len < trend->series->len)
@@ -222,8 +205,10 @@ static void add_moves(Page *page, const TrendView *view)
 static void add_body(Page *page, const Section *section, const GPtrArray *figures)
 {
     const Trend *trend = section->results;
-    gboolean terminal = page->style.format == FORMAT_TEXT;
-    g_auto(TrendView) view = trend_view_new(trend);
+    gboolean terminal = page_is_terminal(page);
+    g_autoptr(GPtrArray) series = g_ptr_array_new(), moves = g_ptr_array_new();
+    TrendView view = {trend, series, moves};
+    choose_shown(&view);
     g_autofree char *answer = trend_answer(trend), *footer = trend_footer(trend);
     g_autoptr(Table) table = runs_table(&view, terminal);
     if (!terminal) {
@@ -241,19 +226,14 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
     page_footer(page, footer);
 }
 
-static char *title_of(const Section *section)
-{
-    return trend_title(section->results);
-}
-
 static char *heading_of(const Section *section, G_GNUC_UNUSED Format format,
                         gboolean one_of_several)
 {
-    g_autofree char *title = title_of(section);
+    g_autofree char *title = trend_title(section->results);
     const char *host = section->study->info.machine.hostname;
     gboolean one_host =
         g_strcmp0(host, trend_study(section->results, 0)->info.machine.hostname) == 0;
-    return g_strconcat(title, one_of_several && one_host && host ? ", on " : NULL, host, NULL);
+    return JOIN(", on ", title, one_of_several && one_host ? host : NULL);
 }
 
 static char *answer_of(const Section *section)
@@ -261,22 +241,14 @@ static char *answer_of(const Section *section)
     return trend_answer(section->results);
 }
 
-static int status_of(const Section *section)
-{
-    const GPtrArray *runs = ((const Trend *)section->results)->runs;
-    return results_status(runs->pdata[runs->len - 1]);
-}
-
 // CSV has the rows of the runs themselves.
 static const SectionType trend_type = {
-    .title = title_of,
     .heading = heading_of,
     .answer = answer_of,
     .body = add_body,
     .json = trend_json,
     .json_list = "trends",
     .plot_data = trend_plot_data,
-    .status = status_of,
     .free = (GDestroyNotify)trend_free,
 };
 
@@ -301,8 +273,8 @@ static GPtrArray *with_trends(const GPtrArray *sections, gboolean keep_runs)
         GPtrArray *runs = g_hash_table_lookup(trend_of, section->results);
         if (runs && g_hash_table_add(placed, runs)) {
             Trend *trend = trend_new(runs);
-            g_ptr_array_add(all,
-                            section_new(&trend_type, trend_study(trend, runs->len - 1), trend));
+            int status = results_status(runs->pdata[runs->len - 1]);
+            g_ptr_array_add(all, section_new(&trend_type, trend->latest, trend, status));
         } else if (!runs && !keep_runs) {
             g_ptr_array_add(all, section);
         }

@@ -20,16 +20,13 @@ char *trend_footer(const Trend *trend);
 char *trend_date(const Trend *trend, guint run);
 
 // The first digits of the commit, and a + where the checkout had changes; or NULL.
-char *trend_short_commit(const Trend *trend, const TrendPoint *point);
+char *trend_short_commit(const TrendPoint *point);
 
 // Names only what tells it from the other series: "large, cores=2".
 char *trend_series_label(const Trend *trend, const TrendSeries *series);
 
-// A change or a difference, and an interval of those; empty where there is none.
-char *trend_change_text(const Trend *trend, const TrendSeries *series, double change);
-char *trend_interval_text(const Trend *trend, const TrendSeries *series, Interval change);
-
-const Metric *trend_metric(const Trend *trend, const TrendSeries *series);
+// A change or a difference; empty where there is none.
+char *trend_change_text(const TrendSeries *series, double change);
 
 char *trend_move_sentence(const Trend *trend, const TrendMove *move);
 

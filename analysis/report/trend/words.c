@@ -6,26 +6,18 @@
 #include "report/format/quantity.h"
 #include "report/origin.h"
 
-enum { DAY = 10, MINUTE = 16 }; // the lengths of "2026-01-31" and "2026-01-31T09:30"
 enum { COMMIT_IN_TABLE = 7, WIDEST_NAME = 40 };
-
-static const Study *latest_study(const Trend *trend)
-{
-    return trend_study(trend, trend->runs->len - 1);
-}
 
 char *trend_title(const Trend *trend)
 {
-    const Study *study = latest_study(trend);
+    const Study *study = trend->latest;
     g_autofree char *title = origin_title(study);
     g_autofree char *first = origin_title(trend_study(trend, 0));
     char **commands = study->info.experiment.commands;
     // A title that names revisions is true of the whole only if they stay the same.
     if (commands && commands[0] && g_strcmp0(title, first) != 0)
         return g_strdup(commands[0]);
-    if (title && study_is_commands(study))
-        return g_steal_pointer(&title);
-    return g_strconcat(study->design->name, title ? ": " : NULL, title, NULL);
+    return JOIN(": ", title && study_is_commands(study) ? NULL : study->design->name, title);
 }
 
 char *trend_date(const Trend *trend, guint run)
@@ -38,42 +30,22 @@ char *trend_date(const Trend *trend, guint run)
     return g_strdelimit(g_utf8_make_valid(text, -1), "T", ' ');
 }
 
-static gboolean is_dirty(const Trend *trend, const TrendPoint *point)
+static gboolean is_dirty(const TrendPoint *point)
 {
-    const Study *study = trend_study(trend, point->run);
-    return study->info.tree.dirty && !study_arm_commit(study, point->arm);
+    return point->study->info.tree.dirty && !study_arm_commit(point->study, point->arm);
 }
 
-char *trend_short_commit(const Trend *trend, const TrendPoint *point)
+char *trend_short_commit(const TrendPoint *point)
 {
-    const char *commit = trend_commit(trend, point);
-    return commit ? g_strdup_printf("%.*s%s", COMMIT_IN_TABLE, commit,
-                                    is_dirty(trend, point) ? "+" : "")
-                  : NULL;
-}
-
-const Metric *trend_metric(const Trend *trend, const TrendSeries *series)
-{
-    const TrendPoint *point = series_latest(series);
-    return design_metric(trend_study(trend, point->run)->design, point->metric);
-}
-
-enum { PART_CASE, PART_METRIC, PART_ARM, PARTS };
-
-static const char *part_of(const Trend *trend, const TrendSeries *series, guint part)
-{
-    const TrendPoint *point = series_latest(series);
-    const Design *design = trend_study(trend, point->run)->design;
-    return part == PART_CASE     ? design_case(design, point->case_index)->name
-           : part == PART_METRIC ? design_metric(design, point->metric)->name
-                                 : design_arm(design, point->arm)->name;
+    const char *mark = is_dirty(point) ? "+" : "";
+    return point->commit ? g_strdup_printf("%.*s%s", COMMIT_IN_TABLE, point->commit, mark) : NULL;
 }
 
 static gboolean part_varies(const Trend *trend, guint part)
 {
+    const TrendSeries *const *all = (const TrendSeries **)trend->series->pdata;
     for (guint i = 1; i < trend->series->len; i++)
-        if (strcmp(part_of(trend, trend->series->pdata[0], part),
-                   part_of(trend, trend->series->pdata[i], part)) != 0)
+        if (strcmp(all[0]->names[part], all[i]->names[part]) != 0)
             return TRUE;
     return FALSE;
 }
@@ -84,56 +56,39 @@ char *trend_series_label(const Trend *trend, const TrendSeries *series)
     for (guint part = 0; part < PARTS; part++) {
         if (!part_varies(trend, part) && (part != PART_ARM || label->len))
             continue;
-        g_autofree char *name = text_shorten(part_of(trend, series, part), WIDEST_NAME);
+        g_autofree char *name = text_shorten(series->names[part], WIDEST_NAME);
         g_string_append_printf(label, "%s%s", label->len ? ", " : "", name);
     }
     return g_string_free(label, FALSE);
 }
 
-char *trend_change_text(const Trend *trend, const TrendSeries *series, double change)
+char *trend_change_text(const TrendSeries *series, double change)
 {
     if (!series->differences)
-        return quantity_change(change, latest_study(trend)->design->margin < 0.01 ? 2 : 1);
-    return quantity_format_signed(change,
-                                  quantity_scale(trend_metric(trend, series)->unit, &change, 1));
-}
-
-char *trend_interval_text(const Trend *trend, const TrendSeries *series, Interval change)
-{
-    return quantity_range(trend_change_text(trend, series, change.low),
-                          trend_change_text(trend, series, change.high));
+        return quantity_change(change, series->design->margin < 0.01 ? 2 : 1);
+    return quantity_format_signed(change, quantity_scale(series->metric->unit, &change, 1));
 }
 
 static void append_run(GString *out, const Trend *trend, const char *before,
                        const TrendPoint *point)
 {
     g_autofree char *date = trend_date(trend, point->run);
-    g_autofree char *commit = trend_short_commit(trend, point);
+    g_autofree char *commit = trend_short_commit(point);
     g_string_append_printf(out, "%s%s", before, date);
     if (commit)
         g_string_append_printf(out, " (%s)", commit);
 }
 
-static void append_when(GString *out, const Trend *trend, const TrendMove *move)
-{
-    if (move->good == move->bad) {
-        append_run(out, trend, "On ", move->at);
-        return;
-    }
-    append_run(out, trend, "Between ", move->good);
-    append_run(out, trend, " and ", move->bad);
-}
-
 static void append_finding(GString *out, const Trend *trend, const TrendMove *move)
 {
-    const Metric *metric = trend_metric(trend, move->series);
+    const Metric *metric = move->series->metric;
     g_autofree char *label = trend_series_label(trend, move->series);
-    g_autofree char *before = trend_change_text(trend, move->series, move->before);
-    g_autofree char *after = trend_change_text(trend, move->series, move->after);
+    g_autofree char *before = trend_change_text(move->series, move->before);
+    g_autofree char *after = trend_change_text(move->series, move->after);
     const char *way = (move->after > move->before) == metric->higher_is_better ? "better" : "worse";
     if (move->kind == MOVE_OWN_COMMITS)
         g_string_append_printf(out, ", %s was %s than its baseline, commit %.*s: %s.", label, way,
-                               COMMIT_IN_TABLE, trend_good_commit(trend, move), after);
+                               COMMIT_IN_TABLE, move_good_commit(move), after);
     else
         g_string_append_printf(out,
                                ", %s got %s: its change against the baseline moved from %s to %s.",
@@ -143,7 +98,7 @@ static void append_finding(GString *out, const Trend *trend, const TrendMove *mo
 static void append_baseline(GString *out, const Trend *trend, const TrendMove *move)
 {
     double levels[] = {move->before, move->after};
-    Scale scale = quantity_scale(trend_metric(trend, move->series)->unit, levels, 2);
+    Scale scale = quantity_scale(move->series->metric->unit, levels, 2);
     g_autofree char *before = quantity_format_scaled(move->before, scale);
     g_autofree char *after = quantity_format_scaled(move->after, scale);
     g_autofree char *label = trend_series_label(trend, move->series);
@@ -158,10 +113,10 @@ static void append_baseline(GString *out, const Trend *trend, const TrendMove *m
 }
 
 // What else is known to differ between the runs on either side.
-static void append_suspects(GString *out, const Trend *trend, const TrendMove *move)
+static void append_suspects(GString *out, const TrendMove *move)
 {
-    const RunInfo *then = &trend_study(trend, move->good->run)->info;
-    const RunInfo *now = &trend_study(trend, move->bad->run)->info;
+    const RunInfo *then = &move->good->study->info;
+    const RunInfo *now = &move->bad->study->info;
     g_autofree char *machine = machine_info_difference(&then->machine, &now->machine);
     if (machine)
         g_string_append_printf(out, " The machine changed there too: %s.", machine);
@@ -173,13 +128,13 @@ static void append_suspects(GString *out, const Trend *trend, const TrendMove *m
         g_string_append(out, " The experiment file changed there too.");
 }
 
-static void append_commits(GString *out, const Trend *trend, const TrendMove *move)
+static void append_commits(GString *out, const TrendMove *move)
 {
-    const char *good = trend_good_commit(trend, move), *bad = trend_commit(trend, move->bad);
+    const char *good = move_good_commit(move), *bad = move->bad->commit;
     if (!good || !bad)
         g_string_append(out, " These runs recorded no commits; find those of the two dates, and "
                              "give them to aba bisect.");
-    else if (is_dirty(trend, move->good) || is_dirty(trend, move->bad))
+    else if (is_dirty(move->good) || is_dirty(move->bad))
         g_string_append(out, " Changes that were not committed (+) may be the cause.");
     else if (g_str_equal(good, bad))
         g_string_append(out, " Both are of one commit, so the cause lies outside the repository.");
@@ -188,11 +143,13 @@ static void append_commits(GString *out, const Trend *trend, const TrendMove *mo
 char *trend_move_sentence(const Trend *trend, const TrendMove *move)
 {
     GString *out = g_string_new(NULL);
-    append_when(out, trend, move);
+    append_run(out, trend, move->good == move->bad ? "On " : "Between ", move->good);
+    if (move->good != move->bad)
+        append_run(out, trend, " and ", move->bad);
     (move_is_finding(move) ? append_finding : append_baseline)(out, trend, move);
-    append_suspects(out, trend, move);
+    append_suspects(out, move);
     if (move_is_finding(move))
-        append_commits(out, trend, move);
+        append_commits(out, move);
     return g_string_free(out, FALSE);
 }
 
@@ -222,60 +179,48 @@ static char *experiment_file(const Study *study)
     return g_strdup(within ? path + strlen(from) + 1 : path);
 }
 
-static void add_choice(GStrvBuilder *words, const char *flag, const char *name, gboolean needed)
-{
-    if (needed)
-        g_strv_builder_add_many(words, flag, name, NULL);
-}
-
 char **trend_bisect_command(const Trend *trend, const TrendMove *move)
 {
-    const char *good = trend_good_commit(trend, move), *bad = trend_commit(trend, move->bad);
+    const char *good = move_good_commit(move), *bad = move->bad->commit;
     if (!move_is_finding(move) || !good || !bad || g_str_equal(good, bad))
         return NULL;
     const TrendPoint *point = move->bad;
-    const Study *study = trend_study(trend, point->run);
+    const Study *study = point->study;
     const Design *design = study->design;
     g_autofree char *from = g_strndup(good, SHORT_COMMIT), *to = g_strndup(bad, SHORT_COMMIT);
+    g_autofree char *file = experiment_file(study);
+    const char *command = plain_command(study, point->arm);
+    gboolean one_case = design->cases->len > 1 && (int)point->case_index != design_geomean(design);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "aba", "bisect", from, to, NULL);
-    const char *command = plain_command(study, point->arm);
-    if (command) {
-        if (study->info.experiment.flags)
-            g_strv_builder_addv(words, (const char **)study->info.experiment.flags);
-        g_strv_builder_add(words, command);
-    } else {
-        g_autofree char *file = experiment_file(study);
-        g_strv_builder_add(words, file);
-        add_choice(words, "--arm", design_arm(design, point->arm)->name, design->arms->len > 2);
-    }
+    if (command && study->info.experiment.flags)
+        g_strv_builder_addv(words, (const char **)study->info.experiment.flags);
+    g_strv_builder_add(words, command ?: file);
+    if (!command && design->arms->len > 2)
+        g_strv_builder_add_many(words, "--arm", design_arm(design, point->arm)->name, NULL);
     if (study_case_flag(study))
         g_strv_builder_add(words, study_case_flag(study));
-    add_choice(words, "--case", design_case(design, point->case_index)->name,
-               design->cases->len > 1 && (int)point->case_index != design_geomean(design));
-    add_choice(words, "--metric", design_metric(design, point->metric)->name,
-               part_varies(trend, PART_METRIC));
+    if (one_case)
+        g_strv_builder_add_many(words, "--case", move->series->names[PART_CASE], NULL);
+    if (part_varies(trend, PART_METRIC))
+        g_strv_builder_add_many(words, "--metric", move->series->names[PART_METRIC], NULL);
     for (char **setting = study->info.experiment.overrides; setting && *setting; setting++)
-        add_choice(words, "--set", *setting, TRUE);
+        g_strv_builder_add_many(words, "--set", *setting, NULL);
     return g_strv_builder_end(words);
 }
 
-static void append_latest(GString *out, const Trend *trend)
+static void append_latest(GString *out, const TrendSeries *series)
 {
-    const TrendSeries *series = trend->series->pdata[0];
     const TrendPoint *point = series_latest(series);
-    if (trend->series->len > 1)
-        return;
-    g_autofree char *figure =
-        point->comparison ? trend_change_text(trend, series, trend_change(series, point).value)
-                          : quantity_format(point->base, trend_metric(trend, series)->unit);
-    g_string_append(out, "; the latest");
+    g_autofree char *value = quantity_format(point->base, series->metric->unit);
+    g_autofree char *change = trend_change_text(series, trend_change(series, point).value);
     if (point->comparison)
-        g_string_append_printf(out, " verdict is %s%s%s%s",
-                               verdict_names[point->comparison->finding.verdict],
-                               *figure ? " (" : "", figure, *figure ? ")" : "");
+        g_string_append_printf(out, "; the latest verdict is %s",
+                               verdict_names[point->comparison->finding.verdict]);
     else
-        g_string_append_printf(out, " value is %s", figure);
+        g_string_append_printf(out, "; the latest value is %s", value);
+    if (*change)
+        g_string_append_printf(out, " (%s)", change);
 }
 
 char *trend_answer(const Trend *trend)
@@ -319,13 +264,14 @@ char *trend_answer(const Trend *trend)
         g_string_append_printf(out, "the change against the baseline moved %u times", findings);
     if (compared && findings == 0 && trend->moves->len)
         g_string_append(out, ", though the baseline did");
-    append_latest(out, trend);
+    if (trend->series->len == 1)
+        append_latest(out, trend->series->pdata[0]);
     return g_string_free(g_string_append_c(out, '.'), FALSE);
 }
 
 char *trend_footer(const Trend *trend)
 {
-    const Study *study = latest_study(trend);
+    const Study *study = trend->latest;
     const MachineInfo *machine = &study->info.machine;
     gboolean one_host =
         g_strcmp0(machine->hostname, trend_study(trend, 0)->info.machine.hostname) == 0;

@@ -1,13 +1,11 @@
 // What a tuning found, as the JSON object that docs/tuning.md describes.
 #include "report/tune/tune.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "model/better.h"
 #include "report/experiment/experiment.h"
 #include "report/format/quantity.h"
-#include "report/origin.h"
 
 enum { STATUS_WRONG = 1 };
 
@@ -99,10 +97,7 @@ static void conclude(json_t *comparison, Interval kernel_saving)
     g_autofree char *sentence = conclusion(verdict, share);
     json_object_set_new(comparison, "conclusion", json_string(sentence));
     if (verdict != VERDICT_WORSE)
-        json_object_set_new(comparison, "kernel_share",
-                            json_pack("{so so so}", "value", json_from_number(share.value), "low",
-                                      json_from_number(share.low), "high",
-                                      json_from_number(share.high)));
+        json_object_set_new(comparison, "kernel_share", interval_to_json(share));
 }
 
 // The record of the end-to-end run, with `carries_over`, `kernel_share` and `conclusion` added to
@@ -164,16 +159,11 @@ json_t *others_to_json(const Standings *standings, const Design *design)
     return others;
 }
 
-static int by_raced_value(const void *a, const void *b, void *candidates)
+static int by_loss(const void *a, const void *b, void *losses)
 {
-    double first = ((const Candidate *)candidates)[*(const guint *)a].value;
-    double second = ((const Candidate *)candidates)[*(const guint *)b].value;
+    double first = ((double *)losses)[*(const guint *)a],
+           second = ((double *)losses)[*(const guint *)b];
     return (first > second) - (first < second);
-}
-
-static int by_raced_value_descending(const void *a, const void *b, void *candidates)
-{
-    return by_raced_value(b, a, candidates);
 }
 
 // All that ran soundly, other than the default and the winner. The best in the race comes first.
@@ -181,13 +171,14 @@ static json_t *runners_up_json(const Tuned *tuned, const Standings *standings)
 {
     Candidate *candidates = standings->candidates;
     g_autoptr(GArray) arms = g_array_new(FALSE, FALSE, sizeof(guint));
-    for (guint arm = 1; arm < standings->arms; arm++)
+    g_autofree double *losses = g_new(double, standings->arms);
+    for (guint arm = 1; arm < standings->arms; arm++) {
+        losses[arm] = candidates[arm].value * (tuned->metric->higher_is_better ? -1 : 1);
         if (arm != standings->winner && candidates[arm].state == CANDIDATE_RACED &&
-            isfinite(candidates[arm].value))
+            isfinite(losses[arm]))
             g_array_append_val(arms, arm);
-    g_array_sort_with_data(
-        arms, tuned->metric->higher_is_better ? by_raced_value_descending : by_raced_value,
-        candidates);
+    }
+    g_array_sort_with_data(arms, by_loss, losses);
     json_t *list = json_array();
     for (guint i = 0; i < arms->len; i++) {
         guint arm = g_array_index(arms, guint, i);

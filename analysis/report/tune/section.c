@@ -1,12 +1,10 @@
 // A tuning's pages, its CSV and its shell commands.
 #include "report/tune/tune.h"
 
-#include <math.h>
-
 #include "base/text.h"
 #include "model/builtin_metrics.h"
+#include "report/experiment/experiment.h"
 #include "report/format/quantity.h"
-#include "report/origin.h"
 
 enum {
     MOST_LISTED = 20, // disqualified candidates of a case, on a terminal
@@ -39,30 +37,22 @@ static char *settings_text(const json_t *candidate)
     return g_string_free(out, out->len == 0);
 }
 
-// The confidence is named, unless it is NaN.
-static char *interval_text(Interval change, double confidence)
-{
-    if (!isfinite(change.low) || !isfinite(change.high))
-        return NULL;
-    g_autofree char *range = quantity_change_range(change.low, change.high);
-    g_autofree char *level = isnan(confidence) ? NULL : quantity_setting(confidence);
-    return g_strconcat(range, level ? " at " : NULL, level, NULL);
-}
-
 // "-12.0% (-14.1% to -9.8%)"
 static char *change_text(const json_t *object)
 {
     g_autofree char *change = quantity_change(change_from_json(object).value, 1);
-    g_autofree char *interval = interval_text(change_from_json(object), NAN);
-    return g_strdup_printf("%s (%s)", change, interval ?: "no interval");
+    g_autofree char *interval = quantity_change_range(change_from_json(object), 1);
+    return g_strdup_printf("%s (%s)", change, *interval ? interval : "no interval");
 }
 
 // `confidence` is that of the interval, if it is not the search's own; or NaN.
 static void add_change(Table *table, const json_t *results, const json_t *object, double confidence)
 {
     g_autofree char *title = quantity_interval_title(json_get_number(results, "confidence", NAN));
+    g_autofree char *range = quantity_change_range(change_from_json(object), 1);
+    g_autofree char *level = *range && !isnan(confidence) ? quantity_setting(confidence) : NULL;
     table_figure(table, "change", quantity_change(change_from_json(object).value, 1));
-    table_figure(table, title, interval_text(change_from_json(object), confidence));
+    table_figure(table, title, JOIN(" at ", range, level));
 }
 
 // Starts a row with the case, and with a candidate's settings under `title`.
@@ -190,11 +180,10 @@ static void add_end_to_end(Page *page, const json_t *results, const json_t *whol
         if (*conclusion && count > 1)
             page_say(page, TONE_STRONG, "%s, %s: %s", text_at(row, "case"), text_at(row, "metric"),
                      conclusion);
-        else if (*conclusion)
+        else
             page_paragraph(page, TONE_STRONG, conclusion);
     }
-    if (*text_at(whole, "reason"))
-        page_paragraph(page, TONE_WARNING, text_at(whole, "reason"));
+    page_paragraph(page, TONE_WARNING, text_at(whole, "reason"));
 }
 
 static void add_disqualified(Page *page, const json_t *results)
@@ -243,7 +232,7 @@ static void add_notes(Page *page, const json_t *results)
     EACH_ELEMENT (row, whole, "comparisons")
         notes_from_json(items, row, "end to end: ");
     notes_from_json(items, results, NULL);
-    page_notes(page, items, items->len);
+    page_notes(page, items);
 }
 
 static void add_body(Page *page, const Section *section, const GPtrArray *figures)
@@ -255,15 +244,9 @@ static void add_body(Page *page, const Section *section, const GPtrArray *figure
     add_other_metrics(page, section->study->design, results);
     add_runners_up(page, results);
     add_disqualified(page, results);
-    if (*text_at(results, "trouble"))
-        page_paragraph(page, TONE_WARNING, text_at(results, "trouble"));
+    page_paragraph(page, TONE_WARNING, text_at(results, "trouble"));
     add_notes(page, results);
-    page_figures(page, figures);
-    origin_add_recipe(page, section->study);
-    g_autofree char *footer =
-        g_strdup_printf("%s, %s is better · %s", text_at(results, "metric"),
-                        text_at(results, "better"), json_get_text(results, "origin", "no search"));
-    page_footer(page, footer);
+    section_add_ending(page, section, figures);
 }
 
 static void add_csv_row(Table *table, const json_t *results, const char *scope,
@@ -275,9 +258,7 @@ static void add_csv_row(Table *table, const json_t *results, const char *scope,
     table_add(table, text_at(row, "case"));
     table_take(table, settings_text(candidate));
     table_add(table, json_get_text(row, "metric", text_at(results, "metric")));
-    table_add_number(table, change_from_json(row).value);
-    table_add_number(table, change_from_json(row).low);
-    table_add_number(table, change_from_json(row).high);
+    table_add_interval(table, change_from_json(row));
     table_add(table, text_at(row, "verdict"));
     table_add(table, cached ? "true" : "false");
 }
@@ -298,15 +279,10 @@ static void add_csv_rows(Table *table, const Section *section)
         add_csv_row(table, results, "end to end", overall, row, is_true_at(whole, "cached"));
 }
 
-static char *title_of(const Section *section)
-{
-    return g_strdup(section->study->design->name);
-}
-
 static char *heading_of(const Section *section, Format format G_GNUC_UNUSED,
                         gboolean one_of_several G_GNUC_UNUSED)
 {
-    return origin_title(section->study) ?: title_of(section);
+    return origin_title(section->study) ?: g_strdup(section->study->design->name);
 }
 
 static char *answer_of(const Section *section)
@@ -342,7 +318,6 @@ static json_t *plot_data_of(const Section *section)
 Section *tuning_section(const Study *study, json_t *results)
 {
     static const SectionType type = {
-        .title = title_of,
         .heading = heading_of,
         .answer = answer_of,
         .body = add_body,
@@ -351,13 +326,11 @@ Section *tuning_section(const Study *study, json_t *results)
         .csv_header = "experiment,scope,case,settings,metric,change,low,high,verdict,cached",
         .csv_rows = add_csv_rows,
         .plot_data = plot_data_of,
-        .status = section_json_status,
         .free = (GDestroyNotify)json_decref,
     };
-    // Stored results do not know where their folder is now, nor what its reader has noted.
-    json_object_set_new(results, "folder", json_from_text(study->source));
+    // The reader of the folder may have added notes since the results were stored.
     json_object_set_new(results, "notes", json_from_texts(study->notes));
-    return section_new(&type, study, results);
+    return section_of_json(&type, study, results);
 }
 
 // Whatever the text holds, it cannot leave the comment.
