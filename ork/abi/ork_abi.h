@@ -66,8 +66,6 @@ const char *ork_npu_soc(const OrkContext *context);
 int ork_npu_cores(const OrkContext *context);
 int ork_npu_validated(const OrkContext *context);
 void ork_npu_set_core_budget(OrkContext *context, int cores);
-size_t ork_npu_sram_total(OrkContext *context);
-size_t ork_npu_sram_free(OrkContext *context);
 
 /* Each data type has these three operations. Operands are int8_t for int8 and int4 (-8 to 7), and
  * the outputs int32_t. For fp16 they are IEEE half floats, and the outputs float. */

@@ -78,7 +78,6 @@ typedef struct {
 
 enum {
     RKNPU_GET_DRIVER_VERSION = 1, /* major x 10000 + minor x 100 + patch */
-    RKNPU_GET_FREQUENCY_HZ = 2,
     RKNPU_RESET = 6,
     RKNPU_GET_SRAM_TOTAL = 22,
     RKNPU_GET_SRAM_FREE = 23,

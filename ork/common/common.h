@@ -6,17 +6,15 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-/* An error's code is the exit status. */
-#define FAILURE failure_quark()
-GQuark failure_quark(void);
-
-typedef enum {
-    FAILURE_REFUSED = 2, /* bad usage, or a request that is unsafe or would mislead */
-    FAILURE_FAILED = 3,  /* the runtime or the device is missing, busy or broke */
-} FailureCode;
-
-/* Sets `error` and is false, for `return failure_set(...)`. */
-#define failure_set(error, code, ...) (g_set_error(error, FAILURE, code, __VA_ARGS__), false)
+/* An error's code is the exit status. These set `error` and are false, so that a caller can return
+ * the call. A refusal is for bad usage, or a request that is unsafe or would mislead. A failure is
+ * for a runtime or a device that is missing, busy or broken. */
+enum { EXIT_REFUSED = 2, EXIT_FAILED = 3 };
+#define ORK_ERROR g_quark_from_static_string("aba-ork-error")
+#define error_exit(error, status, ...) (g_set_error(error, ORK_ERROR, status, __VA_ARGS__), false)
+#define error_refuse(error, ...) error_exit(error, EXIT_REFUSED, __VA_ARGS__)
+#define error_fail(error, ...) error_exit(error, EXIT_FAILED, __VA_ARGS__)
+#define MUST_CHECK G_GNUC_WARN_UNUSED_RESULT
 
 void failure_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
@@ -38,7 +36,7 @@ double system_now_us(void);
 void stop_hold(void);
 
 /* Fails if one of the signals is waiting. */
-bool stop_check(GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool stop_check(GError **error) MUST_CHECK;
 
 /* Dies of the waiting signal, if there is one. */
 void stop_release(void);

@@ -30,7 +30,7 @@ bool stop_check(GError **error)
     sigpending(&waiting);
     for (size_t index = 0; index < G_N_ELEMENTS(stop_signals); index++)
         if (sigismember(&waiting, stop_signals[index]))
-            return failure_set(error, FAILURE_FAILED, "stopped by a signal");
+            return error_fail(error, "stopped by a signal");
     return true;
 }
 

@@ -3,8 +3,6 @@
 #include <string.h>
 #include <time.h>
 
-G_DEFINE_QUARK(aba_ork_failure, failure)
-
 void failure_warn(const char *format, ...)
 {
     va_list arguments;

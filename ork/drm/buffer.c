@@ -6,18 +6,18 @@
 bool buffer_check_flags(uint32_t flags, GError **error)
 {
     if (flags & ~(uint32_t)RKNPU_ALL_FLAGS)
-        return failure_set(error, FAILURE_REFUSED, "flags %#x have bits that the driver lacks",
-                           flags);
+        return error_refuse(error, "flags %#x have bits that the driver lacks", flags);
     if ((flags & RKNPU_KERNEL_MAPPING) && (flags & (RKNPU_TRY_SRAM | RKNPU_TRY_NBUF)))
-        return failure_set(error, FAILURE_REFUSED,
-                           "flags %#x would put a buffer for task descriptors (0x40b) on the chip, "
-                           "which wedges the NPU; leave out bit %#x",
-                           flags, RKNPU_KERNEL_MAPPING);
+        return error_refuse(
+            error,
+            "flags %#x would put a buffer for task descriptors (0x40b) on the chip, "
+            "which wedges the NPU; leave out bit %#x",
+            flags, RKNPU_KERNEL_MAPPING);
     if (flags & RKNPU_SECURE)
-        return failure_set(error, FAILURE_REFUSED,
-                           "flags %#x ask for secure memory, which the CPU cannot check; "
-                           "leave out bit %#x",
-                           flags, RKNPU_SECURE);
+        return error_refuse(error,
+                            "flags %#x ask for secure memory, which the CPU cannot check; "
+                            "leave out bit %#x",
+                            flags, RKNPU_SECURE);
     return true;
 }
 
@@ -29,8 +29,8 @@ static bool map(Buffer *buffer, GError **error)
     void *memory = mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED, buffer->device->fd,
                         (off_t)request.offset);
     if (memory == MAP_FAILED)
-        return failure_set(error, FAILURE_FAILED, "%s: cannot map %zu bytes: %s",
-                           buffer->device->path, buffer->size, g_strerror(errno));
+        return error_fail(error, "%s: cannot map %zu bytes: %s", buffer->device->path, buffer->size,
+                          g_strerror(errno));
     buffer->memory = memory;
     return true;
 }
@@ -68,11 +68,8 @@ static bool measure_nbuf(Buffer *buffer, uint32_t flags, GError **error)
 Buffer *buffer_new(const DrmDevice *device, size_t size, uint32_t flags, GError **error)
 {
     g_autoptr(Buffer) buffer = create(device, size, flags, error);
-    if (!buffer)
-        return NULL;
-    if ((flags & RKNPU_TRY_NBUF) && buffer->sram_bytes == 0 && !measure_nbuf(buffer, flags, error))
-        return NULL;
-    return g_steal_pointer(&buffer);
+    bool may_be_in_nbuf = buffer && (flags & RKNPU_TRY_NBUF) && buffer->sram_bytes == 0;
+    return !may_be_in_nbuf || measure_nbuf(buffer, flags, error) ? g_steal_pointer(&buffer) : NULL;
 }
 
 uint32_t buffer_on_chip_flag(void)

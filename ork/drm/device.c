@@ -58,15 +58,15 @@ DrmDevice *device_find(GError **error)
         const char *path = paths->pdata[index];
         int cause = inspect(device, path);
         if (chosen && device->fd < 0) {
-            g_set_error(
-                error, FAILURE, FAILURE_REFUSED,
+            (void)error_refuse(
+                error,
                 "ORK_NPU_CARD=%s is not the NPU (%s); give its node's full path, or unset it",
                 chosen, cause ? g_strerror(cause) : device->foreign_driver);
             return NULL;
         }
         if (cause != 0 && cause != ENOENT && !unopened)
-            g_set_error(
-                &unopened, FAILURE, FAILURE_FAILED,
+            (void)error_fail(
+                &unopened,
                 "cannot open %s, which may be the NPU: %s; join the groups video and render", path,
                 g_strerror(cause));
     }
@@ -98,10 +98,10 @@ bool device_require(const DrmDevice *device, GError **error)
         device->foreign_driver
             ? g_strdup_printf(" (%s has the driver %s)", device->path, device->foreign_driver)
             : g_strdup("");
-    return failure_set(error, FAILURE_FAILED,
-                       "no DRM node has the rknpu driver%s; this needs an RK3588 or RK3576 "
-                       "with Rockchip's kernel",
-                       seen);
+    return error_fail(error,
+                      "no DRM node has the rknpu driver%s; this needs an RK3588 or RK3576 "
+                      "with Rockchip's kernel",
+                      seen);
 }
 
 DrmDevice *device_open(GError **error)
@@ -115,8 +115,8 @@ bool device_call(const DrmDevice *device, unsigned long request, void *argument,
 {
     if (drmIoctl(device->fd, request, argument) == 0)
         return true;
-    return failure_set(error, FAILURE_FAILED, "%s: the driver would not %s: %s", device->path,
-                       purpose, g_strerror(errno));
+    return error_fail(error, "%s: the driver would not %s: %s", device->path, purpose,
+                      g_strerror(errno));
 }
 
 bool device_get(const DrmDevice *device, uint32_t action, uint32_t *value, GError **error)
@@ -125,8 +125,8 @@ bool device_get(const DrmDevice *device, uint32_t action, uint32_t *value, GErro
     /* Drivers from before SRAM support know neither question. */
     bool about_sram = action == RKNPU_GET_SRAM_TOTAL || action == RKNPU_GET_SRAM_FREE;
     if (drmIoctl(device->fd, RKNPU_ACTION, &query) != 0 && !(about_sram && errno == EINVAL))
-        return failure_set(error, FAILURE_FAILED, "%s: the driver would not answer action %u: %s",
-                           device->path, action, g_strerror(errno));
+        return error_fail(error, "%s: the driver would not answer action %u: %s", device->path,
+                          action, g_strerror(errno));
     *value = query.value;
     return true;
 }

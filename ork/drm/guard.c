@@ -12,17 +12,6 @@
 
 enum { LOCK_POLL_US = 20000, FAULT_WINDOW_S = 120, LOG_RECORD_BYTES = 8192 };
 
-struct Guard {
-    GArray *fds; /* int */
-};
-
-static int keep(Guard *guard, int fd)
-{
-    if (fd >= 0)
-        g_array_append_val(guard->fds, fd);
-    return fd;
-}
-
 /* npu_guard.sh hands its lock to the command as an open descriptor. Locking that descriptor again
  * succeeds, where a new one would wait for our own parent. */
 static bool is_inherited(const struct stat *lock)
@@ -44,10 +33,10 @@ static bool take_lock(int fd, const char *path, GError **error)
     double deadline_us = system_now_us() + 1e6 * wait_s;
     for (bool first = true; flock(fd, LOCK_EX | LOCK_NB) != 0; first = false) {
         if (!(system_now_us() < deadline_us))
-            return failure_set(error, FAILURE_FAILED,
-                               "another program holds the NPU's lock %s; let it finish, or set "
-                               "ORK_NPU_LOCK_WAIT to the seconds to wait",
-                               path);
+            return error_fail(error,
+                              "another program holds the NPU's lock %s; let it finish, or set "
+                              "ORK_NPU_LOCK_WAIT to the seconds to wait",
+                              path);
         if (!stop_check(error))
             return false;
         if (first)
@@ -59,34 +48,33 @@ static bool take_lock(int fd, const char *path, GError **error)
 
 /* The authors' guard opens the file with O_CREAT, which in /tmp is refused even to root unless root
  * or the caller owns it (fs.protected_regular). So only root makes it, and for everyone. */
-static bool lock_authors_file(Guard *guard, GError **error)
+static bool lock_authors_file(GError **error)
 {
     g_autofree char *path = system_path("/tmp/ork-npu.lock");
     const int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
     bool is_root = geteuid() == 0;
-    int fd = keep(guard, open(path, flags));
+    int fd = open(path, flags);
     if (fd < 0 && errno == ENOENT && !is_root)
         return true;
     if (fd < 0 && errno == ENOENT)
-        fd = keep(guard, open(path, flags | O_CREAT, 0666));
+        fd = open(path, flags | O_CREAT, 0666);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
-        return failure_set(error, FAILURE_FAILED, "cannot open the NPU's lock %s: %s", path,
-                           g_strerror(errno));
+        return error_fail(error, "cannot open the NPU's lock %s: %s", path, g_strerror(errno));
     bool is_bare_lock = S_ISREG(status.st_mode) && status.st_size == 0 && status.st_nlink == 1;
     if (is_root && is_bare_lock && (fchown(fd, 0, 0) != 0 || fchmod(fd, 0666) != 0))
         failure_warn("cannot open %s to all users: %s", path, g_strerror(errno));
     return flock(fd, LOCK_EX | LOCK_NB) == 0 || is_inherited(&status) || take_lock(fd, path, error);
 }
 
-/* These serve while there is no lock file. A lock on a node keeps other workers out, and the
- * authors' guard stands back from a render node that is open. `kind` starts their names. */
-static bool lock_nodes(Guard *guard, const DrmDevice *device, const char *kind, GError **error)
+/* Locks the nodes whose names start with `kind`, for when there is no lock file. That keeps other
+ * workers out, and the authors' guard stands back from a render node that is open. */
+static bool lock_nodes(const DrmDevice *device, const char *kind, GError **error)
 {
     for (guint index = 0; index < device->nodes->len; index++) {
         const char *path = device->nodes->pdata[index];
         g_autofree char *name = g_path_get_basename(path);
-        int fd = g_str_has_prefix(name, kind) ? keep(guard, open(path, O_RDONLY | O_CLOEXEC)) : -1;
+        int fd = g_str_has_prefix(name, kind) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
         if (fd >= 0 && !take_lock(fd, path, error))
             return false;
     }
@@ -120,10 +108,10 @@ static bool check_no_other_user(const DrmDevice *device, GError **error)
         if (!g_ascii_isdigit(pid[0]) || g_str_equal(pid, own) || !maps_a_node(pid, device))
             continue;
         g_autofree char *name = read_process_file(pid, "comm");
-        return failure_set(error, FAILURE_FAILED,
-                           "process %s (%s) is using the NPU, and two users wedge it; "
-                           "stop that one with SIGTERM, never SIGKILL",
-                           pid, g_strchomp(name));
+        return error_fail(error,
+                          "process %s (%s) is using the NPU, and two users wedge it; "
+                          "stop that one with SIGTERM, never SIGKILL",
+                          pid, g_strchomp(name));
     }
     return true;
 }
@@ -131,10 +119,8 @@ static bool check_no_other_user(const DrmDevice *device, GError **error)
 /* A record reads "priority,sequence,microseconds,flags;text" (Linux, ABI/testing/dev-kmsg). */
 static bool is_recent_fault(const char *record, double now_us)
 {
-    if (!strcasestr(record, "rknpu"))
-        return false;
-    if (!strstr(record, "job abort") && !strstr(record, "job timeout") &&
-        !strstr(record, "job commit failed"))
+    if (!strcasestr(record, "rknpu") ||
+        !g_regex_match_simple("job (abort|timeout|commit failed)", record, G_REGEX_RAW, 0))
         return false;
     g_auto(GStrv) fields = g_strsplit(record, ",", 4);
     return g_strv_length(fields) == 4 &&
@@ -154,44 +140,32 @@ static bool check_no_recent_fault(GError **error)
         if (!is_recent_fault(record, now_us))
             continue;
         const char *text = strchr(g_strchomp(record), ';');
-        return failure_set(error, FAILURE_FAILED,
-                           "the NPU may be wedged: the kernel just logged \"%s\"; "
-                           "wait %d s, and reboot if it comes back",
-                           text ? text + 1 : record, FAULT_WINDOW_S);
+        return error_fail(error,
+                          "the NPU may be wedged: the kernel just logged \"%s\"; "
+                          "wait %d s, and reboot if it comes back",
+                          text ? text + 1 : record, FAULT_WINDOW_S);
     }
     return true;
 }
 
-static Guard *guard_new(void)
+bool guard_acquire(const DrmDevice *device, GError **error)
 {
-    Guard *guard = g_new0(Guard, 1);
-    guard->fds = g_array_new(false, false, sizeof(int));
-    return guard;
-}
-
-Guard *guard_acquire(const DrmDevice *device, GError **error)
-{
-    g_autoptr(Guard) guard = guard_new();
     /* Under `aba-ork watch`, that command holds the locks and has made the checks. */
     if (g_getenv(WATCH_FILE_VARIABLE))
-        return g_steal_pointer(&guard);
+        return true;
     /* aba locks only the render node, so that two workers in one trial keep each other out. */
     bool held = g_getenv(GUARD_HELD_VARIABLE) != NULL;
-    if ((!held && !lock_authors_file(guard, error)) ||
-        !lock_nodes(guard, device, held ? "card" : "", error) ||
-        !check_no_other_user(device, error) || !check_no_recent_fault(error))
-        return NULL;
-    return g_steal_pointer(&guard);
+    return (held || lock_authors_file(error)) && lock_nodes(device, held ? "card" : "", error) &&
+           check_no_other_user(device, error) && check_no_recent_fault(error);
 }
 
 bool guard_hold(GError **error)
 {
-    g_autoptr(Guard) guard = guard_new();
     bool is_needed = !g_str_equal(system_soc(), "unknown");
     /* A user who may not open the NPU can still time other things. */
     g_autoptr(DrmDevice) device = is_needed ? device_find(NULL) : NULL;
-    if ((is_needed && !lock_authors_file(guard, error)) ||
-        (device && !lock_nodes(guard, device, "render", error)))
+    if ((is_needed && !lock_authors_file(error)) ||
+        (device && !lock_nodes(device, "render", error)))
         return false;
     puts("locked=1");
     fflush(stdout);
@@ -199,12 +173,4 @@ bool guard_hold(GError **error)
     while (device && stop_check(NULL) && !check_no_other_user(device, NULL))
         g_usleep(10 * LOCK_POLL_US);
     return true;
-}
-
-void guard_free(Guard *guard)
-{
-    for (guint index = 0; index < guard->fds->len; index++)
-        close(g_array_index(guard->fds, int, index));
-    g_array_unref(guard->fds);
-    g_free(guard);
 }

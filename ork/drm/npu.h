@@ -24,15 +24,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DrmDevice, device_free)
 DrmDevice *device_open(GError **error);
 
 /* Fails, saying what was seen instead, when there is no NPU. */
-bool device_require(const DrmDevice *device, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool device_require(const DrmDevice *device, GError **error) MUST_CHECK;
 
 /* One ioctl; `purpose` completes "the driver would not ...". */
 bool device_call(const DrmDevice *device, unsigned long request, void *argument,
-                 const char *purpose, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+                 const char *purpose, GError **error) MUST_CHECK;
 
 /* One of the RKNPU_GET_* values. A driver without SRAM support has 0 bytes of it. */
 bool device_get(const DrmDevice *device, uint32_t action, uint32_t *value,
-                GError **error) G_GNUC_WARN_UNUSED_RESULT;
+                GError **error) MUST_CHECK;
 
 /* Tries the DMA heap from which the runtime imports a model's weights. Returns why this user cannot
  * allocate from it, or NULL. */
@@ -64,8 +64,8 @@ typedef enum { MAPPING_UNCACHED, MAPPING_WRITE_COMBINED, MAPPING_CACHEABLE } Buf
 /* The flags of MEM_CREATE, as in the ork authors' examples/test_sram_bw.c. */
 uint32_t buffer_flags(BufferMapping mapping, bool on_chip);
 
-/* Refuses flags that are unknown or that are known to wedge the NPU. */
-bool buffer_check_flags(uint32_t flags, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Refuses flags that are unknown, or known to wedge the NPU. */
+bool buffer_check_flags(uint32_t flags, GError **error) MUST_CHECK;
 
 /* Creates and maps `size` bytes, a whole number of pages, in IOMMU domain 0. */
 Buffer *buffer_new(const DrmDevice *device, size_t size, uint32_t flags, GError **error);
@@ -73,11 +73,10 @@ void buffer_free(Buffer *buffer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Buffer, buffer_free)
 
 /* Cleans (RKNPU_TO_DEVICE) or invalidates (RKNPU_FROM_DEVICE) a cacheable buffer's lines. */
-bool buffer_sync(const Buffer *buffer, uint32_t direction,
-                 GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool buffer_sync(const Buffer *buffer, uint32_t direction, GError **error) MUST_CHECK;
 
-/* Sole use of a healthy NPU: two processes on it at once wedge the IOMMU. */
-typedef struct Guard Guard;
+/* Sole use of a healthy NPU: two processes on it at once wedge the IOMMU. The locks are open
+ * descriptors, which are kept until this process ends. */
 
 /* aba sets this for its trials while it holds the lock for them. */
 #define GUARD_HELD_VARIABLE "ABA_ORK_LOCK_HELD"
@@ -86,11 +85,9 @@ typedef struct Guard Guard;
  * nodes, waiting up to $ORK_NPU_LOCK_WAIT seconds. Then fails if another process has NPU memory
  * mapped, or if the kernel logged a failed job in the last two minutes; both are checked as far as
  * this user may look. */
-Guard *guard_acquire(const DrmDevice *device, GError **error);
-void guard_free(Guard *guard);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Guard, guard_free)
+bool guard_acquire(const DrmDevice *device, GError **error) MUST_CHECK;
 
 /* Takes the authors' lock for a whole run of aba, whose trials need not use the NPU. It prints a
  * line once it has the lock, and keeps it until stdin closes. aba sends SIGTERM first. Without
  * that, aba has died and its trial may still run, so the lock is kept until the NPU is idle. */
-bool guard_hold(GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool guard_hold(GError **error) MUST_CHECK;

@@ -22,10 +22,7 @@ struct OrkWeight {
 OrkContext *ork_npu_init(void)
 {
     OrkContext *context = calloc(1, sizeof *context);
-    if (!context)
-        return NULL;
-    context->pool = pool_new();
-    if (context->pool)
+    if (context && (context->pool = pool_new()))
         return context;
     free(context);
     return NULL;
@@ -72,16 +69,6 @@ int ork_npu_validated(const OrkContext *context __attribute__((unused)))
 void ork_npu_set_core_budget(OrkContext *context, int cores)
 {
     context->budget = cores;
-}
-
-size_t ork_npu_sram_total(OrkContext *context __attribute__((unused)))
-{
-    return 0;
-}
-
-size_t ork_npu_sram_free(OrkContext *context __attribute__((unused)))
-{
-    return 0;
 }
 
 static OrkWeight *pack(DataType type, OrkContext *context, int k, int n, const void *b)

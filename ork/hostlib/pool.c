@@ -69,14 +69,14 @@ static bool start_helpers(Pool *pool, int wanted)
 
 Pool *pool_new(void)
 {
-    Pool *pool = calloc(1, sizeof *pool);
+    Pool *pool = malloc(sizeof *pool);
     if (!pool)
         return NULL;
+    *pool = (Pool){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                   .posted = PTHREAD_COND_INITIALIZER,
+                   .finished = PTHREAD_COND_INITIALIZER};
     if (sched_getaffinity(0, sizeof pool->cpus, &pool->cpus) != 0)
         CPU_SET(0, &pool->cpus);
-    pthread_mutex_init(&pool->mutex, NULL);
-    pthread_cond_init(&pool->posted, NULL);
-    pthread_cond_init(&pool->finished, NULL);
     return pool;
 }
 
@@ -88,9 +88,6 @@ void pool_free(Pool *pool)
     pthread_mutex_unlock(&pool->mutex);
     for (int index = 0; index < pool->helper_count; index++)
         pthread_join(pool->helpers[index], NULL);
-    pthread_cond_destroy(&pool->finished);
-    pthread_cond_destroy(&pool->posted);
-    pthread_mutex_destroy(&pool->mutex);
     free(pool);
 }
 

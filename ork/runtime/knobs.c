@@ -28,10 +28,10 @@ static const struct {
 
 static bool refuse_off(const char *name, const char *value, GError **error)
 {
-    return failure_set(error, FAILURE_REFUSED,
-                       "%s=%s turns the knob on: the runtime only asks whether it is set. "
-                       "Unset it (in an experiment file, `%s: null`)",
-                       name, value, name);
+    return error_refuse(error,
+                        "%s=%s turns the knob on: the runtime only asks whether it is set. "
+                        "Unset it (in an experiment file, `%s: null`)",
+                        name, value, name);
 }
 
 bool knobs_refuse_misread(const WatchedVariables *variables, GError **error)
@@ -50,10 +50,10 @@ bool knobs_refuse_misleading(GError **error)
     for (size_t index = 0; index < G_N_ELEMENTS(integer_knobs); index++) {
         const char *name = integer_knobs[index], *value = g_getenv(name);
         if (value && !g_ascii_string_to_signed(value, 10, 0, G_MAXINT, NULL, NULL))
-            return failure_set(error, FAILURE_REFUSED,
-                               "%s=%s is not a whole number, and the runtime reads a word as 0; "
-                               "give a number or unset it",
-                               name, value);
+            return error_refuse(error,
+                                "%s=%s is not a whole number, and the runtime reads a word as 0; "
+                                "give a number or unset it",
+                                name, value);
     }
     int ktile = rules_integer_knob("ORK_KTILE");
     if (g_getenv("ORK_KTILE") && (ktile == 0 || ktile % ORK_SHAPE_STEP != 0))
@@ -67,17 +67,17 @@ bool knobs_refuse_unsafe(GError **error)
 {
     for (size_t index = 0; index < G_N_ELEMENTS(unsafe_knobs); index++)
         if (g_getenv(unsafe_knobs[index].name))
-            return failure_set(error, FAILURE_REFUSED, "%s %s; unset it", unsafe_knobs[index].name,
-                               unsafe_knobs[index].harm);
+            return error_refuse(error, "%s %s; unset it", unsafe_knobs[index].name,
+                                unsafe_knobs[index].harm);
     if (rules_integer_knob("ORK_IOVA_CEIL_MB") > KNOBS_IOVA_CEILING_MIB)
-        return failure_set(error, FAILURE_REFUSED,
-                           "ORK_IOVA_CEIL_MB above %d lets the address window fill up, which can "
-                           "wedge the NPU; lower it or unset it",
-                           KNOBS_IOVA_CEILING_MIB);
+        return error_refuse(error,
+                            "ORK_IOVA_CEIL_MB above %d lets the address window fill up, which can "
+                            "wedge the NPU; lower it or unset it",
+                            KNOBS_IOVA_CEILING_MIB);
     if (rules_integer_knob("ORK_USE_ORKD") != 0)
-        return failure_set(error, FAILURE_REFUSED,
-                           "with ORK_USE_ORKD the work is done in the daemon, where neither this "
-                           "process's knobs nor its counters reach; stop orkd and unset it");
+        return error_refuse(error,
+                            "with ORK_USE_ORKD the work is done in the daemon, where neither this "
+                            "process's knobs nor its counters reach; stop orkd and unset it");
     return true;
 }
 
@@ -92,10 +92,10 @@ bool knobs_refuse_for_model(char **command, GError **error)
     int depth = rules_slice_depth(TYPE_I8, G_MAXINT);
     if (!has_pack || depth == ORK_DEFAULT_SLICE)
         return true;
-    return failure_set(error, FAILURE_REFUSED,
-                       "ORK_KTILE=%d would make the model's products wrong, and nothing would "
-                       "show it: a .orkpack holds slices of %d. Unset it for llama.cpp",
-                       depth, ORK_DEFAULT_SLICE);
+    return error_refuse(error,
+                        "ORK_KTILE=%d would make the model's products wrong, and nothing would "
+                        "show it: a .orkpack holds slices of %d. Unset it for llama.cpp",
+                        depth, ORK_DEFAULT_SLICE);
 }
 
 void knobs_warn_of_inert(const WatchedVariables *variables, bool on_host)

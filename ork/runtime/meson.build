@@ -3,9 +3,6 @@ ork_runtime_dep = declare_dependency(
   dependencies: ork_runtime_needs,
   link_with: static_library('ork_runtime',
     'health.c', 'knobs.c', 'library.c', 'shape.c',
-    c_args: [
-      '-DORK_BIN_DIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
-      '-DORK_LIBEXEC_DIR="@0@"'.format(get_option('prefix') / libexec_dir),
-    ],
+    c_args: '-DORK_LIBEXEC_DIR="@0@"'.format(bin_to_prefix / libexec_dir),
     dependencies: ork_runtime_needs),
 )

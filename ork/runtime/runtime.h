@@ -55,8 +55,6 @@ Library *library_open_npu(GError **error);
 /* The path of one of aba's own libraries: beside this program, or where it is installed. */
 char *library_find_own(const char *name, GError **error);
 
-Library *library_open_host(GError **error);
-
 void library_free(Library *library);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Library, library_free)
 
@@ -65,24 +63,22 @@ bool library_names_knob(const Library *library, const char *name);
 
 /* The size of an int8 chain's task. `stated` is what the user gave, or 0. A runtime with the old
  * names may use either size, so there the user must say. */
-bool library_task_bytes(const Library *library, int stated, int *bytes,
-                        GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool library_task_bytes(const Library *library, int stated, int *bytes, GError **error) MUST_CHECK;
 
 /* The runtime's default for ORK_IOVA_CEIL_MB: filling the 4 GiB window wedges the NPU. */
 enum { KNOBS_IOVA_CEILING_MIB = 3900 };
 
 /* Refuses a knob whose value does the opposite of what it says, such as ORK_WEIGHT_SRAM=0. */
-bool knobs_refuse_misleading(GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool knobs_refuse_misleading(GError **error) MUST_CHECK;
 
 /* Refuses any other knob that says "off" and that the runtime only tested for presence. */
-bool knobs_refuse_misread(const WatchedVariables *variables,
-                          GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool knobs_refuse_misread(const WatchedVariables *variables, GError **error) MUST_CHECK;
 
 /* Refuses a knob that is known to wedge or crash the NPU, or that hides it from the worker. */
-bool knobs_refuse_unsafe(GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool knobs_refuse_unsafe(GError **error) MUST_CHECK;
 
 /* Refuses a K-tile that would spoil the weights of the model that `command` loads. */
-bool knobs_refuse_for_model(char **command, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool knobs_refuse_for_model(char **command, GError **error) MUST_CHECK;
 
 /* Warns of each knob that is set and that the library has not asked for. */
 void knobs_warn_of_inert(const WatchedVariables *variables, bool on_host);
@@ -102,11 +98,10 @@ typedef struct {
 } MatmulShape;
 
 /* Refuses a shape that no backend takes, before anything is loaded. */
-bool shape_check(const MatmulShape *shape, bool chained, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool shape_check(const MatmulShape *shape, bool chained, GError **error) MUST_CHECK;
 
 /* Refuses a chain on that many cores whose programs would overrun a core's command buffer. */
-bool shape_check_programs(const MatmulShape *shape, int cores,
-                          GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool shape_check_programs(const MatmulShape *shape, int cores, GError **error) MUST_CHECK;
 
 /* The running totals of time that a runtime, or the ork authors' patched kernel, may keep. */
 typedef enum {
@@ -128,17 +123,15 @@ typedef struct {
 
 Counters counters_read(const Library *library);
 
-/* The name of a counter's metric. */
-const char *counters_name(Counter counter);
+extern const char *const counter_names[COUNTER_COUNT]; /* of their metrics */
 
 typedef struct {
     long recoveries; /* stalls that were healed by a reset and a resubmit */
     long troubles;   /* other errors and dumps */
 } LogSummary;
 
-/* Listens to what the runtime prints on stderr. Every line is passed on. */
+/* From now on, listens to what the runtime prints on stderr. Every line is passed on. */
 void log_listen(void);
-void log_stop_listening(void);
 
 /* What has been heard so far. */
 LogSummary log_summary(void);

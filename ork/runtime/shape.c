@@ -13,8 +13,8 @@ static bool check_multiple(const char *flag, int value, int step, GError **error
 {
     if (value % step == 0)
         return true;
-    return failure_set(error, FAILURE_REFUSED, "%s %d is not a multiple of %d; try %d", flag, value,
-                       step, roundup(value, step));
+    return error_refuse(error, "%s %d is not a multiple of %d; try %d", flag, value, step,
+                        roundup(value, step));
 }
 
 bool shape_check(const MatmulShape *shape, bool chained, GError **error)
@@ -29,17 +29,15 @@ bool shape_check(const MatmulShape *shape, bool chained, GError **error)
     double task_bytes = shape->m * (row_bytes + 4.0 * shape->n);
     double mib = (shape->weights * weight_bytes + shape->tasks * task_bytes) / (1 << 20);
     if (mib > KNOBS_IOVA_CEILING_MIB)
-        return failure_set(error, FAILURE_REFUSED,
-                           "this shape needs %.0f MiB, and more than %d can wedge an NPU; "
-                           "make it smaller",
-                           mib, KNOBS_IOVA_CEILING_MIB);
+        return error_refuse(error,
+                            "this shape needs %.0f MiB, and more than %d can wedge an NPU; "
+                            "make it smaller",
+                            mib, KNOBS_IOVA_CEILING_MIB);
     if (chained && shape->n > ORK_CHAIN_MAX_N)
-        return failure_set(error, FAILURE_REFUSED, "a chain takes --n up to %d, not %d",
-                           ORK_CHAIN_MAX_N, shape->n);
+        return error_refuse(error, "a chain takes --n up to %d, not %d", ORK_CHAIN_MAX_N, shape->n);
     if (chained && !rules_chain_takes(shape->type, shape->m, shape->k))
-        return failure_set(error, FAILURE_REFUSED,
-                           "a chain cannot take --k %d with --m %d: in %s it needs %s", shape->k,
-                           shape->m, rules->name, rules->chain_limits);
+        return error_refuse(error, "a chain cannot take --k %d with --m %d: in %s it needs %s",
+                            shape->k, shape->m, rules->name, rules->chain_limits);
     return true;
 }
 
@@ -48,8 +46,8 @@ bool shape_check_programs(const MatmulShape *shape, int cores, GError **error)
     int programs = howmany(shape->tasks, cores) * howmany(shape->m, ROWS_PER_PROGRAM);
     if (shape->tasks == 1 || programs <= PROGRAMS_PER_CORE)
         return true;
-    return failure_set(error, FAILURE_REFUSED,
-                       "this chain puts up to %d programs on one core, whose command buffer "
-                       "holds %d; lower --tasks or --m",
-                       programs, PROGRAMS_PER_CORE);
+    return error_refuse(error,
+                        "this chain puts up to %d programs on one core, whose command buffer "
+                        "holds %d; lower --tasks or --m",
+                        programs, PROGRAMS_PER_CORE);
 }

@@ -27,7 +27,7 @@ static uint64_t place_of(uint32_t domain, uint64_t address)
 static void close_view(WatchedBuffer *buffer)
 {
     if (buffer->view)
-        munmap(buffer->view, buffer->size);
+        munmap(buffer->view, buffer->made.size);
     buffer->view = NULL;
 }
 
@@ -39,12 +39,12 @@ static void remove_at(size_t index)
 
 void buffers_add(WatchedBuffer buffer)
 {
-    buffer.place = place_of(buffer.domain, buffer.address);
+    buffer.place = place_of(buffer.made.iommu_domain, buffer.made.dma_address);
     /* Closing the device frees its buffers unseen, and their addresses are given out again. */
     for (size_t index = count; index-- > 0;)
-        if (buffers[index].object == buffer.object ||
-            (buffers[index].place < buffer.place + buffer.size &&
-             buffer.place < buffers[index].place + buffers[index].size))
+        if (buffers[index].made.object == buffer.made.object ||
+            (buffers[index].place < buffer.place + buffer.made.size &&
+             buffer.place < buffers[index].place + buffers[index].made.size))
             remove_at(index);
     if (count == capacity) {
         WatchedBuffer *grown = reallocarray(buffers, 2 * capacity + 64, sizeof *buffers);
@@ -60,7 +60,7 @@ void buffers_add(WatchedBuffer buffer)
 void buffers_remove(int fd, uint32_t handle)
 {
     for (size_t index = count; index-- > 0;)
-        if (buffers[index].fd == fd && buffers[index].handle == handle)
+        if (buffers[index].fd == fd && buffers[index].made.handle == handle)
             remove_at(index);
 }
 
@@ -71,7 +71,7 @@ WatchedBuffer *buffers_find_object(uint64_t object)
     size_t *hint = &hints[object % (sizeof hints / sizeof *hints)];
     for (size_t step = 0; step < count; step++, ++*hint) {
         *hint = *hint < count ? *hint : 0;
-        if (buffers[*hint].object == object)
+        if (buffers[*hint].made.object == object)
             return &buffers[*hint];
     }
     return NULL;
@@ -81,21 +81,22 @@ WatchedBuffer *buffers_find_address(uint32_t domain, uint64_t address)
 {
     uint64_t place = place_of(domain, address);
     size_t rank = sorted_rank(buffers, count, sizeof *buffers, place);
-    return rank && place - buffers[rank - 1].place < buffers[rank - 1].size ? &buffers[rank - 1]
-                                                                            : NULL;
+    return rank && place - buffers[rank - 1].place < buffers[rank - 1].made.size
+               ? &buffers[rank - 1]
+               : NULL;
 }
 
 /* The whole buffer is mapped, since the driver maps all of its SRAM whatever length it is given. */
 const volatile uint64_t *buffers_read(WatchedBuffer *buffer, uint64_t offset, uint64_t bytes)
 {
-    if (!buffer || offset % sizeof(uint64_t) != 0 || offset + bytes > buffer->size)
+    if (!buffer || offset % sizeof(uint64_t) != 0 || offset + bytes > buffer->made.size)
         return NULL;
     if (!buffer->view) {
-        RknpuMap request = {.handle = buffer->handle};
+        RknpuMap request = {.handle = buffer->made.handle};
         if (driver_ioctl(buffer->fd, RKNPU_MAP, &request) != 0)
             return NULL;
         void *view =
-            mmap(NULL, buffer->size, PROT_READ, MAP_SHARED, buffer->fd, (off_t)request.offset);
+            mmap(NULL, buffer->made.size, PROT_READ, MAP_SHARED, buffer->fd, (off_t)request.offset);
         if (view == MAP_FAILED)
             return NULL;
         buffer->view = view;

@@ -36,14 +36,15 @@ uint64_t job_count_programs(const RknpuSubmit *submit)
 static WatchedBuffer *locate(JobWalk *walk, uint32_t address)
 {
     WatchedBuffer *buffer = address ? buffers_find_address(walk->domain, address) : NULL;
-    bool in_sram = buffer && address - buffer->address < buffer->sram_size;
+    bool in_sram = buffer && address - buffer->made.dma_address < buffer->made.sram_size;
     walk->placement = regcmd_mix(walk->placement, buffer ? 1 + in_sram + 2 * buffer->direct : 0);
     if (!buffer)
         return NULL;
     /* Two buffers that both start in SRAM differ if one runs out of it. */
-    walk->placement = regcmd_mix(walk->placement, in_sram ? buffer->size - buffer->sram_size : 0);
-    walk->work->placement_unknown |= (buffer->flags & RKNPU_TRY_NBUF) != 0;
-    walk->work->touched_sram_bytes += buffer->touched ? 0 : buffer->sram_size;
+    walk->placement =
+        regcmd_mix(walk->placement, in_sram ? buffer->made.size - buffer->made.sram_size : 0);
+    walk->work->placement_unknown |= (buffer->made.flags & RKNPU_TRY_NBUF) != 0;
+    walk->work->touched_sram_bytes += buffer->touched ? 0 : buffer->made.sram_size;
     buffer->touched = true;
     return buffer;
 }
@@ -59,13 +60,12 @@ static void trace_range(Operand operand, const RegcmdRange *range, const Watched
         dprintf(STDERR_FILENO, "[watch]   %-8s not decoded\n", names[operand]);
 }
 
-/* Such a write hangs the NPU without a fault, and it takes a power cycle to bring it back. A
- * strided output reaches further than its size, so this can miss one, but it never accuses a sound
- * job. */
+/* A write past a buffer hangs the NPU until a power cycle. A strided output reaches further than
+ * its size, so this can miss such a write, but it never accuses a sound job. */
 static void check_output(JobWalk *walk, const RegcmdRange *range, const WatchedBuffer *buffer)
 {
-    walk->job.output_object = buffer ? buffer->object : 0;
-    uint64_t room = buffer ? buffer->address + buffer->size - range->address : 0;
+    walk->job.output_object = buffer ? buffer->made.object : 0;
+    uint64_t room = buffer ? buffer->made.dma_address + buffer->made.size - range->address : 0;
     if (!range->known || !range->address || range->bytes <= room)
         return;
     walk->job.overruns = true;
@@ -129,8 +129,9 @@ static bool follow(JobWalk *walk, uint64_t task_object, const RknpuTaskRange *ta
     for (uint32_t index = 0; index < tasks->count; index++) {
         WatchedBuffer *buffer = buffers_find_address(walk->domain, address);
         const volatile uint64_t *commands =
-            buffer ? buffers_read(buffer, address - buffer->address, count * sizeof(uint64_t))
-                   : NULL;
+            buffer
+                ? buffers_read(buffer, address - buffer->made.dma_address, count * sizeof(uint64_t))
+                : NULL;
         if (!commands)
             return false;
         if (walk->watch->trace)
@@ -144,11 +145,6 @@ static bool follow(JobWalk *walk, uint64_t task_object, const RknpuTaskRange *ta
     return true;
 }
 
-static bool ranges_agree(const RknpuSubmit *submit)
-{
-    return memcmp(submit->ranges, submit->ranges + 1, (CORES - 1) * sizeof *submit->ranges) == 0;
-}
-
 DecodedJob job_decode(Watch *watch, const RknpuSubmit *submit)
 {
     WatchedWork *work = &watch->work;
@@ -157,8 +153,10 @@ DecodedJob job_decode(Watch *watch, const RknpuSubmit *submit)
     work->core_mask |= submit->core_mask;
     work->cores_unknown |= submit->core_mask == 0;
     JobWalk walk = {watch, work, submit->iommu_domain, .kind = submit->flags};
+    bool ranges_agree =
+        !memcmp(submit->ranges, submit->ranges + 1, (CORES - 1) * sizeof *submit->ranges);
     /* The NPU adds a base address to some of those in the programs, and no source says to which. */
-    bool whole = submit->base_address == 0 && (submit->core_mask || ranges_agree(submit));
+    bool whole = submit->base_address == 0 && (submit->core_mask || ranges_agree);
     for (int core = 0; core < CORES && whole; core++)
         if (tasks_of(submit, core))
             whole = follow(&walk, submit->task_object, tasks_of(submit, core), core);

@@ -40,13 +40,11 @@ int driver_ioctl(int fd, unsigned long request, void *argument);
 typedef struct {
     uint64_t place; /* its domain and address, by which buffers are sorted */
     int fd;
-    uint32_t handle, flags, domain;
-    uint64_t object, address, size;
-    uint64_t sram_size; /* the SRAM comes first */
-    uint64_t number;    /* from 1, over all watched processes */
-    bool direct;        /* the caller asked for it, for inputs or outputs of its own */
-    bool touched;       /* a decoded program points into it */
-    void *view;         /* the watcher's own mapping, or NULL */
+    RknpuCreate made; /* as the driver answered; the SRAM comes first in the buffer */
+    uint64_t number;  /* from 1, over all watched processes */
+    bool direct;      /* the caller asked for it, for inputs or outputs of its own */
+    bool touched;     /* a decoded program points into it */
+    void *view;       /* the watcher's own mapping, or NULL */
 } WatchedBuffer;
 
 /* If memory runs out the buffer is left out, and what points into it is not decoded. */

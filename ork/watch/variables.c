@@ -1,3 +1,4 @@
+/* Which of the ORK_* variables a runtime asks for, and whether it reads their values. */
 #include "watch/watch.h"
 
 #include <fcntl.h>
@@ -6,8 +7,7 @@
 #include <unistd.h>
 
 /* `getenv(name) != NULL` and `atoi(getenv(name))` make the same call. To tell them apart, a value
- * that says "off" is handed out in a page of its own, which the kernel maps only once it is read.
- */
+ * that says "off" is handed out in a page of its own, which is mapped only once it is read. */
 static _Atomic(char *) pages[VARIABLES_MAX];
 static _Atomic pid_t pages_owner; /* a forked child starts with none of them mapped */
 

@@ -179,19 +179,8 @@ static int create(Watch *watch, int fd, unsigned long request, void *argument, c
     has_npu = true;
     RknpuCreate made = {0};
     memcpy(&made, argument, MIN(_IOC_SIZE(request), sizeof made));
-    WatchedBuffer buffer = {
-        .fd = fd,
-        .handle = made.handle,
-        .flags = made.flags,
-        .domain = (uint32_t)made.iommu_domain,
-        .object = made.object,
-        .address = made.dma_address,
-        .size = made.size,
-        .sram_size = made.sram_size,
-        .number = ++watch->buffers,
-        .direct = watch->direct,
-    };
-    buffers_add(buffer);
+    buffers_add((WatchedBuffer){
+        .fd = fd, .made = made, .number = ++watch->buffers, .direct = watch->direct});
     watch->imported_bytes += is_import ? made.size : 0;
     watch->buffer_bytes += made.size;
     watch->buffer_sram_bytes += made.sram_size;
@@ -199,7 +188,7 @@ static int create(Watch *watch, int fd, unsigned long request, void *argument, c
         dprintf(STDERR_FILENO,
                 "[watch] buffer %" PRIu64 ": %" PRIu64 " bytes at 0x%08" PRIx64 ", %" PRIu64
                 " in SRAM, flags %#x\n",
-                buffer.number, made.size, made.dma_address, made.sram_size, made.flags);
+                watch->buffers, made.size, made.dma_address, made.sram_size, made.flags);
     pthread_mutex_unlock(&watch->lock);
     return 0;
 }

@@ -26,8 +26,7 @@ typedef struct {
     atomic_bool value_read, value_ignored; /* known only for a value that says "off" */
 } WatchedVariable;
 
-/* Which of the ORK_* variables that are set the runtime asks for, and whether it reads the value.
- */
+/* The ORK_* variables that are set, and what the runtime has done with each. */
 typedef struct {
     WatchedVariable items[VARIABLES_MAX];
     int count;
@@ -133,12 +132,10 @@ void timeline_start(JobTimeline *timeline);
 /* A counter of the ork authors' patched kernel, or -1 on a kernel without it. */
 int64_t timeline_kernel_counter(const char *name);
 
-/* The jobs that the kernel has begun since the start and never finished, or -1 if it does not say.
- */
+/* The jobs that the kernel has begun since the start and never finished; -1 if it does not say. */
 int64_t timeline_kernel_stalls(const JobTimeline *timeline);
 
-/* Whether a call or a job took so long, against the median of its like, that it must have stalled.
- */
+/* Whether a call or a job took so much longer than similar ones that it must have stalled. */
 bool timeline_is_stall(double duration_ns, double median_ns);
 
 typedef struct {
@@ -155,8 +152,7 @@ typedef struct {
     JobTimeline timeline;
 } Watch;
 
-/* Makes one in the file `fd`, or in no file for -1. It lasts until the process ends. NULL sets
- * errno. */
+/* Makes one in the file `fd`, or in memory for -1, and never frees it. NULL sets errno. */
 Watch *watch_new(int fd);
 
 /* From now on this process's calls are noted in `watch`, or nowhere for NULL. */
@@ -165,6 +161,5 @@ void watch_attach(Watch *watch);
 /* Prints `name=value` lines, with counts divided by `calls`. What is not known is left out. */
 void watch_print(const Watch *watch, long calls, FILE *out);
 
-/* Prints all that is known of a program that has ended: that, its knobs, its stalls, and where its
- * time went. */
+/* For a program that has ended: prints those, its knobs, its stalls, and where its time went. */
 void watch_report(const Watch *watch, FILE *out);

@@ -1,3 +1,4 @@
+/* Adds up what the decoded jobs read and wrote, and where that lay. */
 #include "watch/parts.h"
 
 #include <inttypes.h>
@@ -13,12 +14,12 @@ static void count_bytes(OperandTraffic *traffic, const WatchedBuffer *buffer, ui
                         uint64_t end, uint64_t sign)
 {
     traffic->bytes += sign * (end - start);
-    traffic->sram_bytes += sign * (MIN(end, buffer->sram_size) - MIN(start, buffer->sram_size));
+    traffic->sram_bytes +=
+        sign * (MIN(end, buffer->made.sram_size) - MIN(start, buffer->made.sram_size));
     traffic->direct_bytes += buffer->direct ? sign * (end - start) : 0;
 }
 
-/* Counts only bytes that no earlier program read, by merging the new piece with those it touches.
- */
+/* Counts only bytes that no earlier program read, by merging pieces that touch. */
 static void add_weight(WatchedWork *work, const WatchedBuffer *buffer, uint64_t start, uint64_t end)
 {
     OperandTraffic *traffic = &work->traffic[OPERAND_WEIGHT];
@@ -42,13 +43,13 @@ static void add_weight(WatchedWork *work, const WatchedBuffer *buffer, uint64_t 
 
 static bool can_be_placed(Operand operand, const RegcmdRange *range, const WatchedBuffer *buffer)
 {
-    if (!range->known || !buffer || (buffer->flags & RKNPU_TRY_NBUF))
+    if (!range->known || !buffer || (buffer->made.flags & RKNPU_TRY_NBUF))
         return false;
-    uint64_t start = range->address - buffer->address;
+    uint64_t start = range->address - buffer->made.dma_address;
     /* Inputs and outputs may be strided, and so reach past the SRAM that they start in. */
-    bool may_straddle =
-        operand >= OPERAND_INPUT && start < buffer->sram_size && buffer->sram_size < buffer->size;
-    return !may_straddle && range->bytes <= buffer->size - start;
+    bool may_straddle = operand >= OPERAND_INPUT && start < buffer->made.sram_size &&
+                        buffer->made.sram_size < buffer->made.size;
+    return !may_straddle && range->bytes <= buffer->made.size - start;
 }
 
 void work_add_range(WatchedWork *work, Operand operand, const RegcmdRange *range,
@@ -60,7 +61,7 @@ void work_add_range(WatchedWork *work, Operand operand, const RegcmdRange *range
         work->traffic[operand].unknown = true;
         return;
     }
-    uint64_t start = range->address - buffer->address;
+    uint64_t start = range->address - buffer->made.dma_address;
     if (operand == OPERAND_WEIGHT)
         add_weight(work, buffer, start, start + range->bytes);
     else

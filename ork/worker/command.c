@@ -2,21 +2,6 @@
 
 #include <math.h>
 
-/* An option, and the text that the command line gave it. */
-typedef struct {
-    const Option *option;
-    char *help;
-    char *given;
-} OptionSlot;
-
-static void slot_free(void *data)
-{
-    OptionSlot *slot = data;
-    g_free(slot->help);
-    g_free(slot->given);
-    g_free(slot);
-}
-
 static char *describe(const Option *option)
 {
     GString *help = g_string_new(option->help);
@@ -40,10 +25,9 @@ static bool store_number(const Option *option, const char *source, const char *t
     if (g_strcmp0(text, option->zero_word) != 0 &&
         !g_ascii_string_to_signed(hexadecimal ? text + 2 : text, hexadecimal ? 16 : 10, option->min,
                                   option->max, &number, NULL))
-        return failure_set(error, FAILURE_REFUSED,
-                           "%s takes a whole number from %d to %d%s%s, not \"%s\"", source,
-                           option->min, option->max, option->zero_word ? " or " : "",
-                           option->zero_word ? option->zero_word : "", text);
+        return error_refuse(error, "%s takes a whole number from %d to %d%s%s, not \"%s\"", source,
+                            option->min, option->max, option->zero_word ? " or " : "",
+                            option->zero_word ? option->zero_word : "", text);
     *option->number = (int)number;
     return true;
 }
@@ -57,40 +41,24 @@ static bool store_choice(const Option *option, const char *source, const char *t
             return true;
         }
     }
-    return failure_set(error, FAILURE_REFUSED, "%s takes %s, not \"%s\"", source, option->value,
-                       text);
+    return error_refuse(error, "%s takes %s, not \"%s\"", source, option->value, text);
 }
 
-static bool store(const OptionSlot *slot, GError **error)
+/* `given` is the command line's text for it, or NULL. */
+static bool store(const Option *option, const char *given, GError **error)
 {
-    const Option *option = slot->option;
     const char *inherited = option->variable ? g_getenv(option->variable) : NULL;
-    const char *text = slot->given ? slot->given : inherited;
-    if (!text || (!slot->given && text[0] == '\0'))
+    const char *text = given ? given : inherited;
+    if (!text || (!given && text[0] == '\0'))
         return true;
     g_autofree char *flag = g_strconcat("--", option->name, NULL);
-    const char *source = slot->given ? flag : option->variable;
+    const char *source = given ? flag : option->variable;
     if (option->number)
         return store_number(option, source, text, error);
     if (option->choice)
         return store_choice(option, source, text, error);
     *option->text = g_intern_string(text);
     return true;
-}
-
-static OptionSlot *add_slot(GOptionContext *context, const Option *option)
-{
-    OptionSlot *slot = g_new0(OptionSlot, 1);
-    slot->option = option;
-    slot->help = describe(option);
-    /* As a file name, the text is taken byte for byte under any locale. */
-    const GOptionEntry entries[] = {
-        {option->name, 0, 0, option->flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME,
-         option->flag ? (void *)option->flag : &slot->given, slot->help, option->value},
-        {0},
-    };
-    g_option_context_add_main_entries(context, entries, NULL);
-    return slot;
 }
 
 /* GLib's usage line has an ellipsis, which it prints as "?" in the C locale. */
@@ -101,30 +69,42 @@ static void print_as_ascii(const char *text)
     fputs(plain->str, stdout);
 }
 
-bool options_parse(const WorkerCommand *command, char **arguments, const Option *const *tables,
-                   GError **error)
+bool options_parse(const WorkerCommand *command, char **arguments, const Option *options,
+                   const Option *more, GError **error)
 {
     g_autofree char *program = g_strconcat("aba-ork ", command->name, NULL);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
     g_set_prgname(program);
     g_set_print_handler(print_as_ascii);
-    g_autoptr(GPtrArray) slots = g_ptr_array_new_with_free_func(slot_free);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (; options && options->name; options++)
+        g_ptr_array_add(all, (Option *)options);
+    for (; more && more->name; more++)
+        g_ptr_array_add(all, (Option *)more);
+    g_autoptr(GPtrArray) given = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(given, (int)all->len);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, examples);
-    for (; *tables; tables++)
-        for (const Option *option = *tables; option->name; option++)
-            g_ptr_array_add(slots, add_slot(context, option));
+    for (guint index = 0; index < all->len; index++) {
+        const Option *option = all->pdata[index];
+        g_autofree char *help = describe(option);
+        /* As a file name, the text is taken byte for byte under any locale. */
+        const GOptionEntry entries[] = {
+            {option->name, 0, 0, option->flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME,
+             option->flag ?: (void *)&given->pdata[index], g_intern_string(help), option->value},
+            {0}};
+        g_option_context_add_main_entries(context, entries, NULL);
+    }
 
     g_auto(GStrv) rest = g_strdupv(arguments);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &rest, &cause))
-        return failure_set(error, FAILURE_REFUSED, "%s; see `%s --help`", cause->message, program);
+        return error_refuse(error, "%s; see `%s --help`", cause->message, program);
     if (rest[1])
-        return failure_set(error, FAILURE_REFUSED, "unexpected argument \"%s\"; see `%s --help`",
-                           rest[1], program);
-    for (guint index = 0; index < slots->len; index++)
-        if (!store(slots->pdata[index], error))
+        return error_refuse(error, "unexpected argument \"%s\"; see `%s --help`", rest[1], program);
+    for (guint index = 0; index < all->len; index++)
+        if (!store(all->pdata[index], given->pdata[index], error))
             return false;
     return true;
 }

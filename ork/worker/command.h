@@ -2,6 +2,7 @@
 #pragma once
 
 #include "drm/npu.h"
+#include "runtime/runtime.h"
 
 /* An option is described once: parsing, checking and --help read the same row.
  * The target's value before parsing is the default. Exactly one target is set. */
@@ -25,26 +26,21 @@ typedef struct {
     bool (*run)(char **arguments, GError **error); /* arguments[0] is the command's name */
 } WorkerCommand;
 
-/* `tables` ends with NULL, and each table with an empty row. --help prints and exits. */
-bool options_parse(const WorkerCommand *command, char **arguments, const Option *const *tables,
-                   GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Each table ends with an empty row, or is NULL. --help prints and exits. */
+bool options_parse(const WorkerCommand *command, char **arguments, const Option *options,
+                   const Option *more, GError **error) MUST_CHECK;
 
 extern const WorkerCommand command_matmul, command_chain, command_info;
 extern const WorkerCommand command_sram_probe, command_sram_alloc, command_cpu_bw;
 extern const WorkerCommand command_watch, command_guard;
 
-/* The row that the commands which create a buffer share. */
-#define OPTION_SIZE_KIB(target)                                                                    \
-    {                                                                                              \
-        "size-kib", "KIB", "Size of the buffer, rounded up to a page", .number = &(target), 1,     \
-                                                                       1 << 20                     \
-    }
-
-/* The row that the commands which watch the NPU share. */
-#define OPTION_TRACE(target)                                                                       \
-    {                                                                                              \
-        "trace", NULL, "Describe each buffer and program on stderr", .flag = &(target)             \
-    }
+/* The options that several commands share. */
+#define OPTION_SIZE_KIB(to)                                                                        \
+    "size-kib", "KIB", "Size of the buffer, rounded up to a page", .number = to, 1, 1 << 20
+#define OPTION_TRACE(to) "trace", NULL, "Describe each buffer and program on stderr", .flag = to
+#define OPTION_BACKEND(to)                                                                         \
+    "backend", "auto|npu|host", "What computes the product", "ABA_ORK_BACKEND", .choice = to
+#define OPTION_LIB(to) "lib", "PATH", "The runtime to load", "ABA_ORK_LIB", .text = to
 
 /* Metrics are `name=value` tokens on stdout, one to a line. */
 
@@ -52,10 +48,35 @@ extern const WorkerCommand command_watch, command_guard;
 void metrics_number(const char *name, double value);
 
 /* Says what a DRM probe ran on: backend, soc, device and driver. */
-bool metrics_device(const DrmDevice *device, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool metrics_device(const DrmDevice *device, GError **error) MUST_CHECK;
 
 /* Anything that would split the token becomes an underscore. */
 void metrics_text(const char *name, const char *value);
 
 /* The start of the SHA-256 of the file that submitted the jobs, which tells builds apart. */
 void metrics_runtime_file(const char *path, FILE *out);
+
+/* session.c chooses the backend and starts it. */
+
+typedef enum { BACKEND_AUTO, BACKEND_NPU, BACKEND_HOST } Backend;
+
+typedef struct {
+    int backend;
+    const char *library_path;
+    int trace;
+} SessionRequest;
+
+typedef struct {
+    Library *library;
+    OrkContext *context;
+    Watch *watch; /* from just before the library is loaded */
+} Session;
+
+/* BACKEND_NPU never falls back. BACKEND_AUTO takes the host library when there is no runtime or
+ * no NPU, and never because either failed. */
+Session *session_open(const SessionRequest *request, GError **error);
+void session_free(Session *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
+
+/* Prints backend, runtime, soc and, on the host, kernel. */
+void session_print(const Session *session);

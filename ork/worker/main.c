@@ -28,7 +28,7 @@ static bool dispatch(char **arguments, GError **error)
 {
     const char *name = arguments[0];
     if (!name)
-        return failure_set(error, FAILURE_REFUSED, "no command given; see `aba-ork --help`");
+        return error_refuse(error, "no command given; see `aba-ork --help`");
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, name)) {
         print_help();
         return true;
@@ -40,14 +40,13 @@ static bool dispatch(char **arguments, GError **error)
     for (size_t index = 0; index < G_N_ELEMENTS(commands); index++)
         if (g_str_equal(name, commands[index]->name))
             return commands[index]->run(arguments, error);
-    return failure_set(error, FAILURE_REFUSED, "unknown command \"%s\"; see `aba-ork --help`",
-                       name);
+    return error_refuse(error, "unknown command \"%s\"; see `aba-ork --help`", name);
 }
 
 static bool flush_output(GError **error)
 {
     return fflush(stdout) == 0 ||
-           failure_set(error, FAILURE_FAILED, "cannot write the results: %s", g_strerror(errno));
+           error_fail(error, "cannot write the results: %s", g_strerror(errno));
 }
 
 int main(G_GNUC_UNUSED int count, char **arguments)
@@ -59,5 +58,5 @@ int main(G_GNUC_UNUSED int count, char **arguments)
     if (ok)
         return 0;
     fprintf(stderr, "aba-ork: %s\n", error->message);
-    return error->domain == FAILURE ? error->code : FAILURE_FAILED;
+    return error->domain == ORK_ERROR ? error->code : EXIT_FAILED;
 }

@@ -9,18 +9,15 @@ typedef struct {
     OrkContext *context;
     Watch *watch;
     Workload *workload;
-    StageFetch fetch;
+    const MeasurePlan *plan;
     void *input, *output; /* in the NPU's memory; NULL for a side that stays on the heap */
     GPtrArray *weights;   /* OrkWeight *: copies of one matrix, which the tasks take in turn */
-    int task_bytes;
     char *tasks;
     GArray *unhealed_us; /* double: the time of each call but the first that needed no healing */
     long healed;
+    double call_us;           /* of the last call */
+    double feed_us, fetch_us; /* totals */
 } Caller;
-
-typedef struct {
-    double feed_us, call_us, fetch_us;
-} RoundTimes;
 
 static void caller_clear(Caller *caller)
 {
@@ -40,23 +37,23 @@ static void caller_clear(Caller *caller)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Caller, caller_clear)
 
-static bool allocate(const Caller *caller, StagePlace place, BufferMapping mapping, size_t size,
-                     void **memory, GError **error)
+static bool allocate(const Caller *caller, StagePlace place, size_t size, void **memory,
+                     GError **error)
 {
     const Library *library = caller->library;
     if (place == STAGE_HEAP)
         return true;
     if (!library->dma_alloc || !library->dma_free)
-        return failure_set(error, FAILURE_FAILED,
-                           "%s cannot allocate the NPU's memory; --input and --output need an "
-                           "RK3588, and a runtime that has ork_dma_alloc_flags",
-                           library->path);
+        return error_fail(error,
+                          "%s cannot allocate the NPU's memory; --input and --output need an "
+                          "RK3588, and a runtime that has ork_dma_alloc_flags",
+                          library->path);
     caller->watch->direct = true;
-    *memory = library->dma_alloc(caller->context, size, buffer_flags(mapping, place == STAGE_SRAM));
+    *memory = library->dma_alloc(caller->context, size,
+                                 buffer_flags(caller->plan->mapping, place == STAGE_SRAM));
     caller->watch->direct = false;
     return *memory ||
-           failure_set(error, FAILURE_FAILED,
-                       "the runtime could not allocate %zu bytes; try a smaller shape", size);
+           error_fail(error, "the runtime could not allocate %zu bytes; try a smaller shape", size);
 }
 
 /* Returns where the runtime is to find the input. An unaligned access to an uncached buffer raises
@@ -75,7 +72,7 @@ static void fetch(const Caller *caller)
     const volatile int32_t *values = caller->output;
     size_t size = workload_output_bytes(caller->workload);
     int32_t *c = caller->workload->c;
-    if (values && caller->fetch == FETCH_BURST)
+    if (values && caller->plan->fetch == FETCH_BURST)
         memcpy(c, caller->output, size);
     else if (values)
         for (size_t index = 0; index < size / sizeof *values; index++)
@@ -90,15 +87,6 @@ static OrkTask task_at(const Caller *caller, const char *a, size_t index)
     return (OrkTask){caller->weights->pdata[turn % shape->weights], shape->m,
                      a + index * shape->m * shape->k * type_rules[shape->type].value_bytes,
                      c + index * shape->m * shape->n, 0};
-}
-
-/* The short layout is the start of the long one, so only the stride differs. */
-static void lay_out_tasks(const Caller *caller, const char *a)
-{
-    for (size_t index = 0; index < (size_t)caller->workload->shape.tasks; index++) {
-        const OrkTask task = task_at(caller, a, index);
-        memcpy(caller->tasks + index * caller->task_bytes, &task, caller->task_bytes);
-    }
 }
 
 static const char *explain(const Caller *caller, int code)
@@ -139,7 +127,7 @@ static uint64_t signs_of_healing(const Caller *caller)
            (caller->workload->calls > 0 ? caller->watch->resets : 0);
 }
 
-static bool call_once(Caller *caller, RoundTimes *times, GError **error)
+static bool call_once(Caller *caller, GError **error)
 {
     if (!stop_check(error))
         return false;
@@ -148,35 +136,36 @@ static bool call_once(Caller *caller, RoundTimes *times, GError **error)
     uint64_t signs = signs_of_healing(caller);
     double start_us = system_now_us();
     a = feed(caller, a);
-    times->feed_us = system_now_us() - start_us;
-    if (caller->tasks)
-        lay_out_tasks(caller, a);
+    caller->feed_us += system_now_us() - start_us;
+    /* The short layout of a task is the start of the long one, so only the stride differs. */
+    for (size_t index = 0; caller->tasks && index < (size_t)workload->shape.tasks; index++) {
+        const OrkTask task = task_at(caller, a, index);
+        memcpy(caller->tasks + index * caller->plan->task_bytes, &task, caller->plan->task_bytes);
+    }
 
     start_us = system_now_us();
     int code = submit(caller, a);
     double end_us = system_now_us();
-    times->call_us = end_us - start_us;
+    caller->call_us = end_us - start_us;
 
     if (caller->watch->refusal[0])
-        return failure_set(error, FAILURE_FAILED, "%s", caller->watch->refusal);
+        return error_fail(error, "%s", caller->watch->refusal);
     if (code != ORK_OK)
-        return failure_set(error, FAILURE_FAILED, "the runtime returned %d: %s", code,
-                           explain(caller, code));
+        return error_fail(error, "the runtime returned %d: %s", code, explain(caller, code));
     fetch(caller);
-    times->fetch_us = system_now_us() - end_us;
+    caller->fetch_us += system_now_us() - end_us;
     if (signs_of_healing(caller) != signs)
         caller->healed++;
     else if (workload->calls > 0)
-        g_array_append_val(caller->unhealed_us, times->call_us);
+        g_array_append_val(caller->unhealed_us, caller->call_us);
     workload_end_call(workload);
     return true;
 }
 
 static bool call_untimed(Caller *caller, long count, GError **error)
 {
-    RoundTimes times;
     for (long call = 0; call < count; call++)
-        if (!call_once(caller, &times, error))
+        if (!call_once(caller, error))
             return false;
     return true;
 }
@@ -189,9 +178,9 @@ static bool pack(Caller *caller, CallTimings *result, GError **error)
         OrkWeight *weight = caller->operations->pack(caller->context, shape->k, shape->n,
                                                      workload_weight(caller->workload));
         if (!weight)
-            return failure_set(error, FAILURE_FAILED,
-                               "the runtime could not pack a %d x %d weight; try a smaller one",
-                               shape->k, shape->n);
+            return error_fail(error,
+                              "the runtime could not pack a %d x %d weight; try a smaller one",
+                              shape->k, shape->n);
         g_ptr_array_add(caller->weights, weight);
     }
     result->pack_us = (system_now_us() - start_us) / shape->weights;
@@ -219,29 +208,27 @@ static void summarise(GArray *times_us, CallTimings *result)
     result->max_us = sorted[count - 1];
 }
 
-static bool call_timed(Caller *caller, const MeasurePlan *plan, CallTimings *result, GError **error)
+static bool call_timed(Caller *caller, CallTimings *result, GError **error)
 {
     g_autoptr(GArray) times_us = g_array_new(false, false, sizeof(double));
-    double feed_us = 0, fetch_us = 0;
+    const MeasurePlan *plan = caller->plan;
+    caller->feed_us = caller->fetch_us = 0;
     if (plan->warmup_calls > 0)
         caller->watch->jobs_to_decode = 0;
     Counters before = counters_read(caller->library);
     double deadline_us = system_now_us() + 1e3 * plan->time_ms;
     guint most = plan->calls ? plan->calls : MEASURE_MAX_CALLS;
     do {
-        RoundTimes times;
-        if (!call_once(caller, &times, error))
+        if (!call_once(caller, error))
             return false;
         caller->watch->jobs_to_decode = 0;
-        g_array_append_val(times_us, times.call_us);
-        feed_us += times.feed_us;
-        fetch_us += times.fetch_us;
+        g_array_append_val(times_us, caller->call_us);
     } while (times_us->len < most && (plan->calls || system_now_us() < deadline_us));
     Counters after = counters_read(caller->library);
 
     summarise(times_us, result);
-    result->feed_us = caller->input ? feed_us / times_us->len : NAN;
-    result->fetch_us = caller->output ? fetch_us / times_us->len : NAN;
+    result->feed_us = caller->input ? caller->feed_us / times_us->len : NAN;
+    result->fetch_us = caller->output ? caller->fetch_us / times_us->len : NAN;
     for (int counter = 0; counter < COUNTER_COUNT; counter++)
         result->per_call.values[counter] =
             (after.values[counter] - before.values[counter]) / times_us->len;
@@ -276,27 +263,23 @@ static long count_stalls(const Caller *caller)
 bool measure_calls(const Session *session, Workload *workload, const MeasurePlan *plan,
                    CallTimings *result, GError **error)
 {
-    const StagingRequest *staging = &plan->staging;
     g_auto(Caller) caller = {
         .library = session->library,
         .operations = &session->library->operations[workload->shape.type],
         .context = session->context,
         .watch = session->watch,
         .workload = workload,
-        .fetch = staging->fetch,
+        .plan = plan,
         .weights = g_ptr_array_new(),
-        .task_bytes = plan->task_bytes,
         .tasks = g_malloc_n(workload->shape.tasks, plan->task_bytes),
         .unhealed_us = g_array_new(false, false, sizeof(double)),
     };
     /* The first call is decoded, timed or not, so that a job which overruns a buffer is refused. */
     session->watch->jobs_to_decode = G_MAXLONG;
-    if (!allocate(&caller, staging->input, staging->mapping, workload_input_bytes(workload),
-                  &caller.input, error) ||
-        !allocate(&caller, staging->output, staging->mapping, workload_output_bytes(workload),
-                  &caller.output, error) ||
+    if (!allocate(&caller, plan->input, workload_input_bytes(workload), &caller.input, error) ||
+        !allocate(&caller, plan->output, workload_output_bytes(workload), &caller.output, error) ||
         !pack(&caller, result, error) || !call_untimed(&caller, plan->warmup_calls, error) ||
-        !call_timed(&caller, plan, result, error) || !call_watched(&caller, result, error))
+        !call_timed(&caller, result, error) || !call_watched(&caller, result, error))
         return false;
     /* On the CPU, a slow call is only the scheduler's doing. */
     result->stalls = session->library->host_kernel ? 0 : count_stalls(&caller);

@@ -2,19 +2,11 @@
  * When the timing is over, further calls show the watcher what the NPU is given. */
 #pragma once
 
-#include "worker/session.h"
+#include "worker/command.h"
 #include "worker/workload.h"
 
 typedef enum { STAGE_HEAP, STAGE_DRAM, STAGE_SRAM } StagePlace;
 typedef enum { FETCH_BURST, FETCH_VALUES } StageFetch;
-
-/* Inputs and outputs may be kept in the NPU's own memory, where it can use them with no copy. The
- * CPU then has to put each input there and fetch each output, and that is timed too. */
-typedef struct {
-    int input, output; /* StagePlace */
-    int mapping;       /* BufferMapping */
-    int fetch;         /* StageFetch */
-} StagingRequest;
 
 enum { MEASURE_MAX_CALLS = 10000000 }; /* each one's time is kept */
 
@@ -23,7 +15,11 @@ typedef struct {
     int warmup_calls;
     int calls; /* 0: as many as `time_ms` allows, and at least one */
     int time_ms;
-    StagingRequest staging;
+    /* Inputs and outputs may be kept in the NPU's own memory, where it can use them with no copy.
+     * The CPU then has to put each input there and fetch each output, and that is timed too. */
+    int input, output; /* StagePlace */
+    int mapping;       /* BufferMapping */
+    int fetch;         /* StageFetch */
 } MeasurePlan;
 
 typedef struct {
@@ -37,4 +33,4 @@ typedef struct {
 } CallTimings;
 
 bool measure_calls(const Session *session, Workload *workload, const MeasurePlan *plan,
-                   CallTimings *result, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+                   CallTimings *result, GError **error) MUST_CHECK;

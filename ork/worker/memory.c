@@ -10,7 +10,7 @@ static void warn_of_empty_pool(void)
 /* This changes nothing, so it takes no lock and works beside a running job. */
 static bool run_probe(char **arguments, GError **error)
 {
-    if (!options_parse(&command_sram_probe, arguments, (const Option *[]){NULL}, error))
+    if (!options_parse(&command_sram_probe, arguments, NULL, NULL, error))
         return false;
     g_autoptr(DrmDevice) device = device_open(error);
     uint32_t total = 0, free_bytes = 0;
@@ -25,13 +25,6 @@ static bool run_probe(char **arguments, GError **error)
     return true;
 }
 
-typedef struct {
-    uint32_t free_before, free_during, free_after;
-    size_t sram_bytes;
-    uint64_t address;
-    bool holds_data;
-} Allocation;
-
 static bool holds_data(const Buffer *buffer)
 {
     volatile uint64_t *words = buffer->memory;
@@ -44,71 +37,62 @@ static bool holds_data(const Buffer *buffer)
     return true;
 }
 
-static bool allocate(const DrmDevice *device, size_t size, uint32_t flags, Allocation *seen,
-                     GError **error)
+static bool try_allocating(const DrmDevice *device, size_t size, uint32_t flags, GError **error)
 {
-    if (!device_get(device, RKNPU_GET_SRAM_FREE, &seen->free_before, error))
+    uint32_t before = 0, during = 0, after = 0;
+    if (!device_get(device, RKNPU_GET_SRAM_FREE, &before, error))
         return false;
     g_autoptr(Buffer) buffer = buffer_new(device, size, flags, error);
-    if (!buffer || !device_get(device, RKNPU_GET_SRAM_FREE, &seen->free_during, error))
+    if (!buffer || !device_get(device, RKNPU_GET_SRAM_FREE, &during, error))
         return false;
-    seen->sram_bytes = buffer->sram_bytes;
-    seen->address = buffer->address;
-    seen->holds_data = holds_data(buffer);
+    size_t sram_bytes = buffer->sram_bytes;
+    g_autofree char *address = g_strdup_printf("0x%08" G_GINT64_MODIFIER "x", buffer->address);
+    bool is_sound = holds_data(buffer);
     g_clear_pointer(&buffer, buffer_free);
-    return device_get(device, RKNPU_GET_SRAM_FREE, &seen->free_after, error);
-}
+    if (!device_get(device, RKNPU_GET_SRAM_FREE, &after, error) || !metrics_device(device, error))
+        return false;
 
-static void print_allocation(const Allocation *seen, size_t size, uint32_t flags)
-{
     bool pooled = !(flags & RKNPU_TRY_NBUF) || (flags & RKNPU_TRY_SRAM);
-    double drop = (double)seen->free_before - seen->free_during;
-    bool landed = seen->sram_bytes >= size;
-    bool restored = seen->free_after == seen->free_before;
-    bool accounted = !pooled || drop == (double)size;
-    if (pooled && seen->free_before == 0)
+    double drop = (double)before - during;
+    bool landed = sram_bytes >= size, accounted = !pooled || drop == (double)size;
+    if (pooled && before == 0)
         warn_of_empty_pool();
     else if (!landed)
-        failure_warn("only %zu of %zu bytes landed on the chip; the rest is in DRAM",
-                     seen->sram_bytes, size);
+        failure_warn("only %zu of %zu bytes landed on the chip; the rest is in DRAM", sram_bytes,
+                     size);
     metrics_text("memory", pooled ? "sram" : "nbuf");
-    g_autofree char *address = g_strdup_printf("0x%08" G_GINT64_MODIFIER "x", seen->address);
     metrics_text("iova", address);
     metrics_number("size_bytes", (double)size);
-    metrics_number("sram_bytes", (double)seen->sram_bytes);
-    metrics_number("free_before_bytes", seen->free_before);
-    metrics_number("free_during_bytes", seen->free_during);
-    metrics_number("free_after_bytes", seen->free_after);
+    metrics_number("sram_bytes", (double)sram_bytes);
+    metrics_number("free_before_bytes", before);
+    metrics_number("free_during_bytes", during);
+    metrics_number("free_after_bytes", after);
     metrics_number("pool_drop_bytes", drop);
     metrics_number("landed", landed);
-    metrics_number("restored", restored);
-    metrics_number("correct", landed && accounted && restored && seen->holds_data);
+    metrics_number("restored", after == before);
+    metrics_number("correct", landed && accounted && after == before && is_sound);
+    return true;
 }
 
 static bool run_alloc(char **arguments, GError **error)
 {
     int size_kib = 256, flags = -1;
     const Option options[] = {
-        OPTION_SIZE_KIB(size_kib),
+        {OPTION_SIZE_KIB(&size_kib)},
         {"flags", "BITS", "Flags of MEM_CREATE (default 0x503; on an RK3576, 0x603)",
          .number = &flags, 0, G_MAXINT},
         {0},
     };
-    if (!options_parse(&command_sram_alloc, arguments, (const Option *[]){options, NULL}, error))
+    if (!options_parse(&command_sram_alloc, arguments, options, NULL, error))
         return false;
     if (flags < 0)
         flags = RKNPU_NON_CONTIGUOUS | RKNPU_CACHEABLE | RKNPU_LIMIT_ALIGNMENT |
                 (int)buffer_on_chip_flag();
-    size_t size = buffer_round_kib(size_kib);
     if (!buffer_check_flags(flags, error))
         return false;
     g_autoptr(DrmDevice) device = device_open(error);
-    g_autoptr(Guard) guard = device ? guard_acquire(device, error) : NULL;
-    Allocation seen;
-    if (!guard || !allocate(device, size, flags, &seen, error) || !metrics_device(device, error))
-        return false;
-    print_allocation(&seen, size, flags);
-    return true;
+    return device && guard_acquire(device, error) &&
+           try_allocating(device, buffer_round_kib(size_kib), flags, error);
 }
 
 const WorkerCommand command_sram_probe = {
@@ -160,8 +144,7 @@ static bool flush_lines(const Buffer *buffer, uint32_t direction, G_GNUC_UNUSED 
 static bool flush_lines(G_GNUC_UNUSED const Buffer *buffer, G_GNUC_UNUSED uint32_t direction,
                         GError **error)
 {
-    return failure_set(error, FAILURE_REFUSED,
-                       "--flush cvac needs an aarch64 CPU; use --flush ioctl");
+    return error_refuse(error, "--flush cvac needs an aarch64 CPU; use --flush ioctl");
 }
 #endif
 
@@ -230,17 +213,17 @@ static bool run_bandwidth(char **arguments, GError **error)
         {"mapping", "uncached|write-combined|cacheable|cacheable-flush", "How the CPU sees it",
          .choice = &mapping},
         {"flush", "ioctl|cvac", "How cacheable-flush flushes", .choice = &means},
-        OPTION_SIZE_KIB(size_kib),
+        {OPTION_SIZE_KIB(&size_kib)},
         {"time-ms", "MS", "Write for this long, then read as long", .number = &time_ms, 1, 600000},
         {0},
     };
-    if (!options_parse(&command_cpu_bw, arguments, (const Option *[]){options, NULL}, error))
+    if (!options_parse(&command_cpu_bw, arguments, options, NULL, error))
         return false;
     g_autoptr(DrmDevice) device = device_open(error);
-    g_autoptr(Guard) guard = device ? guard_acquire(device, error) : NULL;
+    if (!device || !guard_acquire(device, error))
+        return false;
     uint32_t flags = buffer_flags(MIN(mapping, MAPPING_CACHEABLE), memory == MEMORY_SRAM);
-    g_autoptr(Buffer) buffer =
-        guard ? buffer_new(device, buffer_round_kib(size_kib), flags, error) : NULL;
+    g_autoptr(Buffer) buffer = buffer_new(device, buffer_round_kib(size_kib), flags, error);
 
     Stream stream = {buffer, mapping == MAPPING_CACHEABLE_FLUSH ? means : FLUSH_NONE,
                      .correct = true};

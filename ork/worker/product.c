@@ -50,14 +50,14 @@ static bool parse(const WorkerCommand *command, char **arguments, ProductRequest
         {"warmup", "COUNT", "Untimed calls first", .number = &plan->warmup_calls, 0, 1000000},
         {"check", "auto|full|freivalds", "How to check the output", .choice = &request->check},
         {"seed", "SEED", "Seed of the data", .number = &request->seed, 0, G_MAXINT},
-        {"input", "heap|dram|sram", "Where the input is kept", .choice = &plan->staging.input},
-        {"output", "heap|dram|sram", "Where the output is kept", .choice = &plan->staging.output},
+        {"input", "heap|dram|sram", "Where the input is kept", .choice = &plan->input},
+        {"output", "heap|dram|sram", "Where the output is kept", .choice = &plan->output},
         {"mapping", "uncached|write-combined|cacheable", "How the CPU sees dram and sram",
-         .choice = &plan->staging.mapping},
-        {"fetch", "burst|values", "How the CPU reads such an output",
-         .choice = &plan->staging.fetch},
-        OPTION_TRACE(request->session.trace),
-        SESSION_OPTIONS(request->session),
+         .choice = &plan->mapping},
+        {"fetch", "burst|values", "How the CPU reads such an output", .choice = &plan->fetch},
+        {OPTION_TRACE(&request->session.trace)},
+        {OPTION_BACKEND(&request->session.backend)},
+        {OPTION_LIB(&request->session.library_path)},
         {0},
     };
     const Option chain[] = {
@@ -68,13 +68,11 @@ static bool parse(const WorkerCommand *command, char **arguments, ProductRequest
          .choice = &request->task_layout},
         {0},
     };
-    const Option *const tables[] = {common, command == &command_chain ? chain : NULL, NULL};
-    if (!options_parse(command, arguments, tables, error))
+    if (!options_parse(command, arguments, common, command == &command_chain ? chain : NULL, error))
         return false;
     if (plan->calls && plan->time_ms)
-        return failure_set(error, FAILURE_REFUSED, "give --calls or --time-ms, not both");
-    if (!plan->time_ms)
-        plan->time_ms = DEFAULT_TIME_MS;
+        return error_refuse(error, "give --calls or --time-ms, not both");
+    plan->time_ms = plan->time_ms ?: DEFAULT_TIME_MS;
     return shape_check(shape, is_chain(request), error);
 }
 
@@ -83,8 +81,8 @@ static bool check_operations(const Library *library, const ProductRequest *reque
     const Operations *has = &library->operations[request->shape.type];
     bool runs = has->pack && has->run;
     return (runs && (has->run_chain || request->submit != SUBMIT_CHAINED)) ||
-           failure_set(error, FAILURE_FAILED, "%s cannot run %s %s; update it", library->path,
-                       type_rules[request->shape.type].name, runs ? "chains" : "products");
+           error_fail(error, "%s cannot run %s %s; update it", library->path,
+                      type_rules[request->shape.type].name, runs ? "chains" : "products");
 }
 
 static bool prepare_chain(const Session *session, ProductRequest *request, bool on_one_core,
@@ -100,8 +98,8 @@ static bool prepare_chain(const Session *session, ProductRequest *request, bool 
                     ? 1
                     : MIN(library->cores(session->context), request->shape.tasks);
     if (request->cores > 1 && request->cores < cores)
-        return failure_set(error, FAILURE_REFUSED,
-                           "a chain runs on one core or on all; give --cores 1 or --cores all");
+        return error_refuse(error,
+                            "a chain runs on one core or on all; give --cores 1 or --cores all");
     static const int sizes[] = {sizeof(OrkShortTask), sizeof(OrkTask)};
     int stated = request->task_layout < 0 ? 0 : sizes[request->task_layout];
     return library_task_bytes(library, stated, &request->plan.task_bytes, error) &&
@@ -129,7 +127,7 @@ static void print_speed(const MatmulShape *shape, const CallTimings *measured)
     metrics_number("fetch_us", measured->fetch_us);
     metrics_number("pack_us", measured->pack_us);
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
-        metrics_number(counters_name(counter), measured->per_call.values[counter]);
+        metrics_number(counter_names[counter], measured->per_call.values[counter]);
 }
 
 /* The host library has no SRAM and no jobs, and says itself how it ran. */

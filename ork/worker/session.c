@@ -1,5 +1,5 @@
 /* Chooses the backend and starts it. Also the command `info`, which does only that. */
-#include "worker/session.h"
+#include "worker/command.h"
 
 #define RUNTIME_DEFAULT_NODE "/dev/dri/card1"
 
@@ -9,32 +9,30 @@ static bool start_host(Session *session, GError **error)
     variables_note(&session->watch->variables, "ORK_NO_AFFINITY", "1");
     watch_attach(session->watch);
     session->context = session->library->init();
-    return session->context || failure_set(error, FAILURE_FAILED, "out of memory");
+    return session->context || error_fail(error, "out of memory");
 }
 
 static bool fall_back_to_host(Session *session, GError **error)
 {
     g_clear_pointer(&session->library, library_free);
-    session->library = library_open_host(error);
+    g_autofree char *path = library_find_own("libork_host.so", error);
+    session->library = path ? library_open(path, error) : NULL;
     return session->library && start_host(session, error);
 }
 
 static bool start_npu(Session *session, const DrmDevice *device, GError **error)
 {
     const Library *library = session->library;
-    if (!knobs_refuse_unsafe(error))
-        return false;
-    session->guard = guard_acquire(device, error);
-    if (!session->guard)
+    if (!knobs_refuse_unsafe(error) || !guard_acquire(device, error))
         return false;
 
     /* The runtime sends its ioctls to card1 without asking whose it is. */
     if (!g_str_equal(device->path, RUNTIME_DEFAULT_NODE)) {
         if (device->foreign_driver && !library_names_knob(library, "ORK_NPU_CARD"))
-            return failure_set(error, FAILURE_FAILED,
-                               "the NPU is %s, but this runtime only opens card1, which has the "
-                               "driver %s; update the runtime",
-                               device->path, device->foreign_driver);
+            return error_fail(error,
+                              "the NPU is %s, but this runtime only opens card1, which has the "
+                              "driver %s; update the runtime",
+                              device->path, device->foreign_driver);
         g_setenv("ORK_NPU_CARD", device->path, true);
     }
     knobs_prepare_npu();
@@ -46,9 +44,8 @@ static bool start_npu(Session *session, const DrmDevice *device, GError **error)
         return true;
     if (!device_require(device, error))
         return false;
-    return failure_set(error, FAILURE_FAILED,
-                       "%s could not start on %s; see its messages above and `dmesg`",
-                       library->path, device->path);
+    return error_fail(error, "%s could not start on %s; see its messages above and `dmesg`",
+                      library->path, device->path);
 }
 
 static bool start_npu_or_fall_back(Session *session, const SessionRequest *request, GError **error)
@@ -62,13 +59,16 @@ static bool start_npu_or_fall_back(Session *session, const SessionRequest *reque
     }
     /* A runtime that the user named may try without an NPU, unless it would find another driver. */
     bool may_try = request->library_path && !device->foreign_driver;
-    if (!may_try && !device_require(device, error))
-        return false;
-    return start_npu(session, device, error);
+    return (may_try || device_require(device, error)) && start_npu(session, device, error);
 }
 
 static bool start(Session *session, const SessionRequest *request, GError **error)
 {
+    if (!(session->watch = watch_new(-1)))
+        return error_fail(error, "out of memory");
+    session->watch->trace = request->trace;
+    if (!knobs_refuse_misleading(error))
+        return false;
     g_autoptr(GError) cause = NULL;
     /* A library may read its knobs in a constructor. Our own look at them must not count. */
     watch_attach(session->watch);
@@ -82,40 +82,29 @@ static bool start(Session *session, const SessionRequest *request, GError **erro
         return false;
     }
     if (!session->library && request->backend == BACKEND_NPU)
-        return failure_set(error, FAILURE_FAILED,
-                           "found no " LIBRARY_NPU_NAME "; this needs an RK3588 and the ork "
-                           "runtime: install it, or name it with --lib or ABA_ORK_LIB");
+        return error_fail(error, "found no " LIBRARY_NPU_NAME "; this needs an RK3588 and the ork "
+                                 "runtime: install it, or name it with --lib or ABA_ORK_LIB");
     if (!session->library)
         return fall_back_to_host(session, error);
 
     bool is_host = session->library->host_kernel != NULL;
     if (request->backend == (is_host ? BACKEND_NPU : BACKEND_HOST))
-        return failure_set(error, FAILURE_REFUSED,
-                           "%s is %s, which --backend rules out; change one of the two",
-                           session->library->path, is_host ? "the host library" : "an NPU runtime");
+        return error_refuse(error, "%s is %s, which --backend rules out; change one of the two",
+                            session->library->path,
+                            is_host ? "the host library" : "an NPU runtime");
     return is_host ? start_host(session, error) : start_npu_or_fall_back(session, request, error);
 }
 
 Session *session_open(const SessionRequest *request, GError **error)
 {
     g_autoptr(Session) session = g_new0(Session, 1);
-    session->watch = watch_new(-1);
-    if (!session->watch) {
-        g_set_error(error, FAILURE, FAILURE_FAILED, "out of memory");
-        return NULL;
-    }
-    session->watch->trace = request->trace;
-    if (!knobs_refuse_misleading(error) || !start(session, request, error))
-        return NULL;
-    return g_steal_pointer(&session);
+    return start(session, request, error) ? g_steal_pointer(&session) : NULL;
 }
 
 void session_free(Session *session)
 {
     if (session->context)
         session->library->free(session->context);
-    log_stop_listening();
-    g_clear_pointer(&session->guard, guard_free);
     g_clear_pointer(&session->library, library_free);
     g_free(session);
 }
@@ -146,8 +135,9 @@ static void print_knobs(const Library *library)
 static bool run_info(char **arguments, GError **error)
 {
     SessionRequest request = {0};
-    const Option options[] = {SESSION_OPTIONS(request), {0}};
-    if (!options_parse(&command_info, arguments, (const Option *[]){options, NULL}, error))
+    const Option options[] = {
+        {OPTION_BACKEND(&request.backend)}, {OPTION_LIB(&request.library_path)}, {0}};
+    if (!options_parse(&command_info, arguments, options, NULL, error))
         return false;
     g_autoptr(Session) session = session_open(&request, error);
     if (!session)

@@ -6,33 +6,32 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "worker/session.h"
+#include "worker/command.h"
 
 #define WATCHER_NAME "libork_watch.so"
 
 /* Only on a Rockchip board: elsewhere a DRM node that cannot be opened is some GPU's. */
-static bool guard_if_npu(Guard **guard, GError **error)
+static bool guard_if_npu(bool *found, GError **error)
 {
     if (g_str_equal(system_soc(), "unknown"))
         return true;
     g_autoptr(DrmDevice) device = device_find(error);
-    return device && (device->fd < 0 || (*guard = guard_acquire(device, error)));
+    *found = device && device->fd >= 0;
+    return device && (!*found || guard_acquire(device, error));
 }
 
 static bool run_guard(char **arguments, GError **error)
 {
-    SessionRequest request = {0};
+    int backend = BACKEND_AUTO;
     gboolean hold = false;
     const Option options[] = {
-        SESSION_BACKEND_OPTION(request),
+        {OPTION_BACKEND(&backend)},
         {"hold", NULL, "Only take the lock, and keep it until stdin closes", .flag = &hold},
         {0},
     };
-    if (!options_parse(&command_guard, arguments, (const Option *[]){options, NULL}, error))
+    if (!options_parse(&command_guard, arguments, options, NULL, error))
         return false;
-    g_autoptr(Guard) guard = NULL;
-    return hold ? guard_hold(error)
-                : request.backend == BACKEND_HOST || guard_if_npu(&guard, error);
+    return hold ? guard_hold(error) : backend == BACKEND_HOST || guard_if_npu(&(bool){0}, error);
 }
 
 static char **watched_environment(int watch_fd, GError **error)
@@ -57,26 +56,24 @@ static bool run_to_end(char **command, char **environment, int *status, GError *
                               G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
     g_autoptr(GError) cause = NULL;
     GPid child;
-    if (!g_spawn_async(NULL, command, environment, flags, stop_release_in_child, NULL, &child,
-                       &cause))
-        return cause->code == G_SPAWN_ERROR_NOENT
-                   ? failure_set(
-                         error, FAILURE_FAILED,
-                         "the program '%s' was not found; check the spelling, or install it",
-                         command[0])
-                   : failure_set(error, FAILURE_FAILED, "cannot start '%s'; is it a program?",
-                                 command[0]);
-    *status = stop_wait_for(child);
-    return true;
+    if (g_spawn_async(NULL, command, environment, flags, stop_release_in_child, NULL, &child,
+                      &cause)) {
+        *status = stop_wait_for(child);
+        return true;
+    }
+    if (cause->code != G_SPAWN_ERROR_NOENT)
+        return error_fail(error, "cannot start '%s'; is it a program?", command[0]);
+    return error_fail(error, "the program '%s' was not found; check the spelling, or install it",
+                      command[0]);
 }
 
 static bool pass_on_status(char **command, int status, GError **error)
 {
     if (WIFSIGNALED(status))
-        return failure_set(error, 128 + WTERMSIG(status), "%s was ended by signal %d (%s)",
-                           command[0], WTERMSIG(status), strsignal(WTERMSIG(status)));
-    return status == 0 || failure_set(error, WEXITSTATUS(status), "%s exited with status %d",
-                                      command[0], WEXITSTATUS(status));
+        return error_exit(error, 128 + WTERMSIG(status), "%s was ended by signal %d (%s)",
+                          command[0], WTERMSIG(status), strsignal(WTERMSIG(status)));
+    return status == 0 || error_exit(error, WEXITSTATUS(status), "%s exited with status %d",
+                                     command[0], WEXITSTATUS(status));
 }
 
 typedef struct {
@@ -104,8 +101,7 @@ static bool watch_command(char **command, const WatchRequest *request, bool on_b
     int fd = memfd_create("aba-ork-watch", MFD_CLOEXEC);
     Watch *watch = fd < 0 ? NULL : watch_new(fd);
     if (!watch)
-        return failure_set(error, FAILURE_FAILED, "cannot share memory with the watcher: %s",
-                           g_strerror(errno));
+        return error_fail(error, "cannot share memory with the watcher: %s", g_strerror(errno));
     watch->jobs_to_decode = request->jobs ?: G_MAXLONG;
     watch->trace = request->trace;
     g_auto(GStrv) environment = watched_environment(fd, error);
@@ -117,7 +113,7 @@ static bool watch_command(char **command, const WatchRequest *request, bool on_b
         report(watch, command[0], on_board);
     /* The runtime ignores some failed submits, so the program may have ended well despite this. */
     if (watch->refusal[0])
-        return failure_set(error, FAILURE_FAILED, "%s", watch->refusal);
+        return error_fail(error, "%s", watch->refusal);
     return pass_on_status(command, status, error) && knobs_refuse_misread(&watch->variables, error);
 }
 
@@ -127,7 +123,7 @@ static bool run_watch(char **arguments, GError **error)
     const Option options[] = {
         {"jobs", "COUNT", "Decode and check only this many jobs", .number = &request.jobs, 1,
          G_MAXINT, "all"},
-        OPTION_TRACE(request.trace),
+        {OPTION_TRACE(&request.trace)},
         {"quiet", NULL, "Check the jobs, but print no report", .flag = &request.quiet},
         {0},
     };
@@ -139,14 +135,14 @@ static bool run_watch(char **arguments, GError **error)
     bool has_command = arguments[count] && arguments[count + 1];
     if (!has_command && !g_strv_contains((const char *const *)own, "--help") &&
         !g_strv_contains((const char *const *)own, "-h"))
-        return failure_set(error, FAILURE_REFUSED,
-                           "give the command after --, as in `aba-ork watch -- llama-bench`");
+        return error_refuse(error,
+                            "give the command after --, as in `aba-ork watch -- llama-bench`");
     char **command = arguments + count + 1;
-    g_autoptr(Guard) guard = NULL;
-    return options_parse(&command_watch, own, (const Option *[]){options, NULL}, error) &&
+    bool on_board = false;
+    return options_parse(&command_watch, own, options, NULL, error) &&
            knobs_refuse_misleading(error) && knobs_refuse_unsafe(error) &&
-           knobs_refuse_for_model(command, error) && guard_if_npu(&guard, error) &&
-           watch_command(command, &request, guard != NULL, error);
+           knobs_refuse_for_model(command, error) && guard_if_npu(&on_board, error) &&
+           watch_command(command, &request, on_board, error);
 }
 
 const WorkerCommand command_watch = {

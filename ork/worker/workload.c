@@ -83,7 +83,7 @@ Workload *workload_new(const MatmulShape *shape, uint32_t seed, GError **error)
     *workload = (Workload){.shape = *shape, .seed = seed, .plausible = true};
     if (make_data(workload))
         return g_steal_pointer(&workload);
-    g_set_error(error, FAILURE, FAILURE_FAILED, "out of memory; try a smaller shape");
+    (void)error_fail(error, "out of memory; try a smaller shape");
     return NULL;
 }
 
