@@ -73,14 +73,26 @@ gboolean resume_check(const Study *study, const Spec *spec, const MachineInfo *m
                                    change));
 }
 
-static gboolean admit_change(Study *study, const Spec *spec, const char *path, GError **error)
+static gboolean has_results(const Study *study)
+{
+    for (guint i = 0; i < study->trials->len; i++)
+        if (study_trial(study, i)->block && !study_trial(study, i)->set_aside)
+            return TRUE;
+    return FALSE;
+}
+
+// Only the user can know whether a change, such as the cure of a failed trial, leaves the speed
+// alone.
+static gboolean admit_change(Study *study, gboolean accepted, const char *path, GError **error)
 {
     g_autofree char *name = g_path_get_basename(path);
-    // After a failed trial the change is likely the cure, and a setup hook may build afresh.
-    if (!spec->setup && study->info.state != RUN_FAILED && !program_is_ours(name))
+    if (!has_results(study))
+        return TRUE;
+    if (!accepted && !program_is_ours(name))
         return error_input(error,
                            "'%s' has changed since this run began, so its trials would not be "
-                           "comparable; put the old one back, or start a new run",
+                           "comparable; put the old one back, or start a new run. If the change "
+                           "cannot alter the speed, give --accept-changes",
                            path);
     g_autofree char *note = g_strdup_printf(
         "'%s' changed before trial %u, so these figures mix two versions of it; if that may have "
@@ -90,9 +102,8 @@ static gboolean admit_change(Study *study, const Spec *spec, const char *path, G
     return TRUE;
 }
 
-gboolean resume_check_files(Study *study, const Spec *spec, char **envp, GError **error)
+gboolean resume_check_files(Study *study, gboolean accepted, char **envp, GError **error)
 {
-    // With no trial yet, there is nothing to be comparable with.
     if (!study->trials->len)
         return TRUE;
     g_autoptr(json_t) files = record_lasting_files(study);
@@ -101,7 +112,7 @@ gboolean resume_check_files(Study *study, const Spec *spec, char **envp, GError 
     json_object_foreach (files, path, then) {
         if (!record_file_changed(path, then))
             continue;
-        if (!admit_change(study, spec, path, error))
+        if (!admit_change(study, accepted, path, error))
             return FALSE;
         record_let_vary(study, path);
     }
@@ -110,7 +121,7 @@ gboolean resume_check_files(Study *study, const Spec *spec, char **envp, GError 
         g_autofree char *found = program_find(path, envp, NULL, NULL);
         if (json_is_string(then) &&
             g_strcmp0(json_string_value(then), record_sha256(found ?: path)) &&
-            !admit_change(study, spec, path, error))
+            !admit_change(study, accepted, path, error))
             return FALSE;
     }
     return TRUE;

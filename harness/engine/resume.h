@@ -9,9 +9,10 @@
 gboolean resume_check(const Study *study, const Spec *spec, const MachineInfo *machine,
                       GError **error) MUST_CHECK;
 
-// Refuses a resume when a file that the trials used has changed, or notes the change where one is
-// to be expected. `envp` is that of a trial.
-gboolean resume_check_files(Study *study, const Spec *spec, char **envp, GError **error) MUST_CHECK;
+// Refuses a resume when a file that the trials used has changed, or notes the change if the user
+// has `accepted` that. `envp` is that of a trial.
+gboolean resume_check_files(Study *study, gboolean accepted, char **envp,
+                            GError **error) MUST_CHECK;
 
 // Records what the stop did: the death of the trial in flight, and a broken block set aside.
 void resume_record_stop(Study *study, InFlight last, Policy *policy);

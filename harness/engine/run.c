@@ -108,7 +108,8 @@ static gboolean run_trials(Run *run, Live *live, GError **error)
     if (!variants_find_programs(live->variants, TRUE, error) ||
         !redirection_check(live->variants, error) ||
         !output_file_check(run->request, live->variants, error) ||
-        !resume_check_files(run->study, spec, live->variants->items->envp, error))
+        !resume_check_files(run->study, run->request->accept_changes, live->variants->items->envp,
+                            error))
         return FALSE;
     json_decref(run->study->info.builds);
     run->study->info.builds = builds_number_arms(spec, live->variants);

@@ -38,6 +38,7 @@ typedef struct {
     Extension extension;     // of that run
     guint64 seed;            // a resumed run keeps its own
     gboolean retry_suspects; // on resume: run arms again that were suspected of wedging the machine
+    gboolean accept_changes; // on resume: go on although a file that the trials use has changed
     gboolean profile;        // see profile/profile.h
     OptionalNumber profile_s;
     Policy *policy; // NULL for the method's own blocks

@@ -92,6 +92,7 @@ RunRequest experiment_request(const Request *request, const Spec *spec)
                         .resume = request->run.resume,
                         .seed = (guint64)request->run.seed.value,
                         .retry_suspects = request->run.retry_suspects,
+                        .accept_changes = request->run.accept_changes,
                         .profile = request->profile.wanted || request->profile.time_s.given,
                         .profile_s = request->profile.time_s,
                         .started = &request->started,

@@ -278,6 +278,8 @@ const Flag flag_table[] = {
      "Finish the runs that are already in --out, and start the others", SWITCH(run.continuing)},
     {"retry-suspects", 0, " resume check ", NULL,
      "Run arms again that are suspected of wedging the machine", SWITCH(run.retry_suspects)},
+    {"accept-changes", 0, " resume check ", NULL,
+     "Go on although a file that the trials use has changed", SWITCH(run.accept_changes)},
     {"no-wait", 0, LIVE "doctor ", NULL, "Fail if another run has the machine", SWITCH(session.no_wait)},
     {"sysfs", 0, LIVE "doctor ", "DIR", "Use this tree in place of /sys", TEXT(session.sysfs)},
 

@@ -39,7 +39,7 @@ typedef struct {
         const char *folder;  // NULL for a new one under aba-runs/
         OptionalNumber seed; // when not given, its value is a fresh one
         gboolean resume;     // go on with the run in `folder`
-        gboolean continuing, retry_suspects;
+        gboolean continuing, retry_suspects, accept_changes;
     } run;
     struct {
         gboolean wanted;

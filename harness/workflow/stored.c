@@ -121,7 +121,7 @@ Request *resume_as_started(const Request *now, const Study *study, GError **erro
     if (!then)
         return NULL;
     const char *folder = now->operands[0], *directory = study->info.started.directory ?: ".";
-    then->session.no_wait = then->run.retry_suspects = FALSE;
+    then->session.no_wait = then->run.retry_suspects = then->run.accept_changes = FALSE;
     then->tune.export &= !now->output.format.given;
     request_amend(then, now);
     then->run.resume = TRUE;

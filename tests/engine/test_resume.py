@@ -144,18 +144,28 @@ def test_a_program_that_changed_is_refused_until_it_is_put_back(aba, command):
     assert "two builds" not in aba("resume", "out").stdout
 
 
-def test_a_program_that_setup_may_have_built_is_noted(aba):
+def test_a_program_that_setup_may_have_built_needs_the_users_word(aba):
     job = interrupted_script(aba, "./job", setup="true")
     job.write_text(job.read_text() + "# another build\n")
-    assert "job' changed before trial 9" in " ".join(aba("resume", "out").stdout.split())
-    assert "job' changed before trial 9" in " ".join(aba("analyze", "out").stdout.split())
+    assert "--accept-changes" in aba("resume", "out", status=2).stderr
+    for words in ("resume", "out", "--accept-changes"), ("analyze", "out"):
+        assert "job' changed before trial 9" in " ".join(aba(*words).stdout.split())
 
 
-def test_a_script_that_was_mended_after_it_failed_is_noted(aba):
+def test_a_script_may_be_mended_freely_until_a_trial_has_counted(aba):
     Path("job").write_text("[ $T = 1 ] && echo t=$T")
     aba("run", planted.write({"a": 1, "b": 2}, command="sh job"), "--out", "out", status=3)
     Path("job").write_text("echo t=$T")
-    assert "job' changed before trial 3" in " ".join(aba("resume", "out").stdout.split())
+    assert "changed" not in aba("resume", "out").stdout
+
+
+def test_a_script_that_was_mended_after_trials_counted_needs_the_users_word(aba):
+    Path("job").write_text("echo >>count; [ $(wc -l <count) -lt 10 ] && echo t=$T")
+    aba("run", planted.write({"a": 1, "b": 2}, command="sh job"), "--out", "out", status=3)
+    Path("job").write_text("echo t=$T")
+    assert "job' has changed" in aba("resume", "out", status=2).stderr
+    said = aba("resume", "out", "--accept-changes").stdout
+    assert "changed before trial" in " ".join(said.split())
 
 
 def test_a_finished_run_gains_nothing(aba):

@@ -332,6 +332,7 @@ gboolean pair_runner_last(PairRunner *runner, GError **error)
     RunRequest asked = experiment_request(runner->request, spec);
     run.profile = asked.profile && last_run(runner)->pair.purpose == PAIR_CONFIRM;
     run.profile_s = asked.profile_s;
+    run.accept_changes = asked.accept_changes;
     g_autoptr(Study) study = NULL;
     g_autoptr(GError) cause = NULL;
     g_autofree char *fault = NULL;
