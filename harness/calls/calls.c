@@ -119,7 +119,8 @@ static char *adopt_loop(Calls *self, guint case_index, guint arm, const LoopReco
     LoopTarget *target = target_of(self, case_index, arm);
     *target = (LoopTarget){g_strdup(loop->name), pace_calls(seen.fastest_s)};
     // Arms of like speed make the very same calls, in case a call's cost depends on its number.
-    guint64 baseline = target_of(self, case_index, self->live->variants->baselines[arm])->calls;
+    guint64 baseline =
+        target_of(self, case_index, self->live->variants->items[arm].baseline->arm)->calls;
     if (baseline <= 4 * target->calls && target->calls <= 4 * baseline)
         target->calls = baseline;
     LoopPace *pace = &self->paces[case_index];
@@ -148,7 +149,7 @@ static char *time_loop(Calls *self, const LiveTrial *trial, const LoopRecord *lo
     pace->within_count++;
     self->turns_s += whole.call_s * g_array_index(loop->turns, TurnTime, 0).calls *
                      (self->plan.warmups + self->plan.timed);
-    if (self->live->variants->baselines[trial->trial.arm] == trial->trial.arm) {
+    if (trial->variant->baseline == trial->variant) {
         if (self->baseline_call_s > 0 && seen.call_s > 0) {
             pace->between += pow(log(seen.call_s / self->baseline_call_s), 2) / 2 -
                              seen.variance / loop->turns->len;

@@ -1,9 +1,9 @@
-#include "live/machine_control.h"
+// Pins the machine, lets it cool, and reads it between blocks.
+#include "live/live.h"
 
 #include <math.h>
 #include <time.h>
 
-#include "machine/machine.h"
 #include "process/interrupt.h"
 
 static const double POLL_S = 0.25;

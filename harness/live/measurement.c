@@ -1,3 +1,4 @@
+// The built-in metrics of a finished process, and the choice of its performance counters.
 #include "live/parts.h"
 
 #include <errno.h>
@@ -5,7 +6,6 @@
 #include <math.h>
 #include <sys/wait.h>
 
-#include "machine/machine.h"
 #include "supervisor/basics.h"
 
 G_STATIC_ASSERT((int)COUNTER_COUNT <= (int)MOST_COUNTERS);
@@ -26,12 +26,12 @@ static const struct {
 
 static void add_events(GArray *events, const Machine *machine, PerfCounter counter)
 {
-    CounterEvent event = {counter, PERF_TYPE_SOFTWARE, counters[counter].config};
+    guint64 config = counters[counter].config;
     if (!counters[counter].arm_name) {
-        g_array_append_val(events, event);
+        g_array_append_vals(events, &(CounterEvent){counter, PERF_TYPE_SOFTWARE, config}, 1);
         return;
     }
-    g_autoptr(GArray) parts = machine_pmu_events(machine, event.config, counters[counter].arm_name);
+    g_autoptr(GArray) parts = machine_pmu_events(machine, config, counters[counter].arm_name);
     for (guint i = 0; i < MIN(parts->len, MOST_COUNTER_EVENTS / MOST_COUNTERS); i++) {
         const PmuEvent *part = &g_array_index(parts, PmuEvent, i);
         g_array_append_vals(events, &(CounterEvent){counter, part->type, part->config}, 1);

@@ -9,13 +9,13 @@
 
 #include "base/install.h"
 #include "base/number.h"
+#include "base/strv.h"
 #include "base/text.h"
 #include "live/program.h"
 #include "live/record.h"
 #include "machine/machine.h"
 #include "process/interrupt.h"
 #include "process/user.h"
-#include "spec/spec.h"
 #include "supervisor/family.h"
 
 #define ORK_WORKER "aba-ork"
@@ -58,17 +58,14 @@ const char *ork_study_turn_obstacle(const Study *study)
 
 char **ork_identity_command(char **argv)
 {
-    g_autofree char *name = g_path_get_basename(argv[0]);
-    if (!g_str_equal(name, ORK_WORKER))
+    if (!program_is_called(argv[0], "^" ORK_WORKER "$"))
         return NULL;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, argv[0]);
-    g_strv_builder_add(builder, "info");
+    char **command = g_strdupv(STRV(argv[0], "info"));
     for (guint i = 1; argv[i]; i++)
         if (g_regex_match_simple("^--(lib|backend)(=|$)", argv[i], G_REGEX_RAW, 0) ||
             g_regex_match_simple("^--(lib|backend)$", argv[i - 1], G_REGEX_RAW, 0))
-            g_strv_builder_add(builder, argv[i]);
-    return g_strv_builder_end(builder);
+            strv_add(&command, argv[i]);
+    return command;
 }
 
 static gboolean is_board(const char *soc)
@@ -79,12 +76,9 @@ static gboolean is_board(const char *soc)
 // Root runs only the worker that was installed with aba, whichever one a trial names.
 static char **own_worker(const char *arguments)
 {
-    g_autofree char *dir = install_program_dir();
-    g_autofree char *line = g_strconcat(ORK_WORKER " ", arguments, NULL);
-    char **argv = g_strsplit(line, " ", -1);
-    g_free(argv[0]);
-    argv[0] = g_build_filename(dir, ORK_WORKER, NULL);
-    return argv;
+    g_autofree char *dir = install_program_dir(), *path = g_build_filename(dir, ORK_WORKER, NULL);
+    g_auto(GStrv) words = g_strsplit(arguments, " ", -1);
+    return STRV_JOIN(STRV(path), words);
 }
 
 // The worker knows the authors' rules, so `aba-ork guard --hold` holds the lock on aba's behalf.

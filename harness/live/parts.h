@@ -3,7 +3,6 @@
 
 #include "live/live.h"
 #include "model/builtin_metrics.h"
-#include "process/keeper.h"
 
 // A trial from its first hook to its last.
 struct LiveTrial {
@@ -33,7 +32,7 @@ static inline GPtrArray *live_keepers(const Live *live, const LiveTrial *begun)
     return keepers;
 }
 
-// Tell the attendants.
+// These two tell the attendants that a process is about to be launched, or waited for.
 gboolean live_launching(Live *live, const LiveTrial *begun, Launch *launch,
                         GError **error) MUST_CHECK;
 void live_waiting(Live *live);

@@ -1,3 +1,4 @@
+// A trial's stdin and stdout.
 #include "live/parts.h"
 
 #include <errno.h>
@@ -52,7 +53,8 @@ static gboolean asks_for_hardware(const Design *design)
 gboolean redirection_reads_stdout(const Spec *spec, const Variants *variants,
                                   const GPtrArray *metrics)
 {
-    // A run with fewer metrics was begun by a release that always used a pipe.
+    // A stored run with fewer metrics was begun by 0.1, which always used a pipe. So must its
+    // resume.
     if (spec_reads_stdout(spec) || spec->differ || spec->agree || asks_for_hardware(spec->design) ||
         metrics->len < spec->design->metrics->len)
         return TRUE;

@@ -4,7 +4,6 @@
 
 #include "live/ork.h"
 #include "live/program.h"
-#include "machine/machine.h"
 #include "process/user.h"
 
 static const char *intern_pins(const GArray *pins)
@@ -85,7 +84,7 @@ Variants *variants_new(const Spec *spec, const Machine *machine, GError **error)
     variants->arms = spec->design->arms->len;
     variants->count = spec->design->cases->len * variants->arms;
     variants->items = g_new0(Variant, variants->count);
-    variants->baselines = design_baselines(spec->design);
+    g_autofree guint *baselines = design_baselines(spec->design);
     variants->environments = environments_new(spec->as_root);
     variants->hook_envp = environments_add(variants->environments, spec->env);
     for (guint i = 0; i < variants->count; i++) {
@@ -93,7 +92,7 @@ Variants *variants_new(const Spec *spec, const Machine *machine, GError **error)
         guint case_index = variant->case_index = i / variants->arms;
         guint arm = variant->arm = i % variants->arms;
         variant->name = design_arm(spec->design, arm)->name;
-        variant->baseline = variants_get(variants, case_index, variants->baselines[arm]);
+        variant->baseline = variants_get(variants, case_index, baselines[arm]);
         variant->keepers = g_ptr_array_new();
         variant->recipe = spec_recipe(spec, case_index, arm);
         variant->envp = environments_add(variants->environments, variant->recipe->env);
@@ -133,7 +132,6 @@ void variants_free(Variants *variants)
         g_strfreev(each->agreed);
     }
     g_free(variants->items);
-    g_free(variants->baselines);
     environments_free(variants->environments);
     g_free(variants);
 }

@@ -46,8 +46,7 @@ struct Variant {
 
 typedef struct {
     guint count, arms;
-    Variant *items;   // by case, then arm
-    guint *baselines; // by arm
+    Variant *items; // by case, then arm
     Environments *environments;
     char **hook_envp;
 } Variants;

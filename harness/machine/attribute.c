@@ -21,7 +21,8 @@ gboolean sysfs_is_live(const char *path)
 
 void attribute_init(Attribute *attribute, const char *folder, const char *name)
 {
-    attribute->path = g_build_filename(folder, name, NULL);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    attribute->path = g_intern_string(path);
     attribute->fd = open(attribute->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     attribute->exists = attribute->fd >= 0;
     // A plain file may be replaced, and a kept descriptor would go on showing the old one.
@@ -35,7 +36,6 @@ void attribute_clear(Attribute *attribute)
 {
     if (attribute->path && attribute->fd >= 0)
         close(attribute->fd);
-    g_clear_pointer(&attribute->path, g_free);
 }
 
 const char *attribute_text(Attribute *attribute)

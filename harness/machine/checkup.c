@@ -22,7 +22,7 @@ void checkup_add(json_t *findings, const char *topic, const char *fix, const cha
 
 static void check_device(Device *device, const char *name, json_t *findings)
 {
-    g_autofree char *governor = g_strdup(attribute_text(&device->governor.file));
+    const char *governor = attribute_text(&device->governor.file);
     g_autofree char *steps = device_describe_steps(device);
     if (device->governors &&
         !g_strv_contains((const char *const *)device->governors, "performance"))

@@ -37,30 +37,19 @@ static const DeviceLayout devfreq = {
     .unit_hz = 1,
 };
 
-static void setting_clear(Setting *setting)
-{
-    attribute_clear(&setting->file);
-    g_free(setting->found);
-    g_free(setting->refused);
-    g_free(setting->refusal);
-}
-
 static void device_free(void *pointer)
 {
     Device *device = pointer;
-    setting_clear(&device->governor);
-    setting_clear(&device->floor);
-    setting_clear(&device->ceiling);
-    setting_clear(&device->speed);
-    setting_clear(&device->preference);
+    attribute_clear(&device->governor.file);
+    attribute_clear(&device->floor.file);
+    attribute_clear(&device->ceiling.file);
+    attribute_clear(&device->speed.file);
+    attribute_clear(&device->preference.file);
     g_clear_pointer(&device->tunables, g_ptr_array_unref);
     attribute_clear(&device->clock);
     attribute_clear(&device->power);
     g_array_unref(device->steps_hz);
     g_strfreev(device->governors);
-    g_free(device->hold.governor);
-    g_free(device->folder);
-    g_free(device->name);
     g_free(device);
 }
 
@@ -126,8 +115,8 @@ static void read_policy(Device *device)
 static Device *device_new(const char *folder, const DeviceLayout *layout)
 {
     Device *device = g_new0(Device, 1);
-    device->folder = g_strdup(folder);
-    device->name = g_path_get_basename(folder);
+    device->folder = g_intern_string(folder);
+    device->name = strrchr(device->folder, '/') + 1;
     device->kind = layout == &cpufreq ? DEVICE_CPU : devfreq_kind(device->name);
     device->unit_hz = layout->unit_hz;
     device->governors = read_words(folder, layout->governors);

@@ -4,44 +4,40 @@
 #include <string.h>
 
 typedef struct {
-    char *name, *folder;
+    const char *name, *folder;
     Attribute temperature;
 } Zone;
 
 // A cooling device has a state, and perhaps a count of its changes. x86 has counts alone.
 typedef struct {
-    char *name;
+    const char *name;
     Attribute state, count;
     double resting_state, last_count;
     gboolean was_active;
 } Throttle;
 
-static void zone_clear(void *pointer)
+static void zone_clear(void *zone)
 {
-    Zone *zone = pointer;
-    g_free(zone->name);
-    g_free(zone->folder);
-    attribute_clear(&zone->temperature);
+    attribute_clear(&((Zone *)zone)->temperature);
 }
 
-static void throttle_clear(void *pointer)
+static void throttle_clear(void *throttle)
 {
-    Throttle *throttle = pointer;
-    g_free(throttle->name);
-    attribute_clear(&throttle->state);
-    attribute_clear(&throttle->count);
+    attribute_clear(&((Throttle *)throttle)->state);
+    attribute_clear(&((Throttle *)throttle)->count);
 }
 
 static void find_zones(Machine *machine)
 {
     g_autoptr(GPtrArray) folders = sysfs_list(machine->root, "class/thermal", "thermal_zone");
     for (guint i = 0; i < folders->len; i++) {
-        const char *folder = folders->pdata[i];
-        Zone zone = {.name = sysfs_text(folder, "type"), .folder = g_strdup(folder)};
-        for (guint j = 0; zone.name && j < machine->zones->len; j++)
-            if (g_str_equal(zone.name, g_array_index(machine->zones, Zone, j).name))
-                g_clear_pointer(&zone.name, g_free);
-        zone.name = zone.name ?: g_path_get_basename(folder);
+        const char *folder = g_intern_string(folders->pdata[i]);
+        g_autofree char *type = sysfs_text(folder, "type");
+        Zone zone = {g_intern_string(type), .folder = folder};
+        for (guint j = 0; j < machine->zones->len; j++)
+            if (zone.name == g_array_index(machine->zones, Zone, j).name)
+                zone.name = NULL;
+        zone.name = zone.name ?: strrchr(folder, '/') + 1;
         attribute_init(&zone.temperature, folder, "temp");
         g_array_append_val(machine->zones, zone);
     }
@@ -61,7 +57,7 @@ static void find_cooling_devices(Machine *machine)
         g_autofree char *type = sysfs_text(folders->pdata[i], "type");
         if (!type || !slows_a_clock(type))
             continue;
-        Throttle throttle = {.name = g_steal_pointer(&type), .last_count = NAN};
+        Throttle throttle = {g_intern_string(type), .last_count = NAN};
         attribute_init(&throttle.state, folders->pdata[i], "cur_state");
         attribute_init(&throttle.count, folders->pdata[i], "stats/total_trans");
         // An ACPI processor's state comes from the firmware, so only a rise is trusted.
@@ -74,13 +70,11 @@ static void find_cooling_devices(Machine *machine)
 static void find_counter(const Machine *machine, const char *cpu_folder, const char *scope)
 {
     g_autofree char *file = g_strdup_printf("thermal_throttle/%s_throttle_count", scope);
-    g_autofree char *cpu = g_path_get_basename(cpu_folder);
-    Throttle throttle = {.name = g_strdup_printf("the %s of %s", scope, cpu), .last_count = NAN};
+    g_autofree char *name = g_strdup_printf("the %s of %s", scope, strrchr(cpu_folder, '/') + 1);
+    Throttle throttle = {g_intern_string(name), .last_count = NAN};
     attribute_init(&throttle.count, cpu_folder, file);
     if (throttle.count.exists)
         g_array_append_val(machine->throttles, throttle);
-    else
-        throttle_clear(&throttle);
 }
 
 static void find_counters(Machine *machine)

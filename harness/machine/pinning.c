@@ -57,7 +57,7 @@ static gboolean refuse_device(const Machine *machine, const char *name, GError *
         if (pin_finds_device(machine, &(Pin){.device = (char *)*group}))
             g_ptr_array_add(names, (char *)*group);
     for (guint i = 0; i < machine->devices->len; i++)
-        g_ptr_array_add(names, ((Device *)machine->devices->pdata[i])->name);
+        g_ptr_array_add(names, (char *)((Device *)machine->devices->pdata[i])->name);
     g_ptr_array_add(names, NULL);
     g_autofree char *hint = text_suggest(name, (const char *const *)names->pdata);
     return error_input(error, "system: this machine has no clock called '%s'; %s", name, hint);
@@ -111,43 +111,40 @@ gboolean machine_check_pins(const Machine *machine, const GArray *pins, GError *
 enum { SETTLE_US = 500000, SETTLE_STEP_US = 500, NAMES_SHOWN = 8 };
 
 // Without the file's name, devices that were refused for one reason can share a line.
-static char *reason_alone(const GError *error, const char *path)
+static const char *reason_alone(const GError *error, const char *path)
 {
     g_autofree char *lead = g_strconcat(path, ": ", NULL);
     const char *found = strstr(error->message, lead);
     const char *reason = found ? found + strlen(lead) : error->message;
     gboolean needs_root = getuid() != 0 && strcasestr(reason, "permission denied");
-    return g_strdup(needs_root ? "no permission; run aba under sudo" : reason);
+    return g_intern_string(needs_root ? "no permission; run aba under sudo" : reason);
 }
 
-// Returns why not, borrowed from the setting, or NULL. A refused value is not tried again.
+// Returns why it could not be written, or NULL. A refused value is not tried again.
 static const char *setting_write(const Machine *machine, Setting *setting, const char *value)
 {
     if (g_strcmp0(setting->refused, value) == 0)
         return setting->refusal;
-    g_autofree char *before = g_strdup(attribute_text(&setting->file));
+    const char *before = g_intern_string(attribute_text(&setting->file));
     g_autoptr(GError) error = NULL;
     if (!machine->write(machine->context, setting->file.path, value, &error)) {
-        g_free(setting->refused);
-        g_free(setting->refusal);
-        setting->refused = g_strdup(value);
+        setting->refused = g_intern_string(value);
         return setting->refusal = reason_alone(error, setting->file.path);
     }
-    if (!setting->found)
-        setting->found = g_steal_pointer(&before);
+    setting->found = setting->found ?: before;
     return NULL;
 }
 
 static void setting_release(const Machine *machine, Setting *setting)
 {
     if (setting->found && !setting_write(machine, setting, setting->found))
-        g_clear_pointer(&setting->found, g_free);
+        setting->found = NULL;
 }
 
 // Writes a setting's own value, which puts it in the journal, to be restored after the governor.
 static void setting_keep(const Machine *machine, Setting *setting)
 {
-    g_autofree char *value = g_strdup(attribute_text(&setting->file));
+    const char *value = g_intern_string(attribute_text(&setting->file));
     if (value && !setting->found)
         setting_write(machine, setting, value);
 }
@@ -224,11 +221,9 @@ static char *pin_governor(const Machine *machine, Device *device, const char *go
     // Or an arm with another governor would inherit the preference of the arm before it.
     if (g_strcmp0(held, "performance") != 0)
         setting_release(machine, &device->preference);
-    if (g_strcmp0(device->hold.governor, held) != 0) {
-        g_free(device->hold.governor);
-        device->hold.governor = g_strdup(held);
+    if (g_strcmp0(device->hold.governor, held) != 0)
         device->hold.reached_hz = NAN;
-    }
+    device->hold.governor = g_intern_string(held);
     return shortfall;
 }
 
@@ -266,7 +261,7 @@ static const char *set_limits(const Machine *machine, Device *device, double flo
         refusal = set_limit(machine, device, &device->ceiling, ceiling_hz);
     if (!refusal)
         refusal = set_limit(machine, device, &device->floor, floor_hz);
-    return refusal ? refusal : set_limit(machine, device, &device->ceiling, ceiling_hz);
+    return refusal ?: set_limit(machine, device, &device->ceiling, ceiling_hz);
 }
 
 static double found_hz(Device *device, Setting *limit)
@@ -280,10 +275,8 @@ static void release_limits(const Machine *machine, Device *device)
     if (!device->floor.found && !device->ceiling.found)
         return;
     double floor_hz = found_hz(device, &device->floor);
-    if (set_limits(machine, device, floor_hz, found_hz(device, &device->ceiling)))
-        return;
-    g_clear_pointer(&device->floor.found, g_free);
-    g_clear_pointer(&device->ceiling.found, g_free);
+    if (!set_limits(machine, device, floor_hz, found_hz(device, &device->ceiling)))
+        device->floor.found = device->ceiling.found = NULL;
 }
 
 static gboolean clock_follows(Device *device, double hz)

@@ -1,11 +1,12 @@
-// What the files of this folder share.
+// What the files of this folder share. A machine has few names and settings, so every `const char
+// *` in these structs is interned.
 #pragma once
 
 #include "machine/machine.h"
 
 // One small file of sysfs that is read again and again.
 typedef struct {
-    char *path;
+    const char *path;
     int fd; // kept open where that is safe; else -1
     gboolean exists;
     char text[64];
@@ -58,21 +59,21 @@ typedef enum { DEVICE_CPU, DEVICE_NPU, DEVICE_GPU, DEVICE_MEMORY, DEVICE_OTHER }
 // A file that pinning may write.
 typedef struct {
     Attribute file;
-    char *found;   // what it held before the first write; NULL while it is not changed
-    char *refused; // the value that it last would not take
-    char *refusal; // and why
+    const char *found;   // what it held before the first write; NULL while it is not changed
+    const char *refused; // the value that it last would not take
+    const char *refusal; // and why
 } Setting;
 
 // What a pinned device is held to. NULL or NaN where nothing is.
 typedef struct {
-    char *governor;
+    const char *governor;
     double fixed_hz;   // both limits
     double ceiling_hz; // under `performance`, the upper limit, which is then the clock
     double reached_hz; // the fastest that the clock has been seen at, up to the two above
 } Hold;
 
 typedef struct {
-    char *name, *folder;
+    const char *name, *folder;
     DeviceKind kind;
     cpu_set_t cpus;
     double unit_hz;               // cpufreq counts in kHz, devfreq in Hz

@@ -13,13 +13,13 @@
 #include "supervisor/basics.h"
 #include "supervisor/family.h"
 
-// Where a look is slow, as among many processes, the rest after it is this many times as long.
+// After a slow look, as among many processes, the thread rests REST_PER_LOOK times as long.
 enum { REST_PER_LOOK = 10, FEWEST_UPDATES = 10, MOST_SENSOR_BYTES = 1 << 20 };
 static const double PERIOD_S = 0.005;
 static const double HWMON_UPDATE_S = 0.1; // assumed where a chip does not say
 
 typedef struct {
-    Sensor sensor;   // with a `metric` of NONE, it is a part of energy_j
+    Sensor sensor;   // borrowed; with a `metric` of NONE, it is a part of energy_j
     double wraps_at; // or NaN
     double update_s; // how often its value can change
     double last, first_s, last_s;
@@ -179,9 +179,8 @@ char *probes_fill(const Probes *self, Measurement *measured)
                : NULL;
 }
 
-// A zone of powercap holds its subzones, but for memory. `psys` and the mmio zones repeat others.
-// The files and their units are in Linux's power/powercap/powercap.rst and
-// hwmon/sysfs-interface.rst.
+// Only packages and memory are added up: powercap's other zones are parts of those, or repeat them.
+// Source: Linux's power/powercap/powercap.rst and hwmon/sysfs-interface.rst.
 static void add_energy_files(Probes *self, const char *root, const char *pattern)
 {
     g_autofree char *full = g_build_filename(root, "class", pattern, NULL);
@@ -194,11 +193,12 @@ static void add_energy_files(Probes *self, const char *root, const char *pattern
         if (is_zone && !g_regex_match_simple("^(package|dram)", name ?: "", G_REGEX_RAW, 0))
             continue;
         double update_s = sysfs_number(folder, "update_interval") / 1000;
-        Probe probe = {{NONE, g_strdup(path), .is_counter = path[strlen(folder) + 1] == 'e'},
-                       sysfs_number(folder, "max_energy_range_uj"),
-                       .update_s = is_zone           ? PERIOD_S
-                                   : isnan(update_s) ? HWMON_UPDATE_S
-                                                     : fmax(update_s, PERIOD_S)};
+        Probe probe = {
+            {NONE, (char *)g_intern_string(path), .is_counter = path[strlen(folder) + 1] == 'e'},
+            sysfs_number(folder, "max_energy_range_uj"),
+            .update_s = is_zone           ? PERIOD_S
+                        : isnan(update_s) ? HWMON_UPDATE_S
+                                          : fmax(update_s, PERIOD_S)};
         g_array_append_val(self->files, probe);
     }
     globfree(&found);
@@ -230,11 +230,6 @@ static gboolean find_energy(Probes *self, const char *root, Study *study, GError
     return TRUE;
 }
 
-static void probe_clear(void *data)
-{
-    g_free(((Probe *)data)->sensor.path);
-}
-
 Probes *probes_new(Live *live, const Machine *machine, Study *study, GError **error)
 {
     const Spec *spec = live->control.spec;
@@ -248,16 +243,14 @@ Probes *probes_new(Live *live, const Machine *machine, Study *study, GError **er
                      .keepers = g_array_new(FALSE, FALSE, sizeof(pid_t)),
                      .stop = g_async_queue_new(),
                      .values = g_new0(double, spec->design->metrics->len)};
-    g_array_set_clear_func(self->files, probe_clear);
     if (self->of_energy && !find_energy(self, machine->root, study, error)) {
         probes_free(self);
         return NULL;
     }
     for (guint i = 0; i < spec->sensors->len; i++) {
         Sensor sensor = g_array_index(spec->sensors, Sensor, i);
-        sensor.path = g_strdup(sensor.path);
-        g_array_append_vals(self->files,
-                            &(Probe){sensor, NAN, .update_s = sensor.is_counter ? 0 : PERIOD_S}, 1);
+        Probe probe = {sensor, NAN, .update_s = sensor.is_counter ? 0 : PERIOD_S};
+        g_array_append_val(self->files, probe);
     }
     return self;
 }

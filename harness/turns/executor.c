@@ -28,8 +28,7 @@ static const char *find_obstacle(const Live *live)
     const Variants *variants = live->variants;
     for (guint i = 0; i < variants->count; i++) {
         const Variant *variant = &variants->items[i];
-        guint arm = i % variants->arms;
-        const Variant *baseline = variant - arm + variants->baselines[arm];
+        const Variant *baseline = variant->baseline;
         const char *obstacle = ork_turn_obstacle(variant->recipe->argv, variant->recipe->env);
         if (obstacle)
             return obstacle;
