@@ -44,6 +44,7 @@ typedef struct {
     GHashTable *tasks;          // Task, by thread ID
     ino_t trial_out, trial_err; // of the first process's stdout and stderr
     guint32 architecture;
+    gboolean bound_any_port; // a process has let the kernel choose one, and will ask which
     double began_s;
 } Tracer;
 
@@ -199,7 +200,7 @@ static void note_server(Tracer *self, char *stolen_address)
 {
     g_autofree char *address = stolen_address;
     // libc asks these for names, and sends them its log.
-    if (address &&
+    if (address && !g_hash_table_contains(self->trace.addresses, address) &&
         !g_regex_match_simple("^(/var)?/run/(nscd|systemd)/|^/dev/log$", address, G_REGEX_RAW, 0))
         keep_first(&self->trace.server, address);
 }
@@ -207,6 +208,7 @@ static void note_server(Tracer *self, char *stolen_address)
 static void note_bind(Tracer *self, const Task *task, gint64 result)
 {
     g_autofree char *address = address_argument(task, 1);
+    self->bound_any_port |= !address;
     if (!address || (result != 0 && result != -EADDRINUSE))
         return;
     g_free(self->trace.address_taken);
@@ -278,6 +280,8 @@ static void on_return(Tracer *self, Task *task, gint64 result)
     else if ((number == SYS_write || number == SYS_writev) && arguments[0] == STDERR_FILENO)
         note_complaint(self, task);
     else if (number == SYS_bind)
+        note_bind(self, task, result);
+    else if (number == SYS_getsockname && result == 0 && self->bound_any_port)
         note_bind(self, task, result);
     else if (number == SYS_connect && (result == 0 || result == -EINPROGRESS))
         note_server(self, address_argument(task, 1));
