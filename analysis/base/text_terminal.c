@@ -44,8 +44,12 @@ static const char *find_break(const char *text, const char *limit)
 char **text_wrap(const char *text, guint width)
 {
     GPtrArray *lines = g_ptr_array_new();
+    // A command that ends a sentence is not broken, so that it can be pasted.
+    const char *colon = strstr(text, ": aba ");
     do {
         const char *end = end_within(text, width);
+        if (*end && colon && end > colon)
+            end = text > colon ? strchr(text, '\0') : colon + 1;
         end = *end ? find_break(text, end) : end;
         char *line = g_strndup(text, end - text);
         g_ptr_array_add(lines, *end ? g_strchomp(line) : line);

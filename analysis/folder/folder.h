@@ -18,6 +18,7 @@ extern const char *const folder_file_names[]; // by FolderFile, NULL-terminated
 char *folder_file(const char *path, FolderFile file); // its path
 gboolean folder_has(const char *path, FolderFile file);
 gboolean folder_is_run(const char *path);
+char **folder_resume_words(const char *path);
 char *folder_resume_command(const char *path); // "aba resume PATH", quoted for a shell
 
 // Whether `path` is one of those files in a run folder, or in `planned`, which may be NULL.

@@ -33,9 +33,16 @@ gboolean folder_owns(const char *path, const char *planned)
            (folder_is_run(folder) || g_strcmp0(folder, own) == 0);
 }
 
+char **folder_resume_words(const char *path)
+{
+    g_autofree char *operand = g_strconcat(*path == '-' ? "./" : "", path, NULL);
+    return g_strdupv((char *[]){"aba", "resume", operand, NULL});
+}
+
 char *folder_resume_command(const char *path)
 {
-    return text_shell_join((const char *[]){"aba", "resume", path, NULL});
+    g_auto(GStrv) words = folder_resume_words(path);
+    return text_shell_join((const char *const *)words);
 }
 
 char *folder_find(const char *path)
@@ -157,7 +164,9 @@ Study *folder_read(const char *folder, GError **error)
     }
     if (!read_events(study, events, error) || !read_profiles(study, error))
         return NULL;
-    if (!finished) {
+    if (!finished && study->design->method == 1) {
+        study_note(study, "This run did not finish, and only aba 0.1 can finish one of method 1.");
+    } else if (!finished) {
         g_autofree char *command = folder_resume_command(folder);
         study_note(study, "This run did not finish, or is still going; to finish it: %s", command);
     }

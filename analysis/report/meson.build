@@ -12,7 +12,8 @@ report_sources = files(
   'trend/json.c', 'trend/section.c', 'trend/words.c',
   'tune/results.c', 'tune/section.c',
 )
+report_needs = [search_dep, folder_dep]
 report_dep = declare_dependency(
-  link_with: static_library('report', report_sources, dependencies: search_dep),
-  dependencies: search_dep,
+  link_with: static_library('report', report_sources, dependencies: report_needs),
+  dependencies: report_needs,
 )

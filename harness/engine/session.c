@@ -54,8 +54,7 @@ void session_offer_resume(const Study *study, GError **error)
     if (!study || !error || (*error)->domain == FOLDER_WRITE_ERROR)
         return;
     g_autoptr(GError) cause = g_steal_pointer(error);
-    g_autofree char *resume =
-        text_shell_join((const char *[]){"aba", "resume", study->source, NULL});
+    g_autofree char *resume = folder_resume_command(study->source);
     (void)error_run(error, "%s\nThe trials so far are kept. To go on from them: %s", cause->message,
                     resume);
 }

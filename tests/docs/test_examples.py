@@ -171,6 +171,21 @@ def test_shell_example(stage, example):
             assert_answered(done)
 
 
+@pytest.mark.parametrize("example", ["aba-runs"])
+def test_the_example_in_each_help(aba, stage):
+    write("data", "TODO\n")
+    Path("cores.yaml").unlink()  # it would hide the installed experiment
+    subprocess.run(["git", "tag", "v1.2", "HEAD~1"], check=True)
+    Path("aba-runs/cores-1").rename("aba-runs/cores-20261225-093000")
+    commands = re.findall(r"^  ([a-z]+)  +[A-Z]", aba("--help").stdout, re.M)
+    helps = aba("--help").stdout + "".join(aba(command, "--help").stdout for command in commands)
+    lines = dict.fromkeys(re.findall(r"Example:\n  (.*)", helps))
+    assert len(lines) >= len(commands)
+    for line in lines:
+        # The search would take most of a minute, and tests/tune runs it.
+        assert_answered(shell(line.replace("aba tune qwen", "aba plan qwen")))
+
+
 @pytest.mark.parametrize("example", examples("yaml"))
 def test_experiment_example(aba, programs, monkeypatch, example):
     brief = example.replace("500000", "500").replace("-n 20000", "-c 2 -n 300")

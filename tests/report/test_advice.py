@@ -1,14 +1,17 @@
 """The one next step, and how to repeat a run: each follows the evidence, and each command runs."""
+import csv
 import json
 import os
 import re
+import resource
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 import planted
-from support import BUILD, rows
+from support import BUILD, ROOT, rows
 
 # Values within about 10% of T, which are the same on every machine.
 NOISY = ("[ -e n ] && read n < n; n=$((n + 1)); echo $n > n; "
@@ -28,18 +31,24 @@ def printed_commands(done):
     return re.findall(r"(?:^ {4}|^```sh\n|: )(aba (?!\w*:)\w+ .*)$", text, re.M)
 
 
+def plant_trials(folder, seconds):
+    """The run took this long, and its trials only computed."""
+    table = rows(folder)
+    for number, row in enumerate(table):
+        wall = 1 + number * number % 7 / 100
+        row |= {"start_s": seconds * number / len(table), "wall_s": wall, "user_s": 0.97 * wall,
+                "sys_s": 0.02, "cpu_wait_s": 0, "status": "ok"}
+    with open(Path(folder, "trials.csv"), "w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([table[0], *(r.values() for r in table)])
+
+
 @pytest.fixture
 def open_run(aba):
     """An inconclusive run. Its length and the machine's readings are planted afterwards."""
     def make(seconds=0, readings=(), could_slice=False, folder="it's open"):
         aba("run", planted.write({"a": 1000, "b": 1030}, script=NOISY, trials=4), "--out", folder,
             "--seed", 1)
-        table = rows(folder)
-        for number, row in enumerate(table):
-            row |= {"start_s": seconds * number / len(table), "wall_s": 1, "user_s": 0.97,
-                    "sys_s": 0.02, "cpu_wait_s": 0}
-        Path(folder, "trials.csv").write_text("".join(
-            ",".join(map(str, row)) + "\n" for row in [table[0], *(r.values() for r in table)]))
+        plant_trials(folder, seconds)
         Path(folder, "events.jsonl").write_text("".join(
             json.dumps({"event": "machine", "block": 1, "foreign_cpu": 0} | reading) + "\n"
             for reading in readings))
@@ -79,6 +88,19 @@ def test_advice_follows_the_evidence(open_run, run, words):
     assert words in step and ("cool_to" in step) == (words == "cool_to")
 
 
+def test_the_advice_to_slice_runs(aba):
+    command = "true 'it is'\n:"
+    aba("compare", "--shell", "sh", command, command + " b", "-r", 3, "--seed", 1, "--out", "out",
+        status=None)
+    plant_trials("out", seconds=1000)
+    Path("out/events.jsonl").write_text("")
+    [printed] = re.findall(r"^    (aba compare --sliced .*?)\n\n", aba("analyze", "out").stdout,
+                           re.M | re.S)
+    shell(printed + " --out again", status=(0, 3))
+    assert planted.record("again")["experiment"]["commands"] == [command, command + " b"]
+    assert planted.record("again")["design"]["sliced"]
+
+
 @pytest.mark.parametrize("flags, could", [([], True), (["--sliced"], False),
                                           (["--show-output"], False), (["--build", "true"], False)])
 def test_turns_are_offered_only_where_they_are_allowed(aba, flags, could):
@@ -109,6 +131,44 @@ def test_every_printed_command_runs(aba):
         for command in commands:
             brief = f" --max-trials {4 + number}" if "--time" in command else ""
             shell(command + brief, status=(0, 3) if " compare " in command else (0,))
+
+
+@pytest.mark.parametrize("folder", ["-x", "a long name that no terminal has room for " * 2 + "'"])
+def test_a_run_that_stopped_is_finished_by_each_command_printed_for_it(aba, folder):
+    path = planted.write({"a": 1, "b": 2}, trials=60)
+    full = aba("run", path, f"--out={folder}", status=3,
+               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000)))
+    for done in full, aba("analyze", f"./{folder}"):
+        [command] = re.findall(r"aba resume .*", done.stdout + done.stderr)
+        assert "worse" in shell(command).stdout
+
+
+def test_no_command_is_printed_for_a_run_that_cannot_be_resumed(aba):
+    for run in (ROOT / "tests/stored/format-1/runs").glob("unfinished*"):
+        shutil.copytree(run, run.name)
+        text = " ".join(aba("analyze", run.name, status=None).stdout.split())
+        assert "only aba 0.1 can finish" in text and "aba resume" not in text
+
+
+def test_a_new_experiment_runs_as_told(aba):
+    [command] = printed_commands(aba("new", "it's mine"))
+    assert "trials" in shell(command + " --max-trials 3", status=(0, 3)).stdout
+
+
+def test_every_command_that_a_message_names_has_those_flags(aba):
+    """Messages and the experiments' comments also name commands that their reader completes."""
+    known = re.findall(r"^  ([a-z]+)  +[A-Z]", aba("--help").stdout, re.M)
+    helps = {command: aba(command, "--help").stdout for command in known}
+    texts = [path.read_text() for path in ROOT.glob("experiments/*.yaml")]
+    for path in (*ROOT.glob("analysis/**/*.c"), *ROOT.glob("harness/**/*.c")):
+        joined = re.sub(r'"\s*(\\\n)?\s*"', "", path.read_text())
+        texts += re.findall(r'"((?:[^"\\\n]|\\.)*)"', joined)
+    named = [found for text in texts for found in re.findall(r"(`?)aba ([a-z]+)([^`;\n]*)", text)]
+    assert len(named) > 60
+    for quoted, command, rest in named:
+        assert command in known or not quoted, command + rest
+        for flag in re.findall(r" (--[a-z-]+)", rest) if command in known else ():
+            assert re.search(flag + r"\s", helps[command]), command + rest
 
 
 def test_a_page_lets_its_reader_repeat_the_run(aba):

@@ -58,7 +58,9 @@ def test_any_names_fit_and_none_is_lost(aba, stored, arms, cases, metric):
 def test_every_stored_run_fits(aba):
     runs = [path.parent for path in (ROOT / "tests/stored").glob("*/runs/*/run.json")]
     text = "".join(aba("analyze", run, status=None).stdout for run in runs)
-    assert len(runs) > 20 and [line for line in text.splitlines() if width(line) > 80] == []
+    wide = [line.split() for line in text.splitlines() if width(line) > 80]
+    # A command is never broken, so that it can be pasted.
+    assert len(runs) > 20 and [words for words in wide if words[:2] != ["aba", "resume"]] == []
 
 
 @pytest.mark.parametrize("command", ["list", "plan cores", "plan qwen2.5-7b-small", "new x"])

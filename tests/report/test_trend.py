@@ -205,6 +205,14 @@ def test_a_run_records_the_commit_of_its_tree(aba):
     assert tree("changed") == head | {"dirty": True}
 
 
+def test_the_bisect_command_hides_secrets_in_json_too(aba, nights):
+    experiment = FILE["experiment"] | {"set": ["API_TOKEN=hunter2"]}
+    folders = nights(6, change=lambda night: 0.8 if night < 3 else 0.9,
+                     more=lambda night: {"experiment": experiment})
+    (move,) = moves(aba, folders)
+    assert "--set API_TOKEN=" in move["bisect"] and "hunter2" not in move["bisect"]
+
+
 def test_a_suite_is_bisected_as_a_suite(aba, nights):
     def more(night):
         return {"cases": ["parse", "sort", "geomean"], "design": {"benchmarks": {}},

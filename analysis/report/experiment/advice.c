@@ -3,6 +3,7 @@
 #include "report/experiment/view.h"
 
 #include "base/strv.h"
+#include "folder/folder.h"
 #include "report/origin.h"
 
 // More trials are the first advice if they take at most the short wait, and are no longer advised
@@ -120,7 +121,8 @@ static char *advise_more_trials(const Results *results, const Doubts *doubts, ch
             "More trials would take hours. Run again with a wider --margin, if one would serve.");
     g_autofree char *time =
         g_strdup_printf("%.0fmin", CLAMP(ceil(needed_s / 60), 1, crowded ? 5 : 60));
-    *command = STRV_JOIN(STRV("aba", "resume", study->source, "--time", time));
+    g_auto(GStrv) resume = folder_resume_words(study->source);
+    *command = STRV_JOIN(resume, STRV("--time", time));
     return crowded ? g_strdup_printf("Other work took %.1f of the machine's cores. Stop it if you "
                                      "can, and add trials:",
                                      doubts->others)

@@ -47,7 +47,9 @@ static char *find_trouble(const Tuned *tuned, gboolean has_end_to_end, int *stat
                                cause);
     }
     if (!search->finished || (tuned->plan->confirm && search->overall.arm && !has_end_to_end))
-        return g_strdup("The search is not finished; aba resume goes on with it.");
+        return g_strdup(tuned->design->method == 1
+                            ? "The search is not finished."
+                            : "The search is not finished; aba resume goes on with it.");
     for (guint c = 0; c < tuned->plan->cases; c++)
         if (search->cases[c]->verdict == VERDICT_VOID)
             return g_strdup_printf("The leader's comparison in case '%s' is void, so the default "
