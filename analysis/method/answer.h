@@ -45,24 +45,24 @@ typedef struct {
     gboolean held;     // the A-B-A check is in doubt, so it has no verdict and decides no claim
     gboolean waiting;  // a check wants more trials, whatever the verdict
     gboolean hopeless; // no number of trials would decide it
-    // The rest, but for the notes, is for a method that screens.
+    GArray *notes;     // Note
+    // The rest is for a method that screens.
     gboolean decided;    // it has claims, and each holds or is broken
     gboolean defended;   // a claim holds that a rare slowdown would overturn
     gboolean unscreened; // it has too few trials to rule out a slowdown as rare as `tail`
     guint seen;          // the arm's trials, screens included
     guint screen_to;     // how many it should have before the answer stands; 0 if it has enough
     double mean_change, rarest; // see Finding
-    GArray *notes;              // Note
 } Answer;
 
 static inline const Design *answer_design(const Answer *answer)
 {
-    return answer->estimate.of.counted->study->design;
+    return selection_design(&answer->estimate.of);
 }
 
 static inline const Metric *answer_metric(const Answer *answer)
 {
-    return design_metric(answer_design(answer), answer->estimate.of.metric);
+    return selection_metric(&answer->estimate.of);
 }
 
 static inline const Contrast *answer_contrast(const Answer *answer)

@@ -15,11 +15,15 @@ GArray *selection_values(const Selection *selection, guint term)
     return array;
 }
 
-static double anchor_mean(const Selection *selection, const BlockEntry *entry)
+guint selection_anchor(const Selection *selection, const BlockEntry *entry)
 {
-    return (selection_value(selection, entry->opening) +
-            selection_value(selection, entry->closing)) /
-           2;
+    return study_trial(selection->counted->study, entry->opening)->arm;
+}
+
+double selection_anchor_mean(const Selection *selection, const BlockEntry *entry)
+{
+    double opening = selection_value(selection, entry->opening);
+    return (opening + selection_value(selection, entry->closing)) / 2;
 }
 
 // An arm that missed some blocks is set against the anchors of the blocks that it was in.
@@ -27,14 +31,14 @@ static double block_value(const Selection *selection, const ArmTrials *arm, guin
 {
     const BlockEntry *entry = arm_trials_entry(arm, index);
     if (entry_is_anchor(entry))
-        return anchor_mean(selection, entry);
-    guint anchor = study_trial(selection->counted->study, entry->opening)->arm;
+        return selection_anchor_mean(selection, entry);
+    guint anchor = selection_anchor(selection, entry);
     const ArmTrials *anchors = trial_index_arm(selection->counted, selection->case_index, anchor);
     double value = selection_value(selection, entry->trial);
     if (index >= anchors->count || arm_trials_entry(anchors, index)->opening == entry->opening)
         return value;
-    return value - anchor_mean(selection, entry) +
-           anchor_mean(selection, arm_trials_entry(anchors, index));
+    return value - selection_anchor_mean(selection, entry) +
+           selection_anchor_mean(selection, arm_trials_entry(anchors, index));
 }
 
 static guint32 block_of(const Selection *selection, const ArmTrials *arm, guint index)
@@ -62,7 +66,7 @@ GArray *pairing_values(const Selection *selection, double *base)
 {
     const Contrast *contrast = selection->contrast;
     const ArmTrials *first = selection_arm(selection, 0);
-    gboolean paired = selection->counted->study->design->layout == LAYOUT_PAIRED;
+    gboolean paired = selection_design(selection)->layout == LAYOUT_PAIRED;
     guint blocks = paired ? first->count : selection->blocks, kept = 0;
     GArray *array = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(double)), blocks);
     double *values = (double *)array->data, negative = 0;
@@ -207,13 +211,13 @@ Interval estimate_rounded_interval(const Estimate *estimate, double alpha)
 
 double estimate_margin(const Estimate *estimate)
 {
-    double margin = estimate->of.counted->study->design->margin;
+    double margin = selection_design(&estimate->of)->margin;
     return estimate->of.logs ? log1p(margin) : margin * fabs(estimate->base);
 }
 
 Estimate estimate_make(Selection selection, Refine *refine, EstimateCache *cache)
 {
-    const Design *design = selection.counted->study->design;
+    const Design *design = selection_design(&selection);
     selection.blocks = design->layout == LAYOUT_BLOCKS ? selection.blocks : G_MAXUINT;
     Estimate estimate = {.of = selection, .student = {NAN, NAN, NAN}, .base = NAN};
     double largest = survey(&estimate);
@@ -232,7 +236,7 @@ Estimate estimate_make(Selection selection, Refine *refine, EstimateCache *cache
         estimate.student.value = 0;
     if (estimate.constant)
         estimate.student.error = 0;
-    if (estimate.constant && design_metric(design, selection.metric)->exact)
+    if (estimate.constant && selection_metric(&selection)->exact)
         return estimate;
     if (estimate.count < FEWEST_TRIALS) {
         estimate.student.error = NAN;

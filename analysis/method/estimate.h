@@ -22,6 +22,20 @@ static inline double selection_value(const Selection *selection, guint trial)
     return !isfinite(value) ? NAN : selection->logs ? log(value) : value;
 }
 
+static inline const Design *selection_design(const Selection *selection)
+{
+    return selection->counted->study->design;
+}
+
+static inline const Metric *selection_metric(const Selection *selection)
+{
+    return design_metric(selection_design(selection), selection->metric);
+}
+
+// The arm that opened and closed an entry's block, and the mean of those two trials.
+guint selection_anchor(const Selection *selection, const BlockEntry *entry);
+double selection_anchor_mean(const Selection *selection, const BlockEntry *entry);
+
 // The trials of the arm in one of the contrast's terms.
 static inline const ArmTrials *selection_arm(const Selection *selection, guint term)
 {

@@ -40,10 +40,6 @@ typedef struct {
     // Appends the block's trials to `slots` (Slot). NULL for a method that runs no more trials.
     void (*schedule)(const BlockPlace *place, GArray *slots);
     double (*baseline_trials)(const Design *design); // in an average block, spacers too
-    // The cases take turns: each up to three blocks, then up to `second_pass`, then each time up
-    // to `pass_growth` times as many.
-    guint second_pass, pass_growth;
-
     LookPlan (*looks)(const Design *design);
     Alphas (*alphas)(Budget budget);
     Refine *refine;

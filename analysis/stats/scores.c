@@ -18,7 +18,6 @@ static const double LEAST_VARIANCE = 1e-12;
 
 typedef struct {
     guint lags;        // how many points before this one are its neighbours
-    guint next_of_arm; // the next point of the same candidate, or the count of points
     double noise;      // what the level and the effect leave
     double innovation; // what the neighbours leave of that
     double square;     // the innovation's expected square
@@ -26,8 +25,15 @@ typedef struct {
     double weight;
 } Residual;
 
+// An innovation that a candidate's effect enters. Each candidate has a list of them, in order.
+typedef struct Reach {
+    guint point;
+    guint lags; // bit j is set if the point j before that one is the candidate's
+    struct Reach *next;
+} Reach;
+
 typedef struct {
-    guint first; // point
+    Reach *reaches;
     double value, variance;
 } CandidateEffect;
 
@@ -37,7 +43,8 @@ typedef struct {
     Residual *residuals;
     CandidateEffect *effects;
     Score *scores;
-    double filter[LAGS + 1]; // 1, then the negated autoregressive coefficients
+    double filter[LAGS + 1];     // 1, then the negated autoregressive coefficients
+    double leverages[2 << LAGS]; // by a Reach's lags: how its innovation moves with the effect
     double level, centre, spread2;
 } RaceModel;
 
@@ -63,7 +70,9 @@ static void fit_filter(RaceModel *model)
     double moments[LAGS][LAGS] = {{0}}, target[LAGS] = {0};
     for (guint t = 0; t < model->count; t++) {
         const Residual *now = &model->residuals[t];
-        for (guint i = 0; now->lags == LAGS && i < LAGS; i++) {
+        if (now->lags < LAGS)
+            continue;
+        for (guint i = 0; i < LAGS; i++) {
             double weighted = now->weight * model->residuals[t - 1 - i].noise;
             target[i] += weighted * now->noise;
             moments[i][i] += now->weight * doubt_at(model, t - 1 - i);
@@ -79,6 +88,9 @@ static void fit_filter(RaceModel *model)
     gsl_linalg_cholesky_svx(&matrix.matrix, &vector.vector);
     for (guint i = 0; i < LAGS; i++)
         model->filter[i + 1] = -target[i];
+    for (guint j = 0; j <= LAGS; j++)
+        for (guint lags = 0; lags < 1U << j; lags++)
+            model->leverages[1U << j | lags] = model->leverages[lags] + model->filter[j];
 }
 
 static void whiten(RaceModel *model)
@@ -125,39 +137,24 @@ static void fit_weights(RaceModel *model)
     }
 }
 
-// How the innovation at `t` moves with one candidate's effect.
-static double leverage(const RaceModel *model, guint t, guint arm)
-{
-    double sum = 0;
-    for (guint j = 0; j <= model->residuals[t].lags; j++)
-        sum += model->points[t - j].arm == arm ? model->filter[j] : 0;
-    return sum;
-}
-
-// The first point from `t` on whose innovation involves the candidate. `own` walks its points.
-static guint next_touched(const RaceModel *model, guint t, guint *own)
-{
-    while (*own < model->count && *own + LAGS < t)
-        *own = model->residuals[*own].next_of_arm;
-    return MAX(t, *own);
-}
-
 static void fit_effect(RaceModel *model, guint arm)
 {
     CandidateEffect *effect = &model->effects[arm];
     double information = 0, pull = 0;
-    for (guint own = effect->first, t = 0; (t = next_touched(model, t, &own)) < model->count; t++) {
-        double x = leverage(model, t, arm);
-        information += model->residuals[t].weight * x * x;
-        pull += model->residuals[t].weight * x * model->residuals[t].innovation;
+    for (const Reach *reach = effect->reaches; reach; reach = reach->next) {
+        const Residual *now = &model->residuals[reach->point];
+        double x = model->leverages[reach->lags];
+        information += now->weight * x * x;
+        pull += now->weight * x * now->innovation;
     }
     double alone = effect->value + pull / information;
     double offset = effect->value - model->centre;
     double prior = (EFFECT_FREEDOM + 1) /
                    (EFFECT_FREEDOM * model->spread2 + offset * offset + effect->variance);
     double value = (information * alone + prior * model->centre) / (information + prior);
-    for (guint own = effect->first, t = 0; (t = next_touched(model, t, &own)) < model->count; t++)
-        model->residuals[t].innovation -= leverage(model, t, arm) * (value - effect->value);
+    for (const Reach *reach = effect->reaches; reach; reach = reach->next)
+        model->residuals[reach->point].innovation -=
+            model->leverages[reach->lags] * (value - effect->value);
     effect->value = value;
     effect->variance = 1 / (information + prior);
     model->scores[arm].loss = model->level + alone;
@@ -186,15 +183,11 @@ static void fit_spread(RaceModel *model)
 static void start(RaceModel *model)
 {
     guint seen = 0;
-    for (guint arm = 0; arm < model->arms; arm++)
-        model->effects[arm].first = model->count;
     for (guint t = model->count; t-- > 0;) {
         CandidateEffect *effect = &model->effects[model->points[t].arm];
         guint trials = ++model->scores[model->points[t].arm].trials;
         seen += trials == 1;
         effect->value += (model->points[t].loss - effect->value) / trials;
-        model->residuals[t].next_of_arm = effect->first;
-        effect->first = t;
         model->centre += model->points[t].loss / model->count;
     }
     update_noise(model);
@@ -220,6 +213,20 @@ static void start(RaceModel *model)
     }
 }
 
+// `room` has LAGS + 1 entries for each point.
+static void list_reaches(RaceModel *model, Reach *room)
+{
+    for (guint t = model->count; t-- > 0;)
+        for (guint j = 0; j <= model->residuals[t].lags; j++) {
+            Reach **first = &model->effects[model->points[t - j].arm].reaches;
+            if (!*first || (*first)->point != t) {
+                *room = (Reach){t, 0, *first};
+                *first = room++;
+            }
+            (*first)->lags |= 1U << j;
+        }
+}
+
 Score *stats_scores(const ScoredTrial *points, guint count, guint arms)
 {
     Score *scores = g_new(Score, arms);
@@ -230,7 +237,9 @@ Score *stats_scores(const ScoredTrial *points, guint count, guint arms)
     g_autofree Residual *residuals = g_new0(Residual, count);
     g_autofree CandidateEffect *effects = g_new0(CandidateEffect, arms);
     RaceModel model = {points, count, arms, residuals, effects, scores, .filter = {1}};
+    g_autofree Reach *reaches = g_new(Reach, (gsize)count * (LAGS + 1));
     start(&model);
+    list_reaches(&model, reaches);
     for (guint pass = 0; pass < PASSES; pass++) {
         update_noise(&model);
         fit_filter(&model);

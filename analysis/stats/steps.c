@@ -1,9 +1,8 @@
 #include "stats/steps.h"
 
-#include <gsl/gsl_sort_double.h>
 #include <math.h>
 
-#include "stats/student.h"
+#include "stats/summary.h"
 
 // The median distance between two normal values, in standard deviations.
 static const double MEDIAN_DISTANCE = 0.954;
@@ -35,20 +34,15 @@ static double step_gain(const RunningSum *sums, guint first, guint at, guint end
            (1 / (sums[at].weight - sums[first].weight) + 1 / (sums[end].weight - sums[at].weight));
 }
 
-// The lower median, so that one step among three values does not pass for their noise.
-static double lower_median(double *values, guint count)
-{
-    gsl_sort(values, 1, count);
-    return values[(count - 1) / 2];
-}
-
+// These are lower medians, so that one step among three values does not pass for their noise.
 static double least_error(const double *values, const double *errors, guint count)
 {
     g_autofree double *scratch = g_memdup2(errors, count * sizeof *errors);
-    double usual = lower_median(scratch, count);
+    double usual = stats_select(scratch, count, (count - 1) / 2);
     for (guint i = 1; i < count; i++)
         scratch[i - 1] = fabs(values[i] - values[i - 1]);
-    return count < 3 ? usual : fmax(usual, lower_median(scratch, count - 1) / MEDIAN_DISTANCE);
+    double step = stats_select(scratch, count - 1, (count - 2) / 2);
+    return count < 3 ? usual : fmax(usual, step / MEDIAN_DISTANCE);
 }
 
 // The bounds (guint), from 0 to `count`, of the levels that fit best when each step has a price.

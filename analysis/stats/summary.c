@@ -70,11 +70,6 @@ double stats_median(double *values, gsize count)
     return count % 2 ? upper : (stats_select(values, count / 2, count / 2 - 1) + upper) / 2;
 }
 
-gsize stats_scatter(gsize index, gsize count)
-{
-    return (gsize)(fmod((double)index * 0.6180339887498949, 1) * (double)count);
-}
-
 enum { FEWEST_IN_HUMP = 5 };
 static const double LEAST_HUMP_SHARE = 0.15;
 // Cut in two, a bell curve has its halves 1.3 sums of deviations apart, and a flat one 1.7.

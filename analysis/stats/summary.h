@@ -18,10 +18,6 @@ double stats_select(double *values, gsize count, gsize rank);
 // The median, in linear time; 0 of no values. It reorders `values`.
 double stats_median(double *values, gsize count);
 
-// Where to take a sample's `index`th value from `count`, so that it spreads over all of them. The
-// golden ratio keeps it from locking onto a rhythm.
-gsize stats_scatter(gsize index, gsize count);
-
 // The smallest step between two different values, when ties suggest that the values were rounded;
 // otherwise 0. It sorts `values`.
 double stats_tick(double *values, gsize count);

@@ -1,7 +1,4 @@
-#include "verdict/test_plan.h"
-
-#include <string.h>
-
+// Which arms need another block, or a screen. test_plan.h declares it.
 #include "verdict/parts.h"
 
 static gboolean is_running(const TestPlan *tests, const Question *question, guint case_index,

@@ -123,11 +123,9 @@ static void answer_clear(void *data)
 
 CaseEvaluation evaluation_new(const TestPlan *tests, guint case_index)
 {
-    CaseEvaluation evaluation = {tests,
-                                 case_index,
-                                 {NULL, NULL},
-                                 g_array_new(FALSE, FALSE, sizeof(Answer)),
-                                 g_new0(guint, tests->counted->arms)};
+    CaseEvaluation evaluation = {tests, case_index,
+                                 .answers = g_array_new(FALSE, FALSE, sizeof(Answer)),
+                                 .voided = g_new0(guint, tests->counted->arms)};
     g_array_set_clear_func(evaluation.answers, answer_clear);
     return evaluation;
 }
@@ -190,7 +188,7 @@ static gboolean inherit_void(const CaseEvaluation *self, Answer *answer)
 static gboolean is_settled(const TestPlan *tests, const Answer *answer)
 {
     return answer->verdict == VERDICT_VOID || answer->hopeless ||
-           (!answer->waiting && claims_decided(tests, answer) &&
+           (!answer->waiting && claims_weigh(tests, answer).decided &&
             ((answer_is_of_one_program(answer) && isinf(answer_design(answer)->precision)) ||
              tests->method->settles(answer)));
 }
@@ -201,9 +199,9 @@ static void screen(const TestPlan *tests, Answer *answer)
 {
     gboolean due =
         is_settled(tests, answer) || test_plan_ends_at(tests, answer->estimate.of.blocks);
-    answer->defended = claims_defended(tests, answer);
+    answer->defended = claims_weigh(tests, answer).defended;
     tests->method->screen(answer);
-    answer->decided = answer->claimed && claims_decided(tests, answer);
+    answer->decided = answer->claimed && claims_weigh(tests, answer).decided;
     answer->screen_to = due ? answer->screen_to : 0;
     answer->verdict = answer->held ? VERDICT_INCONCLUSIVE : verdict_of(answer);
 }
@@ -213,7 +211,7 @@ static void decide(CaseEvaluation *self, const Question *question, Answer *answe
     const TestPlan *tests = self->tests;
     *answer = (Answer){answer->estimate, alphas, .mean_change = NAN, .rarest = NAN,
                        .notes = g_array_set_size(answer->notes, 0)};
-    answer->claimed = claims_cover(tests, answer);
+    answer->claimed = test_plan_is_claimed(tests, question, (int)self->case_index);
     answer->interval = answer->for_holding = answer->for_breaking =
         interval_at(answer, alphas.verdict);
     if (answer->claimed && alphas.holds != alphas.verdict)

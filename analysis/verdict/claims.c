@@ -52,28 +52,27 @@ static ClaimState weigh_intervals(const Claim *claim, const Answer *answer)
                         !answer->cause && !isnan(answer->interval.low));
     if (answer->verdict == VERDICT_VOID || answer->held)
         return CLAIM_UNDECIDED;
-    const Metric *metric = answer_metric(answer);
-    Interval gain = as_gain(metric, answer->for_holding),
-             wide = as_gain(metric, answer->for_breaking);
+    Interval gain = as_gain(answer_metric(answer), answer->for_holding);
+    Interval wide = as_gain(answer_metric(answer), answer->for_breaking);
+    Interval loss = interval_negated(gain), wide_loss = interval_negated(wide);
     switch (claim->kind) {
     case CLAIM_BETTER:
         return state_of(shows_gain(design, gain), surely_short_of_margin(design, wide));
     case CLAIM_WORSE:
-        return state_of(shows_gain(design, interval_negated(gain)),
-                        surely_short_of_margin(design, interval_negated(wide)));
+        return state_of(shows_gain(design, loss), surely_short_of_margin(design, wide_loss));
     case CLAIM_SAME:
         return state_of(shows_no_change(design, gain),
                         surely_reaches_margin(design, wide) ||
-                            surely_reaches_margin(design, interval_negated(wide)));
+                            surely_reaches_margin(design, wide_loss));
     case CLAIM_NOT_WORSE:
-        return state_of(surely_short_of_margin(design, interval_negated(gain)),
-                        surely_reaches_margin(design, interval_negated(wide)));
+        return state_of(surely_short_of_margin(design, loss),
+                        surely_reaches_margin(design, wide_loss));
     case CLAIM_NOT_BETTER:
         return state_of(surely_short_of_margin(design, gain), surely_reaches_margin(design, wide));
     case CLAIM_BETTER_BY:
         return clears(gain, wide, claim->amount);
     case CLAIM_WORSE_BY:
-        return clears(interval_negated(gain), interval_negated(wide), claim->amount);
+        return clears(loss, wide_loss, claim->amount);
     default:
         return weigh_value(claim, answer);
     }
@@ -86,7 +85,7 @@ static gboolean can_be_overturned(const Claim *claim)
 }
 
 // `decisive`, if given, gets the interval that a broken claim failed in.
-static ClaimState weigh_trials(const Claim *claim, const Answer *answer, Interval *decisive)
+static ClaimState weigh(const Claim *claim, const Answer *answer, Interval *decisive)
 {
     ClaimState state = weigh_intervals(claim, answer);
     Answer last = *answer;
@@ -102,18 +101,12 @@ static ClaimState weigh_trials(const Claim *claim, const Answer *answer, Interva
     gboolean excused = claim->came_later && isnan(answer_design(answer)->tail);
     gboolean too_soon =
         state == CLAIM_HOLDS && answer->unscreened && can_be_overturned(claim) && !excused;
-    return too_soon ? CLAIM_UNDECIDED : state;
-}
-
-static ClaimState weigh(const Claim *claim, const Answer *answer, Interval *decisive)
-{
-    ClaimState state = weigh_trials(claim, answer, decisive);
+    if (state != CLAIM_UNDECIDED && !too_soon)
+        return state;
     gboolean denies_change = claim->kind == CLAIM_SAME || claim->kind == CLAIM_NOT_WORSE ||
                              claim->kind == CLAIM_NOT_BETTER;
-    return state == CLAIM_UNDECIDED && denies_change && answer->verdict != VERDICT_VOID &&
-                   !answer->held && answer_is_of_one_program(answer)
-               ? CLAIM_HOLDS
-               : state;
+    gboolean sound = answer->verdict != VERDICT_VOID && !answer->held;
+    return state_of(denies_change && sound && answer_is_of_one_program(answer), FALSE);
 }
 
 static gboolean is_about(const TestPlan *tests, const Claim *claim, const Answer *answer)
@@ -132,15 +125,6 @@ static const char *missing_hardware(const Study *study, const Claim *claim)
     return NULL;
 }
 
-gboolean claims_cover(const TestPlan *tests, const Answer *answer)
-{
-    const GPtrArray *claims = answer_design(answer)->claims;
-    for (guint i = 0; i < claims->len; i++)
-        if (is_about(tests, claims->pdata[i], answer))
-            return TRUE;
-    return FALSE;
-}
-
 static gboolean ran_on_other_runtime(const Study *study, const Claim *claim)
 {
     if (!claim->runtime || !study->info.runtime)
@@ -152,27 +136,20 @@ static gboolean ran_on_other_runtime(const Study *study, const Claim *claim)
     return FALSE;
 }
 
-// No number of trials decides a claim about another system, so none is spent on it.
-gboolean claims_decided(const TestPlan *tests, const Answer *answer)
+ClaimStanding claims_weigh(const TestPlan *tests, const Answer *answer)
 {
     const GPtrArray *claims = answer_design(answer)->claims;
-    for (guint i = 0; i < claims->len; i++)
-        if (is_about(tests, claims->pdata[i], answer) &&
-            !missing_hardware(tests->study, claims->pdata[i]) &&
-            !ran_on_other_runtime(tests->study, claims->pdata[i]) &&
-            weigh(claims->pdata[i], answer, NULL) == CLAIM_UNDECIDED)
-            return FALSE;
-    return TRUE;
-}
-
-gboolean claims_defended(const TestPlan *tests, const Answer *answer)
-{
-    const GPtrArray *claims = answer_design(answer)->claims;
-    for (guint i = 0; i < claims->len; i++)
-        if (is_about(tests, claims->pdata[i], answer) && can_be_overturned(claims->pdata[i]) &&
-            weigh(claims->pdata[i], answer, NULL) == CLAIM_HOLDS)
-            return TRUE;
-    return FALSE;
+    ClaimStanding standing = {.decided = TRUE};
+    for (guint i = 0; i < claims->len; i++) {
+        const Claim *claim = claims->pdata[i];
+        if (!is_about(tests, claim, answer) || missing_hardware(tests->study, claim) ||
+            ran_on_other_runtime(tests->study, claim))
+            continue;
+        ClaimState state = weigh(claim, answer, NULL);
+        standing.decided &= state != CLAIM_UNDECIDED;
+        standing.defended |= state == CLAIM_HOLDS && can_be_overturned(claim);
+    }
+    return standing;
 }
 
 void claims_rule(const TestPlan *tests, const Answer *answer, Results *results)
@@ -185,7 +162,7 @@ void claims_rule(const TestPlan *tests, const Answer *answer, Results *results)
             continue;
         const char *soc = missing_hardware(results->study, claim);
         gboolean elsewhere = soc || ran_on_other_runtime(results->study, claim);
-        ClaimResult claim_result = {
+        ClaimResult result = {
             .claim = claim,
             .case_index = answer->estimate.of.case_index,
             .metric = answer->estimate.of.metric,
@@ -199,24 +176,23 @@ void claims_rule(const TestPlan *tests, const Answer *answer, Results *results)
             .other_runtime = elsewhere && !soc,
         };
         // The reports of earlier methods show the verdict's interval beside a broken claim.
-        Interval *decisive = tests->method->screen ? &claim_result.seen : NULL;
-        claim_result.state = elsewhere ? CLAIM_UNDECIDED : weigh(claim, answer, decisive);
-        if (claim_result.state == CLAIM_UNDECIDED && answer->unscreened && answer->defended)
-            claim_result.obstacle = (Note){
-                NOTE_UNSCREENED, .figures = {answer->seen, design_tail(answer_design(answer))}};
-        if (claim_result.state == CLAIM_HOLDS)
-            claim_result.seen = answer->for_holding;
-        claim_result.lacks_trials =
-            claim_result.state == CLAIM_UNDECIDED && !elsewhere && !answer->cause;
-        if (claim_result.state == CLAIM_BROKEN &&
-            design_takes_turns(answer_design(answer), claim_result.case_index)) {
-            claim_result.state = CLAIM_UNDECIDED;
-            claim_result.unconfirmed = TRUE;
-            claim_result.obstacle = (Note){
+        Interval *decisive = tests->method->screen ? &result.seen : NULL;
+        result.state = elsewhere ? CLAIM_UNDECIDED : weigh(claim, answer, decisive);
+        if (result.state == CLAIM_UNDECIDED && answer->unscreened && answer->defended)
+            result.obstacle = (Note){NOTE_UNSCREENED,
+                                     .figures = {answer->seen, design_tail(answer_design(answer))}};
+        if (result.state == CLAIM_HOLDS)
+            result.seen = answer->for_holding;
+        result.lacks_trials = result.state == CLAIM_UNDECIDED && !elsewhere && !answer->cause;
+        if (result.state == CLAIM_BROKEN &&
+            design_takes_turns(answer_design(answer), result.case_index)) {
+            result.state = CLAIM_UNDECIDED;
+            result.unconfirmed = TRUE;
+            result.obstacle = (Note){
                 NOTE_TEXT,
                 .names = {"broken in blocks that took turns, which only plain ones can confirm"}};
         }
-        g_array_append_val(results->claims, claim_result);
+        g_array_append_val(results->claims, result);
     }
 }
 
@@ -230,17 +206,17 @@ void claims_rule_unmatched(Results *results)
         const Claim *claim = design->claims->pdata[i];
         if (g_hash_table_contains(ruled, claim))
             continue;
-        ClaimResult claim_result = {.claim = claim,
-                                    .case_index = MAX(claim->case_index, 0),
-                                    .metric = MAX(claim->metric, 0),
-                                    .arm = claim->arm,
-                                    .state = CLAIM_UNDECIDED,
-                                    .obstacle = {.kind = NOTE_NOTHING_MEASURED}};
-        g_array_append_val(results->claims, claim_result);
+        ClaimResult result = {.claim = claim,
+                              .case_index = MAX(claim->case_index, 0),
+                              .metric = MAX(claim->metric, 0),
+                              .arm = claim->arm,
+                              .state = CLAIM_UNDECIDED,
+                              .obstacle = {.kind = NOTE_NOTHING_MEASURED}};
+        g_array_append_val(results->claims, result);
     }
 }
 
-// Why an arm gave no result, or not all of them, where it said so; or a NOTE_NONE.
+// The reason that an arm or its baseline gave for a missing result, such as a skip; or NOTE_NONE.
 static Note stated_absence(const TestPlan *tests, guint case_index, guint arm)
 {
     const Study *study = tests->study;
@@ -256,7 +232,8 @@ static Note stated_absence(const TestPlan *tests, guint case_index, guint arm)
     return (Note){0};
 }
 
-// A benchmark that only one arm has gets no blocks, so the arms' first processes show who lacks it.
+// Says that the arm has lost a benchmark or a metric that its baseline has; or NOTE_NONE. In a
+// suite such a benchmark gets no blocks, so the arms' first processes must show who lacks it.
 static Note removal(const TestPlan *tests, guint case_index, guint arm, guint metric)
 {
     const Design *design = tests->study->design;
@@ -272,7 +249,7 @@ static Note removal(const TestPlan *tests, guint case_index, guint arm, guint me
                   .names = {design_arm(design, arm)->name, design_metric(design, metric)->name}};
 }
 
-// A mean of the benchmarks that are left says nothing of the one that is not.
+// A claim on the geometric mean covers every benchmark here, since a missing one would change it.
 static gboolean covers(const TestPlan *tests, const Claim *claim, const Question *question,
                        guint case_index)
 {

@@ -11,13 +11,6 @@ static const double OUTLIER_DEVIATIONS = 8, OUTLIER_FRACTION = 0.25;
 static const double DRIFT_ALPHA = 0.001;
 static const double LEAST_DRIFT = 0.05, LEAST_HUMP_GAP = 0.1;
 
-static guint take_sample(const double *values, guint count, double *sample)
-{
-    for (guint i = 0; i < MIN(count, SAMPLE); i++)
-        sample[i] = values[count <= SAMPLE ? i : stats_scatter(i, count)];
-    return MIN(count, SAMPLE);
-}
-
 // The change from the start of the fitted line to its end, which stay within the values seen.
 static double find_drift(const double *values, guint count, Moments moments)
 {
@@ -39,7 +32,10 @@ static void find_oddities(Diagnostics *found, const Metric *metric, const double
                           double first, double median)
 {
     double sample[SAMPLE], low, high;
-    guint count = found->count, taken = take_sample(values, count, sample);
+    guint count = found->count, taken = MIN(count, SAMPLE);
+    // Steps of the golden ratio spread a sample over all the values, and lock onto no rhythm.
+    for (guint i = 0; i < taken; i++)
+        sample[i] = values[count <= SAMPLE ? i : (gsize)(fmod(i * 0.6180339887498949, 1) * count)];
     if (stats_two_humps(sample, taken, &low, &high) && low > 0 &&
         high / low - 1 >= LEAST_HUMP_GAP) {
         found->humps = high / low - 1;

@@ -100,19 +100,24 @@ static void note_rare_slowdowns(const Answer *answer)
 {
     const Design *design = answer_design(answer);
     guint count = answer->estimate.count;
-    if (answer_is_of_one_program(answer))
-        return;
-    if (answer->seen &&
-        (answer->defended || answer->verdict == VERDICT_BETTER || rules_out_loss(answer)))
-        notes_add(answer->notes, (Note){NOTE_RARE_SLOWDOWN,
-                                        {answer->seen, answer->rarest},
-                                        {answer_metric(answer)->unit}});
-    else if (count < method_for(design)->blocks_for_same && rules_out_loss(answer) &&
-             !answer_metric(answer)->exact)
-        notes_add(answer->notes,
-                  (Note){NOTE_RARE_SLOWDOWN,
-                         .figures = {count, 1 - pow(1 - design->confidence, 1.0 / count)},
-                         .names = {answer_metric(answer)->unit}});
+    Note note = {NOTE_RARE_SLOWDOWN, {answer->seen, answer->rarest}, {answer_metric(answer)->unit}};
+    gboolean matters =
+        answer->defended || answer->verdict == VERDICT_BETTER || rules_out_loss(answer);
+    if (!answer->seen) {
+        note.figures[0] = count;
+        note.figures[1] = 1 - pow(1 - design->confidence, 1.0 / count);
+        matters = count < method_for(design)->blocks_for_same && rules_out_loss(answer) &&
+                  !answer_metric(answer)->exact;
+    }
+    if (matters && !answer_is_of_one_program(answer))
+        notes_add(answer->notes, note);
+}
+
+static void note_precision(const Answer *answer)
+{
+    double precision = answer_design(answer)->precision;
+    if (!isnan(precision) && !answer_is_within(answer, precision))
+        notes_add(answer->notes, (Note){NOTE_IMPRECISE, .figures = {precision}});
 }
 
 static gboolean may_be_layout(const Study *study, const Comparison *comparison)
@@ -160,9 +165,7 @@ static void add_comparison(Results *results, const Answer *answer, const Diagnos
     if (answer->verdict == VERDICT_INCONCLUSIVE)
         explain_inconclusive(answer, &comparison);
     if (answer->verdict != VERDICT_VOID) {
-        double precision = answer_design(answer)->precision;
-        if (!isnan(precision) && !answer_is_within(answer, precision))
-            notes_add(answer->notes, (Note){NOTE_IMPRECISE, .figures = {precision}});
+        note_precision(answer);
         if (may_be_layout(results->study, &comparison))
             notes_add(answer->notes, (Note){.kind = NOTE_LAYOUT});
         note_rare_slowdowns(answer);
@@ -179,11 +182,10 @@ static void add_own_value(Results *results, const Answer *answer, const Diagnost
     g_array_append_val(results->values, own);
     if (answer->cause)
         return;
-    double precision = answer_design(answer)->precision;
     if (isnan(own.value.low))
         notes_add(answer->notes, (Note){NOTE_TOO_FEW_TRIALS, .figures = {FEWEST_TRIALS}});
-    else if (!isnan(precision) && !answer_is_within(answer, precision))
-        notes_add(answer->notes, (Note){NOTE_IMPRECISE, .figures = {precision}});
+    else
+        note_precision(answer);
     const Diagnostics *found = &diagnostics[own.finding.metric];
     if (found->drift != 0)
         notes_add(answer->notes, (Note){NOTE_LONE_DRIFT, .figures = {found->drift}});
@@ -203,12 +205,10 @@ void findings_add(Results *results, const Answer *answer, const Diagnostics *dia
     const Contrast *contrast = answer_contrast(answer);
     if (contrast->kind == CONTRAST_COMPARISON) {
         add_comparison(results, answer, diagnostics);
-        return;
-    }
-    if (contrast->kind == CONTRAST_OWN) {
+    } else if (contrast->kind == CONTRAST_OWN) {
         add_own_value(results, answer, diagnostics);
-        return;
+    } else {
+        Effect effect = {finding_of(answer), kinds[contrast->kind], g_strdup(contrast->name)};
+        g_array_append_val(results->effects, effect);
     }
-    Effect effect = {finding_of(answer), kinds[contrast->kind], g_strdup(contrast->name)};
-    g_array_append_val(results->effects, effect);
 }

@@ -2,7 +2,6 @@
 // The scatter of those lines from round to round gives the intervals.
 #include "verdict/parts.h"
 
-#include "stats/student.h"
 #include "stats/summary.h"
 
 typedef struct {

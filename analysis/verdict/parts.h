@@ -29,14 +29,14 @@ Answer *evaluation_conclude(CaseEvaluation *evaluation, const Question *question
 
 // Holding claims against answers.
 
-// Whether any claim is about the answer.
-gboolean claims_cover(const TestPlan *tests, const Answer *answer);
+// Where the claims about an answer stand. One about other hardware or another runtime is left
+// out: no number of trials would decide it, so none is spent on it.
+typedef struct {
+    gboolean decided;  // each holds or is broken
+    gboolean defended; // one holds that a rare slowdown of the arm would overturn
+} ClaimStanding;
 
-// Whether every claim about the answer holds or is broken, wherever the trials ran.
-gboolean claims_decided(const TestPlan *tests, const Answer *answer);
-
-// Whether a claim about the answer holds that a rare slowdown of the arm would overturn.
-gboolean claims_defended(const TestPlan *tests, const Answer *answer);
+ClaimStanding claims_weigh(const TestPlan *tests, const Answer *answer);
 
 // Adds a result for each claim about the answer.
 void claims_rule(const TestPlan *tests, const Answer *answer, Results *results);

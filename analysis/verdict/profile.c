@@ -1,8 +1,5 @@
 #include "verdict/profile.h"
 
-#include <string.h>
-
-#include "method/method.h"
 #include "model/names.h"
 
 // A row with fewer samples in all could not be told from noise, and would only use up the budget.
@@ -166,34 +163,21 @@ static double read_times(Profile *profile, json_t *stored, const RowTimes *rows)
     return all_busy / MAX(all_samples, 1);
 }
 
-// The method's estimate for paired trials, with the error budget divided among `sharers`. The
-// pairs are given as differences, which keeps the scale linear, so that the rows add up.
-static void judge_row(ProfileRow *row, const double *times, guint pairs, const Design *rules,
-                      double sharers, double sample)
+// The paired t interval. It is of differences and not of ratios, so that the rows add up.
+static void judge_row(ProfileRow *row, const double *times, guint pairs, double alpha,
+                      double sample)
 {
-    Design *design = design_new("");
-    design->layout = LAYOUT_PAIRED;
-    design->confidence = rules->confidence;
-    design_add_arm(design, "baseline", NULL);
-    design_add_arm(design, "arm", NULL);
-    design_add_case(design, "");
-    design_add_metric(design, "time", "", ROLE_PRIMARY);
-    g_autoptr(Study) study = study_new(design);
-    for (guint t = 0; t < 2 * pairs; t++) {
-        study_add(study, (Trial){.block = t / 2 + 1, .arm = t % 2}, NULL,
-                  &(double){times[t] - times[t - t % 2]});
-        row->before += t % 2 ? 0 : times[t] / pairs;
+    g_autofree double *differences = g_new(double, pairs);
+    for (gsize pair = 0; pair < pairs; pair++) {
+        differences[pair] = times[2 * pair + 1] - times[2 * pair];
+        row->before += times[2 * pair] / pairs;
     }
-    TrialIndex *counted = trial_index_new(study);
-    trial_index_update(counted);
-    Contrast contrast = {CONTRAST_COMPARISON, NULL, NONE, 2, (Term[]){{1, 1}, {0, -1}}};
-    Estimate estimate = estimate_make((Selection){counted, .contrast = &contrast}, NULL, NULL);
+    Student change = stats_mean(differences, pairs);
     // Counts of samples can agree by luck, but cannot truly vary less than a Poisson count does.
-    estimate_raise_error(&estimate, sample * (2 * row->before + estimate.student.value));
-    Alphas alphas = method_for(design)->alphas((Budget){design, pairs, 1, sharers, sharers});
-    row->change = estimate_interval(&estimate, alphas.verdict);
-    row->found = row->change.low > 0 || row->change.high < 0;
-    trial_index_free(counted);
+    change.error = fmax(change.error, sqrt(sample * (2 * row->before + change.value) / pairs));
+    row->change = student_interval(change, alpha);
+    // Equal times cancel only to within a rounding error.
+    row->found = row->change.low > 1e-13 || row->change.high < -1e-13;
 }
 
 static int by_blame_and_size(const void *first, const void *second)
@@ -212,19 +196,20 @@ static void judge_rows(Profile *profile, json_t *stored, const Design *rules, gu
     double sample = read_times(profile, stored, rows), sharers = EXTRA_ROWS * profiles;
     for (guint r = 0; r < count; r++)
         sharers += rows->samples[r] >= FEWEST_SAMPLES ? profiles : 0;
+    double alpha = (1 - rules->confidence) / sharers;
     for (guint r = 0; r < count; r++) {
         ProfileRow *row = &g_array_index(profile->rows, ProfileRow, r);
         if (rows->samples[r] >= FEWEST_SAMPLES)
-            judge_row(row, times_of(rows, r), pairs, rules, sharers, sample);
+            judge_row(row, times_of(rows, r), pairs, alpha, sample);
         if (row->found)
             g_ptr_array_add(profile->findings, row);
         for (guint t = 0; row->found && t < 2 * pairs; t++)
             times_of(rows, count + ROW_REST)[t] -= times_of(rows, r)[t];
     }
     g_ptr_array_sort(profile->findings, by_blame_and_size);
-    judge_row(&profile->waiting, times_of(rows, count + ROW_WAITING), pairs, rules, sharers, 0);
-    judge_row(&profile->rest, times_of(rows, count + ROW_REST), pairs, rules, sharers, 0);
-    judge_row(&profile->total, times_of(rows, count + ROW_TOTAL), pairs, rules, sharers, 0);
+    judge_row(&profile->waiting, times_of(rows, count + ROW_WAITING), pairs, alpha, 0);
+    judge_row(&profile->rest, times_of(rows, count + ROW_REST), pairs, alpha, 0);
+    judge_row(&profile->total, times_of(rows, count + ROW_TOTAL), pairs, alpha, 0);
 }
 
 static void profile_free(void *data)

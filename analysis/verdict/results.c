@@ -1,25 +1,18 @@
 #include "verdict/results.h"
 
-#include <stdlib.h>
-
 const char *const verdict_names[] = {"inconclusive", "better", "worse", "same", "void", NULL};
 const char *const claim_state_names[] = {"holds", "broken", "undecided", NULL};
 
-static void comparison_clear(void *data)
+// A comparison, an effect and a value each begin with their finding.
+static void finding_clear(void *finding)
 {
-    g_array_unref(((Comparison *)data)->finding.notes);
+    g_array_unref(((Finding *)finding)->notes);
 }
 
-static void own_value_clear(void *data)
+static void effect_clear(void *effect)
 {
-    g_array_unref(((OwnValue *)data)->finding.notes);
-}
-
-static void effect_clear(void *data)
-{
-    Effect *effect = data;
-    g_array_unref(effect->finding.notes);
-    g_free(effect->name);
+    finding_clear(effect);
+    g_free(((Effect *)effect)->name);
 }
 
 static GArray *array_new(guint element_size, GDestroyNotify clear)
@@ -33,9 +26,9 @@ Results *results_new(const Study *study)
 {
     Results results = {
         .study = study,
-        .comparisons = array_new(sizeof(Comparison), comparison_clear),
+        .comparisons = array_new(sizeof(Comparison), finding_clear),
         .effects = array_new(sizeof(Effect), effect_clear),
-        .values = array_new(sizeof(OwnValue), own_value_clear),
+        .values = array_new(sizeof(OwnValue), finding_clear),
         .lines = array_new(sizeof(Line), NULL),
         .summaries = array_new(sizeof(Summary), NULL),
         .claims = array_new(sizeof(ClaimResult), NULL),

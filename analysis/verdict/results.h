@@ -11,10 +11,9 @@ typedef struct {
     guint case_index, metric;
     Verdict verdict;
     VoidCause cause;
-    Interval change; // arm / baseline - 1
-    Interval
-        difference; // arm - baseline in the metric's unit; only where values reach zero or less
-    guint trials;   // behind this estimate, per arm
+    Interval change;     // arm / baseline - 1
+    Interval difference; // arm - baseline in the metric's unit, where values reach zero or less
+    guint trials;        // behind this estimate, per arm
     Statistic statistic; // that the change, and the arms' values, are of
     double mean_change;  // of the arithmetic mean, where the method works that out
     double rarest; // a slowdown that strikes a smaller share of the trials could have been missed

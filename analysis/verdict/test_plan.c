@@ -18,11 +18,6 @@ static gboolean is_reported(const Design *design, const Contrast *contrast, guin
            covers_metric(design, named, metric);
 }
 
-static gboolean has_comparisons(const Contrasts *contrasts)
-{
-    return g_array_index(contrasts->all, Contrast, 0).kind == CONTRAST_COMPARISON;
-}
-
 gboolean test_plan_claims(const TestPlan *tests, const Claim *claim, const Question *question,
                           int case_index)
 {
@@ -42,10 +37,12 @@ gboolean test_plan_claims(const TestPlan *tests, const Claim *claim, const Quest
         return FALSE;
     if (claim->arm != NONE)
         return claim->arm == (int)arm;
-    return tests->contrasts->baselines[arm] != arm || !has_comparisons(tests->contrasts);
+    // A claim that names no arm is about a baseline only if there are no comparisons.
+    return tests->contrasts->baselines[arm] != arm ||
+           g_array_index(tests->contrasts->all, Contrast, 0).kind != CONTRAST_COMPARISON;
 }
 
-static gboolean is_claimed(const TestPlan *tests, const Question *question, int case_index)
+gboolean test_plan_is_claimed(const TestPlan *tests, const Question *question, int case_index)
 {
     const GPtrArray *claims = tests->study->design->claims;
     for (guint i = 0; i < claims->len; i++)
@@ -69,7 +66,7 @@ TestPlan *test_plan_new(const Study *study)
         for (guint i = 0; i < self->contrasts->all->len; i++) {
             const Contrast *contrast = &g_array_index(self->contrasts->all, Contrast, i);
             Question question = {m, contrast, is_reported(design, contrast, m)};
-            if (question.reported || is_claimed(self, &question, NONE))
+            if (question.reported || test_plan_is_claimed(self, &question, NONE))
                 g_array_append_val(self->questions, question);
         }
     return self;
@@ -113,7 +110,7 @@ Alphas test_plan_alphas(const TestPlan *tests, gboolean reported, guint blocks, 
 
 gboolean test_plan_asks(const TestPlan *tests, const Question *question, guint case_index)
 {
-    return question->reported || is_claimed(tests, question, (int)case_index);
+    return question->reported || test_plan_is_claimed(tests, question, (int)case_index);
 }
 
 gboolean test_plan_has_value(const TestPlan *tests, guint case_index, guint arm, guint metric)

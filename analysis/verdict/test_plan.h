@@ -29,13 +29,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestPlan, test_plan_free)
 // not have are left out, so every case should have had its first blocks. Later calls do nothing.
 void test_plan_share(TestPlan *tests);
 
-// Whether the claim is about that question in that case; NONE stands for any case.
+// Whether the claim, or any, is about that question in that case; NONE stands for any case.
 gboolean test_plan_claims(const TestPlan *tests, const Claim *claim, const Question *question,
                           int case_index);
+gboolean test_plan_is_claimed(const TestPlan *tests, const Question *question, int case_index);
 
 // What a question may spend at the look after `blocks`, which has that part in the plan.
 Alphas test_plan_alphas(const TestPlan *tests, gboolean reported, guint blocks, double part);
 
+// Whether it is reported, or claimed in that case.
 gboolean test_plan_asks(const TestPlan *tests, const Question *question, guint case_index);
 
 // Whether any counted trial of that arm gave the metric.

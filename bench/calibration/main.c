@@ -23,19 +23,21 @@ typedef struct {
     guint replays;
 } Tally;
 
-static const char *const count_names[] = {"`better` or `worse`",
-                                          "found",
-                                          "`same`",
-                                          "`same` or `better`",
-                                          "`better`",
-                                          "`void`",
-                                          "holds",
-                                          "broken",
-                                          "missed",
-                                          "width"};
+static const char *const count_names[COUNTS] = {
+    "`better` or `worse`",
+    "found",
+    "`same`",
+    "`same` or `better`",
+    "`better`",
+    "`void`",
+    "holds",
+    "broken",
+    "missed",
+    "width",
+};
 
-// `peer` is NONE for aba.
-static Tally tally(int peer, const Situation *situation, const Noise *noise, const Options *options)
+static Tally tally(Peer peer, const Situation *situation, const Noise *noise,
+                   const Options *options)
 {
     Tally sum = {.replays = options->replays};
     if (options->quick)
@@ -43,8 +45,9 @@ static Tally tally(int peer, const Situation *situation, const Noise *noise, con
     for (guint i = 0; i < sum.replays; i++) {
         Rng rng = rng_keyed(options->seed, g_str_hash(situation->noise), i);
         guint64 seed = rng_next(&rng);
-        Showing showing = peer == NONE ? method_aba(options->method, situation, noise, seed)
-                                       : method_peer(peer, situation, noise, seed);
+        Showing showing = peer == PEER_ABA ? method_aba(options->method, situation, noise, seed)
+                          : peer == PEER_METHOD_2 ? method_aba(2, situation, noise, seed)
+                                                  : method_peer(peer, situation, noise, seed);
         for (Count count = 0; count < COUNTS; count++)
             sum.percent[count] += showing.counts[count];
         sum.percent[COUNT_WIDTH] += showing.width;
@@ -110,27 +113,27 @@ static gboolean can_show(Peer peer, const Situation *situation)
 
 static gboolean print_row(const Situation *situation, const Noise *noise, const Options *options)
 {
-    Tally ours = tally(NONE, situation, noise, options);
+    Tally ours = tally(PEER_ABA, situation, noise, options);
     gboolean met = meets_targets(situation, &ours, options->quick);
-    Tally first = {0};
+    Tally earlier = {0};
     if (!options->quick && can_show(PEER_METHOD_2, situation))
-        first = tally(PEER_METHOD_2, situation, noise, options);
+        earlier = tally(PEER_METHOD_2, situation, noise, options);
     // Two methods part ways on the same replays, so each figure has a percent of grace.
-    if (first.replays && situation->most == 0)
-        met &= ours.percent[situation->count] >= first.percent[situation->count] - 1 &&
-               ours.trials <= 1.01 * situation->beside_method_2 * first.trials;
+    if (earlier.replays && situation->most == 0)
+        met &= ours.percent[situation->count] >= earlier.percent[situation->count] - 1 &&
+               ours.trials <= 1.01 * situation->beside_method_2 * earlier.trials;
     printf("| %s | %s | %u | %s |", situation->title, situation->noise, ours.replays,
            count_names[situation->count]);
     print_target(situation);
     printf(" | **%.1f** (%.0f)%s | %.1f |", ours.percent[situation->count], ours.trials,
            met ? "" : " MISSED", ours.percent[COUNT_VOID]);
     printf(has_true_change(situation) ? " %.1f |" : " |", 100 - ours.percent[COUNT_MISSED]);
-    for (Peer peer = 0; peer < PEERS; peer++) {
+    for (Peer peer = PEER_METHOD_2; peer < PEERS; peer++) {
         if (options->quick || !can_show(peer, situation)) {
             printf(" |");
             continue;
         }
-        Tally theirs = peer == PEER_METHOD_2 ? first : tally((int)peer, situation, noise, options);
+        Tally theirs = peer == PEER_METHOD_2 ? earlier : tally(peer, situation, noise, options);
         printf(peer == PEER_METHOD_2      ? " %.1f (%.0f) |"
                : peer == PEER_ROUND_ROBIN ? " %.0f (%.0f) |"
                                           : " %.0f |",
@@ -162,8 +165,7 @@ static double normalise(GArray *series)
 static gboolean print_table(const Options *options, gboolean *all_met, GError **error)
 {
     puts("| Truth | Noise | Replays | Counted | Target | aba | Void | Cover | Method 2 | Welch | "
-         "Mann-Whitney "
-         "| Round-robin |\n|---|---|---|---|---|---|---|---|---|---|---|---|");
+         "Mann-Whitney | Round-robin |\n|---|---|---|---|---|---|---|---|---|---|---|---|");
     for (const Situation *situation = situations; situation->title; situation++) {
         if (!is_chosen(situation, options))
             continue;

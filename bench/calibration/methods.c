@@ -1,16 +1,13 @@
 #include "methods.h"
 
-#include <math.h>
-
 #include <gsl/gsl_sort_double.h>
 
 #include "engine/loop.h"
 #include "schedule/aba_policy.h"
-#include "stats/student.h"
 #include "verdict/judge.h"
 
 enum { GROUPED_TRIALS = 100, FIRST_ROUNDS = 50, MORE_ROUNDS = 10, MOST_ROUNDS = 300 };
-static const double PEER_ALPHA = 0.05, PEER_Z = 1.959964;
+static const double PEER_ALPHA = 0.05;
 
 static Showing showing_new(void)
 {
@@ -21,7 +18,7 @@ static void count_verdict(Showing *showing, const Situation *situation, Verdict 
 {
     gboolean gain = (situation->change > 0) == situation->higher_is_better;
     gboolean *counts = showing->counts;
-    counts[COUNT_DIFFERS] |= verdict == VERDICT_BETTER || verdict == VERDICT_WORSE;
+    counts[COUNT_DIFFERS] |= verdict_differs(verdict);
     counts[COUNT_FOUND] &= verdict == (gain ? VERDICT_BETTER : VERDICT_WORSE);
     counts[COUNT_SAME] &= verdict == VERDICT_SAME;
     counts[COUNT_NOT_WORSE] |= verdict == VERDICT_SAME || verdict == VERDICT_BETTER;
@@ -137,7 +134,7 @@ static int mann_whitney(const double *baseline, const double *arm, guint count)
     }
     double excess = ranks - count * (all + 1) / 2.0;
     double variance = count * count / 12.0 * (all + 1 - ties / (all * (all - 1.0)));
-    return fabs(excess) > PEER_Z * sqrt(variance) ? (excess > 0 ? 1 : -1) : 0;
+    return fabs(excess) > stats_critical_z(PEER_ALPHA) * sqrt(variance) ? (excess > 0 ? 1 : -1) : 0;
 }
 
 // One case's values, by arm and metric.
@@ -198,12 +195,9 @@ static void run_round_robin(Sheet *sheet)
 
 Showing method_peer(Peer peer, const Situation *situation, const Noise *noise, guint64 seed)
 {
-    if (peer == PEER_METHOD_2)
-        return method_aba(2, situation, noise, seed);
     g_autoptr(Design) design = situation_design(situation, METHOD_VERSION);
     Stage stage;
     stage_init(&stage, situation, design, noise->common, seed);
-    stage.arm_noise = noise->arms;
     Showing showing = showing_new();
     guint arms = design->arms->len, metrics = design->metrics->len;
     g_autofree void *values = g_new(double, (gsize)MOST_ROUNDS *arms *metrics);

@@ -19,6 +19,7 @@ typedef struct {
 Showing method_aba(guint method, const Situation *situation, const Noise *noise, guint64 seed);
 
 typedef enum {
+    PEER_ABA,
     PEER_METHOD_2,     // aba's own earlier method
     PEER_WELCH,        // 100 trials of each arm in turn, and Welch's test: hyperfine's order
     PEER_MANN_WHITNEY, // the same trials, and the rank test of benchstat and Google Benchmark
@@ -26,5 +27,6 @@ typedef enum {
     PEERS,
 } Peer;
 
-// Each comparison is tested at 5%. The peers have no margin, so they never say `same`.
+// For the other tools. Each comparison is tested at 5%. They have no margin, so they never say
+// `same`.
 Showing method_peer(Peer peer, const Situation *situation, const Noise *noise, guint64 seed);

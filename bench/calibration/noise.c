@@ -1,7 +1,6 @@
 #include "noise.h"
 
 #include <math.h>
-#include <string.h>
 
 #include <gsl/gsl_cdf.h>
 
@@ -33,6 +32,7 @@ static double gaussian(Source *source)
     return 1 + 0.1 * normal(source);
 }
 
+// Its "period" is the spread, in percent.
 static double spread(Source *source)
 {
     return exp(0.01 * source->period * normal(source));
@@ -76,29 +76,9 @@ static double two_humps(Source *source)
     return (rng_uniform(&source->rng) < 0.4 ? 1.5 : 1) * quiet(source);
 }
 
-static double periodic(Source *source, guint period)
+static double periodic(Source *source)
 {
-    return (source->t % period ? 1 : 1.3) * quiet(source);
-}
-
-static double period_2(Source *source)
-{
-    return periodic(source, 2);
-}
-
-static double period_3(Source *source)
-{
-    return periodic(source, 3);
-}
-
-static double period_4(Source *source)
-{
-    return periodic(source, 4);
-}
-
-static double period_5(Source *source)
-{
-    return periodic(source, 5);
+    return (source->t % source->period ? 1 : 1.3) * quiet(source);
 }
 
 // Values from 4 to 7 that repeat, with a new pattern now and then.
@@ -119,13 +99,14 @@ static double rhythm_of_six(Source *source)
 static const struct {
     const char *name;
     double (*next)(Source *source);
+    guint period; // 0 for the number that ends the name
 } synthetic[] = {
-    {"quiet", quiet},       {"Gaussian", gaussian},   {"log-normal", log_normal},
-    {"drift", drift},       {"step", step},           {"heavy-tailed", heavy_tailed},
-    {"random walk", walk},  {"spikes", spikes},       {"two humps", two_humps},
-    {"period 2", period_2}, {"period 3", period_3},   {"period 4", period_4},
-    {"period 5", period_5}, {"pattern of ", pattern}, {"rhythm of six", rhythm_of_six},
-    {"spread of ", spread},
+    {"quiet", quiet, 0},       {"Gaussian", gaussian, 0},   {"log-normal", log_normal, 0},
+    {"drift", drift, 0},       {"step", step, 0},           {"heavy-tailed", heavy_tailed, 0},
+    {"random walk", walk, 0},  {"spikes", spikes, 0},       {"two humps", two_humps, 0},
+    {"period 2", periodic, 2}, {"period 3", periodic, 3},   {"period 4", periodic, 4},
+    {"period 5", periodic, 5}, {"pattern of ", pattern, 0}, {"rhythm of six", rhythm_of_six, 0},
+    {"spread of ", spread, 0},
 };
 
 static int find_synthetic(const char *name)
@@ -163,9 +144,9 @@ GArray *noise_new(const char *name, const char *traces, guint64 seed, GError **e
     if (index == NONE)
         return read_recorded(name, traces, error);
     GArray *series = g_array_sized_new(FALSE, FALSE, sizeof(double), LENGTH);
-    guint period = (guint)strtoul(name + strlen(synthetic[index].name), NULL, 10);
-    for (Source source = {rng_keyed(seed, index, period), .period = period}; source.t < LENGTH;
-         source.t++) {
+    guint number = (guint)strtoul(name + strlen(synthetic[index].name), NULL, 10);
+    Source source = {rng_keyed(seed, index, number), .period = synthetic[index].period ?: number};
+    for (; source.t < LENGTH; source.t++) {
         double value = synthetic[index].next(&source);
         g_array_append_val(series, value);
     }

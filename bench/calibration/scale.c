@@ -10,9 +10,7 @@
 
 static double now_s(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    return (double)clock() / CLOCKS_PER_SEC;
 }
 
 static void time_judge(const Study *study)

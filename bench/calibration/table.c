@@ -1,69 +1,42 @@
 #include "situation.h"
 
-#define NO_CHANGE(name, ...)                                                                       \
+#define ROW(...)                                                                                   \
     {                                                                                              \
-        "No change", name, COUNT_DIFFERS, .most = 5, __VA_ARGS__                                   \
+        __VA_ARGS__                                                                                \
     }
+#define NO_CHANGE(name, ...) ROW("No change", name, COUNT_DIFFERS, .most = 5, __VA_ARGS__)
 #define NULL_WITH(title, name, ...)                                                                \
-    {                                                                                              \
-        "No change, " title, name, COUNT_DIFFERS, .most = 5, __VA_ARGS__                           \
-    }
+    ROW("No change, " title, name, COUNT_DIFFERS, .most = 5, __VA_ARGS__)
 #define PUBLIC(name, ...)                                                                          \
     NO_CHANGE("public/" name),                                                                     \
-    {                                                                                              \
-        "+10%", "public/" name, COUNT_FOUND, .change = 0.1, .beside_method_2 = 1, __VA_ARGS__      \
-    }
+        ROW("+10%", "public/" name, COUNT_FOUND, .change = 0.1, .beside_method_2 = 1, __VA_ARGS__)
 #define PATTERN(period) NO_CHANGE("pattern of " #period)
 #define MUST_NOT_PASS(name)                                                                        \
-    {"3x slower one time in ten", name, COUNT_NOT_WORSE, .most = 5, .quirk = QUIRK_RARE},          \
-        {"Slows the next trial by 20%", name, COUNT_NOT_WORSE, .most = 5, .quirk = QUIRK_CARRY},   \
-    {                                                                                              \
-        "+4.5%", name, COUNT_NOT_WORSE, .most = 5, .change = 0.045                                 \
-    }
+    ROW("3x slower one time in ten", name, COUNT_NOT_WORSE, .most = 5, .quirk = QUIRK_RARE),       \
+        ROW("Slows the next trial by 20%", name, COUNT_NOT_WORSE, .most = 5,                       \
+            .quirk = QUIRK_CARRY),                                                                 \
+        ROW("+4.5%", name, COUNT_NOT_WORSE, .most = 5, .change = 0.045)
 #define GATE(name, ...)                                                                            \
-    {                                                                                              \
-        "No change, `not worse`", name, COUNT_HOLDS, .claim = "not worse", __VA_ARGS__             \
-    }
+    ROW("No change, `not worse`", name, COUNT_HOLDS, .claim = "not worse", __VA_ARGS__)
+#define MUST_NOT_HOLD(title, name, ...)                                                            \
+    ROW(title ", `not worse`", name, COUNT_HOLDS, .most = 5, .claim = "not worse", __VA_ARGS__)
 #define FAST_PATH .change = -0.1, .quirk = QUIRK_RARE, .one_in = 5
 #define SLOW_TAIL(name)                                                                            \
-    {"-10%, but 3x slower one time in five", name, COUNT_NOT_WORSE, .most = 5, FAST_PATH},         \
-        {"-10%, but 3x slower one time in five, `not worse`",                                      \
-         name,                                                                                     \
-         COUNT_HOLDS,                                                                              \
-         .most = 5,                                                                                \
-         FAST_PATH,                                                                                \
-         .claim = "not worse"},                                                                    \
-        {"3x slower one time in ten, `not worse`",                                                 \
-         name,                                                                                     \
-         COUNT_HOLDS,                                                                              \
-         .most = 5,                                                                                \
-         .quirk = QUIRK_RARE,                                                                      \
-         .claim = "not worse"},                                                                    \
-    {                                                                                              \
-        "10x slower one time in thirty, 5 ms, `not worse`", name, COUNT_HOLDS,                     \
-            .most = 5, .quirk = QUIRK_RARE, .slow = 10, .one_in = 30, .trial_s = 0.005,            \
-            .claim = "not worse"                                                                   \
-    }
+    ROW("-10%, but 3x slower one time in five", name, COUNT_NOT_WORSE, .most = 5, FAST_PATH),      \
+        MUST_NOT_HOLD("-10%, but 3x slower one time in five", name, FAST_PATH),                    \
+        MUST_NOT_HOLD("3x slower one time in ten", name, .quirk = QUIRK_RARE),                     \
+        MUST_NOT_HOLD("10x slower one time in thirty, 5 ms", name, .quirk = QUIRK_RARE,            \
+                      .slow = 10, .one_in = 30, .trial_s = 0.005)
 #define UNLIKE(name, other, ...)                                                                   \
-    {                                                                                              \
-        "One median, against " other, name, COUNT_MISSED, .most = 7, .arm_noise = (other),         \
-                                                          __VA_ARGS__                              \
-    }
-#define LONE(name, ...)                                                                            \
-    {                                                                                              \
-        "One arm, `<=` false by 10%", name, COUNT_HOLDS, .most = 5, .lone = TRUE,                  \
-                                                         .claim = "<= 0.909", __VA_ARGS__          \
-    }
+    ROW("One median, against " other, name, COUNT_MISSED, .most = 7, .arm_noise = (other),         \
+        __VA_ARGS__)
+#define FALSE_LIMIT COUNT_HOLDS, .most = 5, .lone = TRUE, .claim = "<= 0.909"
+#define LONE(name, ...) ROW("One arm, `<=` false by 10%", name, FALSE_LIMIT, __VA_ARGS__)
 #define LONE_AS_RECORDED(name)                                                                     \
-    {                                                                                              \
-        "One arm, `<=` false by 10%, 7 ms", name, COUNT_HOLDS,                                     \
-            .most = 5, .lone = TRUE, .trial_s = 0.007, .claim = "<= 0.909"                         \
-    }
+    ROW("One arm, `<=` false by 10%, 7 ms", name, FALSE_LIMIT, .trial_s = 0.007)
 #define WIDTH(blocks)                                                                              \
-    {                                                                                              \
-        "No change, cut off at " #blocks " blocks", "Gaussian", COUNT_WIDTH,                       \
-            .most = 150, .stop_blocks = (blocks)                                                   \
-    }
+    ROW("No change, cut off at " #blocks " blocks", "Gaussian", COUNT_WIDTH, .most = 150,          \
+        .stop_blocks = (blocks))
 #define SHORT .falls_short = TRUE
 #define MANY .arms = 5, .cases = 4, .metrics = 2
 
@@ -163,10 +136,10 @@ const Situation situations[] = {
     {"No change, `not worse` in a suite of 40", "bursty", COUNT_BROKEN, .most = 0.2, .claim = "not worse", .suite = 40},
     {"-30%, `better by 10%` in a suite of 40", "bursty", COUNT_HOLDS, .least = 99.5, .change = -0.3, .claim = "better by 10%", .suite = 40},
     {"No change, `not worse` in 20 cases", "pinned", COUNT_HOLDS, .claim = "not worse", .cases = 20},
-    {"+3%, `not worse`", "pinned", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
-    {"+3%, `not worse`", "Gaussian", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
-    {"3x slower one time in ten, `not worse`", "rhythm of six", COUNT_HOLDS, .most = 5, .quirk = QUIRK_RARE, .claim = "not worse"},
-    {"Slows the next trial by 20%, `not worse`", "bursty", COUNT_HOLDS, .most = 5, .quirk = QUIRK_CARRY, .claim = "not worse"},
+    MUST_NOT_HOLD("+3%", "pinned", .change = 0.03),
+    MUST_NOT_HOLD("+3%", "Gaussian", .change = 0.03),
+    MUST_NOT_HOLD("3x slower one time in ten", "rhythm of six", .quirk = QUIRK_RARE),
+    MUST_NOT_HOLD("Slows the next trial by 20%", "bursty", .quirk = QUIRK_CARRY),
     {"+10%, `not worse`", "pinned", COUNT_BROKEN, .least = 95, .change = 0.1, .claim = "not worse"},
 
     // Gates, arms of other shapes, lone arms and few blocks.
@@ -178,12 +151,12 @@ const Situation situations[] = {
     GATE("public/jetson-mixed-load", .beside_method_2 = 1), GATE("public/jetson-gpu-pinned", SHORT, .beside_method_2 = 1),
     GATE("public/rebench-cd", SHORT, .beside_method_2 = 1), GATE("heavy-tailed", .beside_method_2 = 1),
     GATE("spikes", SHORT, .beside_method_2 = 1), GATE("pattern of 7", .beside_method_2 = 1),
-    {"+3%, `not worse`", "quiet", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
-    {"+3%, `not worse`", "bursty", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
-    {"+3%, `not worse`", "public/jetson-free", COUNT_HOLDS, .most = 5, .change = 0.03, .claim = "not worse"},
+    MUST_NOT_HOLD("+3%", "quiet", .change = 0.03),
+    MUST_NOT_HOLD("+3%", "bursty", .change = 0.03),
+    MUST_NOT_HOLD("+3%", "public/jetson-free", .change = 0.03),
     SLOW_TAIL("quiet"), SLOW_TAIL("Gaussian"), SLOW_TAIL("pinned"), SLOW_TAIL("unpinned"), SLOW_TAIL("bursty"),
-    {"3x slower every tenth time, `not worse`", "quiet", COUNT_HOLDS, .most = 5, .quirk = QUIRK_REGULAR, .claim = "not worse"},
-    {"1.5x slower one time in five, `not worse`", "pinned", COUNT_HOLDS, .most = 5, .quirk = QUIRK_RARE, .slow = 1.5, .one_in = 5, .claim = "not worse"},
+    MUST_NOT_HOLD("3x slower every tenth time", "quiet", .quirk = QUIRK_REGULAR),
+    MUST_NOT_HOLD("1.5x slower one time in five", "pinned", .quirk = QUIRK_RARE, .slow = 1.5, .one_in = 5),
     {"Against a spread of 15%", "spread of 1%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 15%"},
     {"Against a spread of 1%", "spread of 15%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 1%"},
     {"Against a spread of 10%, ten cases", "spread of 2%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 10%", .cases = 10},
@@ -202,8 +175,8 @@ const Situation situations[] = {
     {"No change, sliced", "bursty", COUNT_DIFFERS, .most = 5, .sliced = TRUE},
     {"+10%, sliced", "bursty", COUNT_FOUND, .change = 0.1, .sliced = TRUE, .beside_method_2 = 1},
     {"No change, sliced, `not worse`", "bursty", COUNT_HOLDS, .sliced = TRUE, .claim = "not worse", .beside_method_2 = 1},
-    {"+3%, sliced, `not worse`", "pinned", COUNT_HOLDS, .most = 5, .change = 0.03, .sliced = TRUE, .claim = "not worse"},
-    {"3x slower one time in ten, sliced, `not worse`", "bursty", COUNT_HOLDS, .most = 5, .quirk = QUIRK_RARE, .sliced = TRUE, .claim = "not worse"},
+    MUST_NOT_HOLD("+3%, sliced", "pinned", .change = 0.03, .sliced = TRUE),
+    MUST_NOT_HOLD("3x slower one time in ten, sliced", "bursty", .quirk = QUIRK_RARE, .sliced = TRUE),
     {0},
 };
 // clang-format on

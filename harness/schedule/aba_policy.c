@@ -3,6 +3,8 @@
 // case lie in a few long stretches, where neighbours can predict each other's noise.
 #include "schedule/aba_policy.h"
 
+enum { SECOND_PASS = 12 }; // rounds; each later pass goes twice as far
+
 static guint count_refused(const Design *design)
 {
     guint refused = 0;
@@ -95,14 +97,14 @@ static gboolean may_go_on(const AbaPolicy *self, const Design *design, const Cas
            !design->open_ended || self->elapsed_s < design_open_time_s(design);
 }
 
+// The set that runs the next block, or NULL when the run is over.
 static CaseRounds *choose(AbaPolicy *self, const Design *design)
 {
-    const Method *method = self->groups->tests->method;
     gboolean timed = !isnan(design->time_budget_s);
     double allowed_s = NAN;
     // A set that ran out of time gets more when another finishes, so the passes start over.
     if (timed && self->limit > FEWEST_TRIALS) {
-        self->limit = method->second_pass;
+        self->limit = SECOND_PASS;
         self->turn = 0;
     }
     for (guint most = most_rounds(self);; self->turn = 0) {
@@ -115,8 +117,7 @@ static CaseRounds *choose(AbaPolicy *self, const Design *design)
                 return &self->sets[self->turn];
         if (self->limit >= most)
             return NULL;
-        self->limit =
-            CLAMP((guint64)self->limit * method->pass_growth, method->second_pass, G_MAXUINT);
+        self->limit = CLAMP(2 * (guint64)self->limit, SECOND_PASS, G_MAXUINT);
     }
 }
 
@@ -147,6 +148,7 @@ static gboolean next(Policy *policy, const Study *study, Block *block)
     return TRUE;
 }
 
+// The trials up to the most blocks, or as many as the time allows, but at least the first look's.
 static guint64 trials_left(Policy *policy, const Study *study)
 {
     AbaPolicy *self = (AbaPolicy *)policy;

@@ -1,7 +1,5 @@
 #include "schedule/aba_policy.h"
 
-#include "verdict/test_plan.h"
-
 BaselineGroups *groups_new(const Study *study, guint64 seed, gboolean may_look)
 {
     BaselineGroups *self = g_new(BaselineGroups, 1);

@@ -151,7 +151,7 @@ def run(aba):
         used = read(name).get("vars", {})
         variables = {key: quick[key] for key in quick if key in used} | variables
         done = aba("run", edited(name, edits), "--out", "out", "--warmup", 0, "--min-trials",
-                   blocks, "--max-trials", blocks, "--format", "json", *flags,
+                   blocks, "--max-trials", blocks, "--tail", "none", "--format", "json", *flags,
                    *(f"--set={key}={value}" for key, value in variables.items()), status=None)
         assert done.stdout, done.stderr
         skip_if_crowded_out(done)

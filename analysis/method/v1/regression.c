@@ -2,9 +2,6 @@
 // levels and the lags' coefficients together by Gauss-Newton steps.
 #include "method/v1/v1.h"
 
-#include <math.h>
-#include <string.h>
-
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_linalg.h>
 
@@ -13,7 +10,6 @@ enum {
     // The parameters: the coefficients of the lags, c, then the levels of groups 1 and up.
     CONSTANT = LAGS,
     MOST_PARAMETERS = CONSTANT + REGRESSION_MOST_GROUPS,
-    MOST_SLOPES = 2 * LAGS + 2, // that are not zero in one row
     // The first two steps are unweighted, as weights need the innovations of a fair fit.
     PLAIN_STEPS = 2,
     STEPS = 4,
@@ -38,64 +34,37 @@ struct Regression {
     double storage[]; // for those two
 };
 
-// How one row's prediction moves with the parameters. The indices rise.
-typedef struct {
-    guint count, index[MOST_SLOPES];
-    double slope[MOST_SLOPES];
-} Slopes;
-
 static double level(const Regression *self, guint group)
 {
     return group ? self->parameters[CONSTANT + group] : 0;
 }
 
-static inline void add_level_slope(Slopes *row, guint group, double slope)
-{
-    if (!group)
-        return;
-    guint index = CONSTANT + group, at = row->count;
-    while (row->index[at - 1] > index)
-        at--;
-    if (row->index[at - 1] == index) {
-        row->slope[at - 1] += slope;
-        return;
-    }
-    for (guint i = row->count++; i > at; i--) {
-        row->index[i] = row->index[i - 1];
-        row->slope[i] = row->slope[i - 1];
-    }
-    row->index[at] = index;
-    row->slope[at] = slope;
-}
-
-// Returns the innovation of row `t`.
-static double linearise(const Regression *self, const Series *series, gsize t, Slopes *row)
+// Returns the innovation of row `t`. `slopes` gets how its prediction moves with each parameter.
+static double linearise(const Regression *self, const Series *series, gsize t, double *slopes)
 {
     const double *y = series->values;
     const guint8 *groups = series->groups;
     double innovation = y[t] - self->centre - level(self, groups[t]) - self->parameters[CONSTANT];
-    row->count = CONSTANT + 1;
-    row->slope[CONSTANT] = 1;
-    add_level_slope(row, groups[t], 1);
+    memset(slopes, 0, self->size * sizeof *slopes);
+    slopes[CONSTANT + groups[t]] = 1;
     for (guint j = 0; j < LAGS; j++) {
-        row->slope[j] = y[t - 1 - j] - self->centre - level(self, groups[t - 1 - j]);
-        innovation -= self->parameters[j] * row->slope[j];
-        add_level_slope(row, groups[t - 1 - j], -self->parameters[j]);
+        slopes[j] = y[t - 1 - j] - self->centre - level(self, groups[t - 1 - j]);
+        innovation -= self->parameters[j] * slopes[j];
+        slopes[CONSTANT + groups[t - 1 - j]] -= self->parameters[j];
     }
+    slopes[CONSTANT] = 1; // group 0 has no level, and its place is the constant's
     return innovation;
 }
 
 // Only the lower triangles are filled.
-static void add_row(Regression *self, const Slopes *row, double weight, double pull, double *score)
+static void add_row(Regression *self, const double *slopes, double weight, double pull,
+                    double *score)
 {
-    for (guint i = 0; i < row->count; i++) {
-        double *bread = self->bread + row->index[i] * self->size;
-        double *meat = self->meat + row->index[i] * self->size;
-        double to_bread = weight * row->slope[i], to_meat = pull * pull * row->slope[i];
-        score[row->index[i]] += pull * row->slope[i];
-        for (guint k = 0; k <= i; k++) {
-            bread[row->index[k]] += to_bread * row->slope[k];
-            meat[row->index[k]] += to_meat * row->slope[k];
+    for (guint i = 0; i < self->size; i++) {
+        score[i] += pull * slopes[i];
+        for (guint k = 0; k <= i && slopes[i] != 0; k++) {
+            self->bread[i * self->size + k] += weight * slopes[i] * slopes[k];
+            self->meat[i * self->size + k] += pull * pull * slopes[i] * slopes[k];
         }
     }
 }
@@ -106,18 +75,15 @@ static void accumulate(Regression *self, const Series *series, gboolean weighted
     memset(self->storage, 0, 2 * sizeof(double) * self->size * self->size);
     memset(self->rows, 0, sizeof self->rows);
     self->all_rows = 0;
-    double recent = self->noise, squares = 0, weighted_squares = 0;
-    Slopes row = {0};
-    for (guint i = 0; i <= CONSTANT; i++)
-        row.index[i] = i;
+    double recent = self->noise, squares = 0, weighted_squares = 0, slopes[MOST_PARAMETERS];
     for (gsize t = 0, run = 0; t < series->count; t++) {
         run = isnan(series->values[t]) ? 0 : run + 1;
         if (run <= LAGS)
             continue;
-        double innovation = linearise(self, series, t, &row), square = innovation * innovation;
+        double innovation = linearise(self, series, t, slopes), square = innovation * innovation;
         double expected = STEADY_SHARE * self->noise + (1 - STEADY_SHARE) * recent;
         double weight = weighted ? self->noise / expected : 1;
-        add_row(self, &row, weight, weight * innovation, score);
+        add_row(self, slopes, weight, weight * innovation, score);
         recent = MEMORY * recent + (1 - MEMORY) * square;
         squares += square;
         weighted_squares += weight * square;

@@ -175,8 +175,6 @@ static double baseline_trials(const Design *design G_GNUC_UNUSED)
 
 const Method method_v1 = {
     .baseline_trials = baseline_trials,
-    .second_pass = 12,
-    .pass_growth = 3,
     .looks = plan_looks,
     .alphas = v1_alphas,
     .refine = v1_refine,

@@ -17,14 +17,12 @@ static double rough_level(const Selection *selection, guint arm, guint32 last, g
     *anchor = arm;
     for (guint i = 0; i < trials->count && arm_trials_entry(trials, i)->closing <= last; i++) {
         const BlockEntry *entry = arm_trials_entry(trials, i);
-        double level = (selection_value(selection, entry->opening) +
-                        selection_value(selection, entry->closing)) /
-                       2;
+        double level = selection_anchor_mean(selection, entry);
         if (!entry_is_anchor(entry))
             level = selection_value(selection, entry->trial) - level;
         if (isfinite(level))
             g_array_append_val(levels, level);
-        *anchor = study_trial(selection->counted->study, entry->opening)->arm;
+        *anchor = selection_anchor(selection, entry);
     }
     return stats_median((double *)levels->data, levels->len);
 }
@@ -113,13 +111,13 @@ static void add_gap(Draws *self, guint point, guint gap, guint round, guint prev
 
 // The gap that was drawn for the block from `begin` up to `end`. This reverses count_leading() in
 // schedule.c.
-static guint find_gap(const Draws *self, const Study *study, guint begin, guint end)
+static guint find_gap(const Draws *self, guint begin, guint end)
 {
     guint leading = end - 2 - begin;
     guint32 first = draws_point(self, begin)->trial;
-    if (begin && trial_index_follows(study, draws_point(self, begin - 1)->trial, first))
+    if (begin && trial_index_follows(self->study, draws_point(self, begin - 1)->trial, first))
         return leading + 1;
-    return leading - (study_trial(study, first)->block > 1);
+    return leading - (draws_trial(self, begin)->block > 1);
 }
 
 // Simultaneous trials met the same machine, and what they have in common is far larger than
@@ -138,13 +136,12 @@ static void centre_block(Draws *self, guint begin, guint end)
     }
 }
 
-static gboolean add_blocks(Draws *self, const Study *study, ArmFacts *arms)
+static gboolean add_blocks(Draws *self, ArmFacts *arms)
 {
     for (guint begin = 0, end = 0, round = 0, gap = 0; begin < self->series->len;
          begin = end, round++) {
-        const Trial *first = study_trial(study, draws_point(self, begin)->trial);
-        while (end < self->series->len &&
-               study_trial(study, draws_point(self, end)->trial)->block == first->block)
+        const Trial *first = draws_trial(self, begin);
+        while (end < self->series->len && draws_trial(self, end)->block == first->block)
             end++;
         gboolean fits = TRUE;
         if (first->took_turns) {
@@ -153,13 +150,12 @@ static gboolean add_blocks(Draws *self, const Study *study, ArmFacts *arms)
             fits = add_window(self, arms, begin, end);
         } else if (!self->chain) {
             guint opening = begin;
-            while (opening + 1 < end &&
-                   study_trial(study, draws_point(self, opening)->trial)->kind != KIND_MEASURE)
+            while (opening + 1 < end && draws_trial(self, opening)->kind != KIND_MEASURE)
                 opening++;
             fits = add_window(self, arms, opening + 1, end - 1);
         } else if (end - begin >= 2 && draws_point(self, end - 2)->shift) {
             guint previous_gap = gap;
-            gap = find_gap(self, study, begin, end);
+            gap = find_gap(self, begin, end);
             if (gap >= 1 && gap <= LONGEST_GAP)
                 add_gap(self, end - 2, gap, round, previous_gap);
         }
@@ -172,7 +168,8 @@ static gboolean add_blocks(Draws *self, const Study *study, ArmFacts *arms)
 Draws draws_new(const Selection *selection)
 {
     const Study *study = selection->counted->study;
-    Draws self = {.series = g_array_new(FALSE, FALSE, sizeof(SeriesPoint)),
+    Draws self = {.study = study,
+                  .series = g_array_new(FALSE, FALSE, sizeof(SeriesPoint)),
                   .places = g_array_new(FALSE, FALSE, sizeof(DrawPlace)),
                   .all = g_array_new(FALSE, FALSE, sizeof(Draw)),
                   .chain = v2_is_chain(study->design)};
@@ -182,7 +179,7 @@ Draws draws_new(const Selection *selection)
                    arm_trials_entry(selection_arm(selection, t), selection->blocks - 1)->closing);
     g_autofree ArmFacts *arms = survey_arms(selection, last);
     if (!fill_series(&self, selection, arms, last) || design_is_exact(study->design) ||
-        !add_blocks(&self, study, arms))
+        !add_blocks(&self, arms))
         g_array_set_size(self.all, 0);
     return self;
 }

@@ -1,7 +1,5 @@
 #include "method/v2/v2.h"
 
-#include <gsl/gsl_cdf.h>
-
 #include "stats/summary.h"
 
 enum {
@@ -48,10 +46,9 @@ static Student window_mean(const Draws *draws, guint blocks)
     g_autofree double *contrasts = g_new0(double, blocks);
     for (guint t = 0; t < draws->series->len; t++)
         values[t] = draws_point(draws, t)->value;
-    double unused;
     for (guint i = 0; i < draws->all->len; i++)
         contrasts[(gsize)i * blocks / draws->all->len] +=
-            draw_contrast(draws, i, 0, values, &unused);
+            draw_contrast(draws, i, 0, values, &(double){0});
     return stats_mean(contrasts, blocks);
 }
 
@@ -64,8 +61,7 @@ static Student paired_test(const Estimate *estimate, const Draws *draws)
     gboolean windows = !draws->chain && draws->all->len && draws->all->len % of->blocks == 0;
     Student paired =
         windows && !estimate->constant ? window_mean(draws, of->blocks) : estimate->student;
-    guint baseline =
-        study_trial(of->counted->study, arm_trials_entry(selection_arm(of, 0), 0)->opening)->arm;
+    guint baseline = selection_anchor(of, arm_trials_entry(selection_arm(of, 0), 0));
     double implied = pairing_rounding_variance(of, 1) * 12 * baseline_variance(draws, baseline) /
                      estimate->count;
     double own = paired.error * paired.error;
@@ -82,8 +78,7 @@ static Interval allow_for_tail(const Estimate *estimate, Interval typical, doubl
 {
     const RefinedEstimate *refined = estimate->state;
     Student mean = refined->found.shifts[SCORES_MEAN];
-    gboolean flip =
-        design_metric(estimate->of.counted->study->design, estimate->of.metric)->higher_is_better;
+    gboolean flip = selection_metric(&estimate->of)->higher_is_better;
     Interval loss = flip ? interval_negated(typical) : typical;
     double mean_loss = flip ? -mean.value : mean.value, margin = estimate_margin(estimate);
     if (loss.low > 0 && loss.high > margin)
@@ -95,13 +90,12 @@ static Interval allow_for_tail(const Estimate *estimate, Interval typical, doubl
     return flip ? interval_negated(loss) : loss;
 }
 
-// FALSE where the test cannot reach that level, and the paired t test stands in.
-static gboolean find_interval(const Estimate *estimate, double alpha, Interval *found)
+gboolean v2_test_interval(const Estimate *estimate, double alpha, Interval *found)
 {
     const RefinedEstimate *refined = estimate->state;
     *found = student_interval(refined->paired, alpha);
     // With n draws, Z cannot exceed about √n, so the normal curve fails beyond that.
-    double bar = gsl_cdf_ugaussian_Qinv(alpha / 2);
+    double bar = stats_critical_z(alpha);
     if (bar * bar > estimate->count)
         return FALSE;
     Interval interval = shift_test_interval(&refined->draws, refined->chosen,
@@ -116,26 +110,19 @@ static gboolean find_interval(const Estimate *estimate, double alpha, Interval *
     return TRUE;
 }
 
-Interval v2_tested_interval(const Estimate *estimate, double alpha)
-{
-    Interval interval;
-    find_interval(estimate, alpha, &interval);
-    return interval;
-}
-
 static Interval interval_with_tail(const Estimate *estimate, double alpha)
 {
     const RefinedEstimate *refined = estimate->state;
     Interval interval;
-    gboolean clipped = find_interval(estimate, alpha, &interval) && refined->chosen != SCORES_MEAN;
+    gboolean clipped =
+        v2_test_interval(estimate, alpha, &interval) && refined->chosen != SCORES_MEAN;
     return clipped ? allow_for_tail(estimate, interval, alpha) : interval;
 }
 
 // A starting point for the search that outliers cannot move: the median contrast and its error.
 static Student rough_start(const Estimate *estimate, const Draws *draws, Student paired)
 {
-    double base;
-    g_autoptr(GArray) contrasts = pairing_values(&estimate->of, &base);
+    g_autoptr(GArray) contrasts = pairing_values(&estimate->of, &(double){0});
     double *values = (double *)contrasts->data;
     double error =
         stats_robust_deviation(values, contrasts->len, stats_median(values, contrasts->len)) /
@@ -188,25 +175,11 @@ RefinedEstimate *v2_refine_contrast(Estimate *estimate, EstimateCache *cache)
     return refined;
 }
 
-void v2_refine(Estimate *estimate, EstimateCache *cache)
-{
-    if (estimate->of.contrast->kind != CONTRAST_OWN)
-        v2_refine_contrast(estimate, cache);
-}
-
-void v2_note_tail(Answer *answer)
+void v2_note_tail(Answer *answer, double typical, double mean)
 {
     const Estimate *estimate = &answer->estimate;
-    const RefinedEstimate *refined = estimate->state;
-    if (!refined->tested)
-        return;
-    Student typical = refined->found.shifts[SCORES_TYPICAL],
-            mean = refined->found.shifts[SCORES_MEAN];
-    Note note = {refined->tail_decides ? NOTE_TAIL_DECIDES : NOTE_TAIL_IN_DOUBT,
-                 .figures = {estimate_change(estimate, typical.value),
-                             estimate_change(estimate, mean.value)}};
-    gboolean apart = fabs(mean.value - typical.value) >
-                     MAX(MAX(estimate_margin(estimate), mean.error), 3 * typical.error);
-    if (refined->tail_decides || (apart && refined->chosen == SCORES_TYPICAL))
-        notes_add(answer->notes, note);
+    gboolean decides = ((const RefinedEstimate *)estimate->state)->tail_decides;
+    notes_add(answer->notes, (Note){decides ? NOTE_TAIL_DECIDES : NOTE_TAIL_IN_DOUBT,
+                                    .figures = {estimate_change(estimate, typical),
+                                                estimate_change(estimate, mean)}});
 }

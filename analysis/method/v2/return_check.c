@@ -10,7 +10,7 @@ enum { BLOCKS_FOR_VOID = 16 };
 
 static gboolean has_enough(const Estimate *estimate)
 {
-    return estimate->count >= MIN(BLOCKS_FOR_VOID, estimate->of.counted->study->design->max_blocks);
+    return estimate->count >= MIN(BLOCKS_FOR_VOID, selection_design(&estimate->of)->max_blocks);
 }
 
 static gboolean is_undisturbed(const Draws *draws, guint t, guint baseline)
@@ -78,9 +78,8 @@ static Student aftermath(const Estimate *estimate)
         const BlockEntry *first = arm_trials_entry(selection_arm(&estimate->of, t), 0);
         if (entry_is_anchor(first))
             continue;
-        Student found =
-            plain_aftermath(&refined->draws, estimate->of.contrast->terms[t].arm,
-                            study_trial(estimate->of.counted->study, first->opening)->arm);
+        Student found = plain_aftermath(&refined->draws, estimate->of.contrast->terms[t].arm,
+                                        selection_anchor(&estimate->of, first));
         worst = fabs(found.value) >= fabs(worst.value) ? found : worst;
     }
     // The test is the better evidence, but its clipping understates a large shift.

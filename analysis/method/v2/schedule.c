@@ -1,7 +1,5 @@
 #include "method/v2/v2.h"
 
-#include <math.h>
-
 #include "model/builtin_metrics.h"
 
 enum { STREAM_GAP = FIRST_METHOD_STREAM, STREAM_ORDER };

@@ -3,9 +3,6 @@
 // and blended by how well each would show a difference between neighbours.
 #include "method/v2/v2.h"
 
-#include <math.h>
-#include <string.h>
-
 #include <gsl/gsl_linalg.h>
 #include <gsl/gsl_math.h>
 

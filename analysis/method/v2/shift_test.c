@@ -1,7 +1,5 @@
 #include "method/v2/v2.h"
 
-#include <gsl/gsl_cdf.h>
-
 // The draws' contrasts, for one d.
 typedef struct {
     double sum;
@@ -149,14 +147,9 @@ static double find_end(const EndSearch *search, double error)
 
 Interval shift_test_interval(const Draws *draws, ScoreKind kind, Student estimate, double alpha)
 {
-    EndSearch down = {draws,
-                      kind,
-                      estimate.value,
-                      -1,
-                      gsl_cdf_ugaussian_Qinv(alpha / 2),
-                      stats_critical_t(alpha, estimate.freedom)};
-    EndSearch up = down;
-    up.direction = 1;
+    double z = stats_critical_z(alpha), t = stats_critical_t(alpha, estimate.freedom);
+    EndSearch down = {draws, kind, estimate.value, -1, z, t};
+    EndSearch up = {draws, kind, estimate.value, 1, z, t};
     return (Interval){estimate.value, find_end(&down, estimate.error),
                       find_end(&up, estimate.error)};
 }

@@ -50,7 +50,7 @@ static double common_level(double alpha, double span)
     double level = alpha;
     // The ratio of the two changes slowly with the level, so this settles at once.
     for (guint step = 0; step < 4; step++)
-        level *= alpha / crossing_chance(gsl_cdf_ugaussian_Qinv(level / 2), span);
+        level *= alpha / crossing_chance(stats_critical_z(level), span);
     return level;
 }
 
@@ -76,12 +76,31 @@ Alphas v2_alphas(Budget budget)
                     .check = look_level(budget, CHECK_BUDGET / budget.asked / batch)};
 }
 
+static void refine(Estimate *estimate, EstimateCache *cache)
+{
+    if (estimate->of.contrast->kind != CONTRAST_OWN)
+        v2_refine_contrast(estimate, cache);
+}
+
+// Says so when a few unusual trials pull the mean away from the typical one.
+static void note_tail(Answer *answer, const RefinedEstimate *refined)
+{
+    const Estimate *estimate = &answer->estimate;
+    Student typical = refined->found.shifts[SCORES_TYPICAL],
+            mean = refined->found.shifts[SCORES_MEAN];
+    gboolean apart = fabs(mean.value - typical.value) >
+                     MAX(MAX(estimate_margin(estimate), mean.error), 3 * typical.error);
+    if (refined->tail_decides || (apart && refined->chosen == SCORES_TYPICAL))
+        v2_note_tail(answer, typical.value, mean.value);
+}
+
 static void check(Answer *answer)
 {
-    if (!answer->estimate.state)
-        return;
-    v2_note_tail(answer);
-    v2_check_return(answer, FALSE);
+    const RefinedEstimate *refined = answer->estimate.state;
+    if (refined && refined->tested)
+        note_tail(answer, refined);
+    if (refined)
+        v2_check_return(answer, FALSE);
 }
 
 // Whether it rules out a loss without showing a gain, as an arm that is seldom slow would.
@@ -131,11 +150,9 @@ static gboolean settles(const Answer *answer)
 const Method method_v2 = {
     .schedule = v2_schedule,
     .baseline_trials = v2_baseline_trials,
-    .second_pass = 12,
-    .pass_growth = 2,
     .looks = v2_looks,
     .alphas = v2_alphas,
-    .refine = v2_refine,
+    .refine = refine,
     .check = check,
     .settles = settles,
     .blocks_for_same = V2_BLOCKS_FOR_SAME,

@@ -65,6 +65,7 @@ typedef struct {
 } Draw;
 
 typedef struct {
+    const Study *study;
     GArray *series; // SeriesPoint, in the order run
     GArray *places; // DrawPlace
     GArray *all;    // Draw; there is none where the test does not apply
@@ -85,6 +86,11 @@ double draw_contrast(const Draws *draws, guint index, guint lag, const double *f
 static inline const SeriesPoint *draws_point(const Draws *draws, guint index)
 {
     return &g_array_index(draws->series, SeriesPoint, index);
+}
+
+static inline const Trial *draws_trial(const Draws *draws, guint index)
+{
+    return study_trial(draws->study, draws_point(draws, index)->trial);
 }
 
 // score.c: gives each trial of a series of noise a score, which would be high if that trial alone
@@ -131,14 +137,14 @@ typedef struct {
     gboolean known;
 } Shapes;
 
-// The `state` of an estimate that v2_refine has seen.
+// The `state` of an estimate of method 2 or 3.
 typedef struct {
     Draws draws;
-    Student paired; // the t test of the first few looks
-    gboolean tested;
+    Student paired;       // the t test of the first few looks
+    gboolean tested;      // the randomisation test applies
     ShiftEstimates found; // once `tested`
     ScoreKind chosen;
-    gboolean tail_decides;
+    gboolean tail_decides; // the mean is so far from the typical trial that it is reported
     // The rest is method 3's.
     Student typical; // the estimate, unless the tail decides
     Shapes shapes;
@@ -147,18 +153,18 @@ typedef struct {
     Interval range; // of an arm's own value
 } RefinedEstimate;
 
-Refine v2_refine;
-// Its parts: an empty `state` that the cache owns, and the same with the test's findings.
+// Each gives the estimate a `state` that the cache owns: an empty one, or the test's findings.
 RefinedEstimate *v2_new_state(Estimate *estimate, EstimateCache *cache);
 RefinedEstimate *v2_refine_contrast(Estimate *estimate, EstimateCache *cache);
 
-// The interval of a `tested` estimate, with no allowance for slow trials.
-Interval v2_tested_interval(const Estimate *estimate, double alpha);
+// Finds the interval of a `tested` estimate, with no allowance for slow trials. Where the test
+// cannot reach that level, it gives the paired t test's and returns FALSE.
+gboolean v2_test_interval(const Estimate *estimate, double alpha, Interval *found);
 
-// Says so when a few unusual trials pull the mean away from the typical one.
-void v2_note_tail(Answer *answer);
+// Notes that the typical trial and the mean differ. Both changes are on the estimate's scale.
+void v2_note_tail(Answer *answer, double typical, double mean);
 
 // return_check.c: the A-B-A check, which asks whether the baseline is the same after a trial of the
-// arm as after one of its own. It takes an estimate that v2_refine has seen. If `wary`,
-// any shift that matters holds back a pass until the check has enough blocks.
+// arm as after one of its own. The estimate must have its `state`. If `wary`, any
+// shift that matters holds back a pass until the check has enough blocks.
 void v2_check_return(Answer *answer, gboolean wary);

@@ -5,8 +5,6 @@
 #include "method/v3/v3.h"
 
 #include <gsl/gsl_cdf.h>
-#include <gsl/gsl_sort_double.h>
-#include <gsl/gsl_statistics_double.h>
 
 #include "stats/summary.h"
 
@@ -33,7 +31,7 @@ static const double MEAN_MARGINS = 3;
 
 static double loss_sign(const Selection *of)
 {
-    return design_metric(of->counted->study->design, of->metric)->higher_is_better ? -1 : 1;
+    return selection_metric(of)->higher_is_better ? -1 : 1;
 }
 
 Student v3_mean(const Selection *of, double *values, guint count)
@@ -94,33 +92,32 @@ static double excess_at(const double *noise, guint count, guint t, guint rhythm)
 }
 
 // A simultaneous trial has its whole block for neighbours.
-static double excess_in_block(const Study *study, const Draws *draws, const double *noise, guint t)
+static double excess_in_block(const Draws *draws, const double *noise, guint t)
 {
-    guint first = t, end = t, block = study_trial(study, draws_point(draws, t)->trial)->block;
-    while (first && study_trial(study, draws_point(draws, first - 1)->trial)->block == block)
+    guint first = t, end = t, block = draws_trial(draws, t)->block;
+    while (first && draws_trial(draws, first - 1)->block == block)
         first--;
-    while (end < draws->series->len &&
-           study_trial(study, draws_point(draws, end)->trial)->block == block)
+    while (end < draws->series->len && draws_trial(draws, end)->block == block)
         end++;
     g_autofree double *others = g_memdup2(noise + first, (end - first) * sizeof *noise);
     return noise[t] - stats_median(others, end - first);
 }
 
 // The median, with the error that the values on either side of it imply (McKean and Schrader,
-// 1984). It sorts `values`.
+// 1984). It reorders `values`.
 static Student median_of(double *values, guint count)
 {
-    gsl_sort(values, 1, count);
     guint outside = (guint)MAX((count + 1) / 2.0 - sqrt(count), 1) - 1;
     double steps = count - 1 - 2.0 * outside, errors = steps / sqrt(count);
-    return (Student){gsl_stats_median_from_sorted_data(values, 1, count),
-                     (values[count - 1 - outside] - values[outside]) / (2 * errors), steps};
+    double high = stats_select(values, count, count - 1 - outside);
+    double low = stats_select(values, count, outside);
+    return (Student){stats_median(values, count), (high - low) / (2 * errors), steps};
 }
 
-// What the excesses of one arm's trials say.
+// The shape of one arm's values, from how far each lies above its neighbours.
 typedef struct {
     Student median, mean; // in the blocks
-    double spread;        // the same
+    double spread;        // the mean distance from that median
     Student screened[2];  // the mean with the screens: of all, and with the worst one forgiven
 } Shape;
 
@@ -181,9 +178,8 @@ void v3_compare_shapes(const Estimate *estimate, RefinedEstimate *refined)
         for (guint t = 0; t < count; t++) {
             if (draws_point(draws, t)->arm != of->contrast->terms[term].arm)
                 continue;
-            double excess = draws->simultaneous
-                                ? excess_in_block(of->counted->study, draws, noise, t)
-                                : excess_at(noise, count, t, rhythm);
+            double excess = draws->simultaneous ? excess_in_block(draws, noise, t)
+                                                : excess_at(noise, count, t, rhythm);
             g_array_append_val(excesses, excess);
         }
         if (excesses->len < FEWEST_TRIALS)
@@ -322,10 +318,7 @@ static void note_mean(Answer *answer, Student mean)
     if (refined->tail_decides ||
         (estimate->statistic == STATISTIC_MEDIAN &&
          fabs(mean.value - typical.value) > MAX(estimate_margin(estimate), 3 * typical.error)))
-        notes_add(
-            answer->notes,
-            (Note){refined->tail_decides ? NOTE_TAIL_DECIDES : NOTE_TAIL_IN_DOUBT,
-                   .figures = {estimate_change(estimate, typical.value), answer->mean_change}});
+        v2_note_tail(answer, typical.value, mean.value);
 }
 
 void v3_screen(Answer *answer)

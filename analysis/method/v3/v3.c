@@ -46,8 +46,7 @@ static Interval widened(Interval interval, double low, double high)
 static Interval bound_by_blocks(const Estimate *estimate, Interval interval, double alpha)
 {
     const RefinedEstimate *refined = estimate->state;
-    double base;
-    g_autoptr(GArray) contrasts = pairing_values(&estimate->of, &base);
+    g_autoptr(GArray) contrasts = pairing_values(&estimate->of, &(double){0});
     Student plain = stats_mean((double *)contrasts->data, contrasts->len);
     // A window's ends are in fixed places, so only its spacers can be trusted.
     gboolean windows = !refined->draws.chain && !refined->draws.simultaneous;
@@ -65,8 +64,7 @@ static Interval bound_by_blocks(const Estimate *estimate, Interval interval, dou
         interval.high = MIN(interval.high, range.most);
     }
     // An arm that slows the next trial fools the plain t test, so only the test may show a gain.
-    const Design *design = estimate->of.counted->study->design;
-    if (design_metric(design, estimate->of.metric)->higher_is_better)
+    if (selection_metric(&estimate->of)->higher_is_better)
         interval.low = MIN(interval.low, MAX(tested.low, 0));
     else
         interval.high = MAX(interval.high, MIN(tested.high, 0));
@@ -91,9 +89,11 @@ static Interval allow_for_shapes(const Estimate *estimate, Interval interval, do
 static Interval typical_interval(const Estimate *estimate, double alpha)
 {
     const RefinedEstimate *refined = estimate->state;
-    Interval interval = refined->tested      ? v2_tested_interval(estimate, alpha)
-                        : estimate->constant ? estimate_rounded_interval(estimate, alpha)
-                                             : student_interval(estimate->student, alpha);
+    Interval interval;
+    if (refined->tested)
+        v2_test_interval(estimate, alpha, &interval);
+    else
+        interval = estimate_rounded_interval(estimate, alpha);
     if (refined->tested && refined->shapes.known && refined->chosen == SCORES_TYPICAL)
         interval = allow_for_shapes(estimate, interval, alpha);
     if (estimate->count >= FEWEST_TESTED && estimate->count < MANY_BLOCKS)
@@ -106,9 +106,9 @@ static Interval contrast_interval(const Estimate *estimate, double alpha)
     const RefinedEstimate *refined = estimate->state;
     Interval interval = refined->tail_decides ? student_interval(estimate->student, alpha)
                                               : typical_interval(estimate, alpha);
-    gboolean differs = (interval.low > 0 || interval.high < 0) &&
-                       reaches_margin(estimate->of.counted->study->design,
-                                      estimate_change(estimate, interval.value));
+    gboolean differs =
+        (interval.low > 0 || interval.high < 0) &&
+        reaches_margin(selection_design(&estimate->of), estimate_change(estimate, interval.value));
     if (refined->hidden > 0 && !differs)
         interval = widened(interval, -refined->hidden, refined->hidden);
     if (estimate->of.logs)
@@ -138,7 +138,7 @@ static double step_of_constant(const Metric *metric, double value)
 // any change of under a tick may be hidden. Returns that tick if it reaches the margin, or else 0.
 static double hidden_by_rounding(const Estimate *estimate, const GArray *baseline, double median)
 {
-    const Metric *metric = design_metric(estimate->of.counted->study->design, estimate->of.metric);
+    const Metric *metric = selection_metric(&estimate->of);
     guint usual = 0;
     for (guint i = 0; i < baseline->len; i++)
         usual += g_array_index(baseline, double, i) == median;
@@ -266,8 +266,6 @@ static gboolean settles(const Answer *answer)
 const Method method_v3 = {
     .schedule = schedule,
     .baseline_trials = baseline_trials,
-    .second_pass = 12,
-    .pass_growth = 2,
     .looks = v2_looks,
     .alphas = v2_alphas,
     .refine = refine,

@@ -9,7 +9,8 @@ extern const Method method_v3;
 // An arm's own value is judged by this many parts of its run.
 enum { V3_PARTS = 8 };
 
-// Compares the shapes of the arms' values, once v2_refine has estimated the typical change.
+// Compares the shapes of the arms' values, once v2_refine_contrast has estimated the typical
+// change.
 void v3_compare_shapes(const Estimate *estimate, RefinedEstimate *refined);
 
 // The arithmetic mean of values on the selection's scale, given on that scale. For a rate it is the
