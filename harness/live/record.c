@@ -1,5 +1,6 @@
 #include "live/record.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -125,7 +126,11 @@ json_t *record_files(GHashTable *traced, const char *worktree, gint64 began_ns)
         if (!(file->uses & USE_CONTENTS) || file->uses & USE_OUTPUT || is_system_state(path))
             continue;
         struct stat status = {0};
-        gboolean varies = stat(path, &status) < 0 || to_ns(status.st_ctim) >= began_ns;
+        gboolean unknown = stat(path, &status) < 0;
+        // A file that is gone was the trial's scratch, or a hook's, and no later trial can meet it.
+        if (unknown && errno == ENOENT)
+            continue;
+        gboolean varies = unknown || to_ns(status.st_ctim) >= began_ns;
         gboolean hashed = status.st_size <= (own ? room : MIN(room, MOST_FILE_BYTES));
         room -= hashed ? status.st_size : 0;
         // It goes by the name that the trial used, so that a link which is moved is a change.

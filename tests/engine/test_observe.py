@@ -415,3 +415,9 @@ def test_an_ordinary_user_is_observed_and_setuid_still_works(
                     "./id -u | grep -x 0 && cat /etc/group", **({} if sudo else user)))
     assert f"did not see what ran under {open_folder}/id" in text and "fail when traced" not in text
     assert uses(observed()["records"][0])["group"] == "read"
+
+
+def test_a_scratch_file_is_no_difference_between_the_arms(aba):
+    Path("job").write_text("exec 3<>scratch.$$; cat scratch.$$; rm scratch.$$\n")
+    said = " ".join(aba("compare", "-r", 3, "sh job 1", "sh job 2").stdout.split())
+    assert "The arms ran and read the same files." in said
