@@ -92,8 +92,8 @@ static const char *read_numeral(const char *text, char assumed, InputCell *cell)
             *to++ = from == decimal ? '.' : *from;
     g_strlcpy(to, end, bare + sizeof bare - to);
     const char *rest = number_parse_prefix(bare, &cell->value);
-    if (rest && rest > to &&
-        cell->doubtful) { // an exponent: thousands are never grouped before one
+    // Thousands are never grouped before an exponent.
+    if (rest && rest > to && cell->doubtful) {
         cell->doubtful = 0;
         cell->decimal = start[strspn(start, "0123456789")];
         if (assumed && assumed != cell->decimal)

@@ -36,13 +36,12 @@ char *file_read(const char *path, gsize limit, gsize *length, GError **error)
                       : read_into(fd, bytes, limit + S_ISREG(about.st_mode));
     if (fd >= 0)
         close(fd);
-    if (failure == EFBIG) {
-        g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
-        error_input(error, "%s: the file is larger than the limit of %s", path, size);
-        return NULL;
-    }
+    g_autofree char *size =
+        failure == EFBIG ? g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS) : NULL;
     if (failure) {
-        error_input(error, "%s: cannot read it: %s", path, g_strerror(failure));
+        error_input(error,
+                    size ? "%s: the file is larger than the limit of %s" : "%s: cannot read it: %s",
+                    path, size ?: g_strerror(failure));
         return NULL;
     }
     if (length)
@@ -72,8 +71,8 @@ gboolean file_check_text(const char *path, char *bytes, gsize length, GError **e
     g_autofree char *quoted = g_shell_quote(path);
     return error_input(error,
                        "%s:%u: this is not a text file in UTF-8. If it is in another encoding, "
-                       "such as WINDOWS-1252, "
-                       "UTF-16 or GBK, name that after -f: iconv -f %s -t UTF-8 %s > converted",
+                       "such as WINDOWS-1252, UTF-16 or GBK, name that after -f: iconv -f %s -t "
+                       "UTF-8 %s > converted",
                        path, line, memchr(bytes, 0, length) ? "UTF-16" : "WINDOWS-1252", quoted);
 }
 
@@ -83,12 +82,8 @@ char *file_read_text(const char *path, gsize limit, GError **error)
     g_autofree char *text = file_read(path, limit, &length, error);
     if (!text || !file_check_text(path, text, length, error))
         return NULL;
-    char *to = text;
-    for (const char *from = text; *from; from++)
-        if (from[0] != '\r' || from[1] != '\n')
-            *to++ = *from == '\r' ? '\n' : *from;
-    *to = '\0';
-    return g_steal_pointer(&text);
+    g_autoptr(GRegex) line_end = g_regex_new("\r\n?", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(line_end, text, -1, 0, "\n", 0, NULL);
 }
 
 static gboolean write_durably(const char *path, const char *bytes, gssize length, GError **error)
@@ -100,27 +95,21 @@ static gboolean write_durably(const char *path, const char *bytes, gssize length
            error_run(error, "cannot write %s: %s", path, cause->message);
 }
 
-static gboolean write_in_place(const char *path, const char *text, GError **error)
-{
-    FILE *stream = fopen(path, "we");
-    gboolean written = stream && fputs(text, stream) >= 0;
-    return (stream && fclose(stream) == 0 && written) ||
-           error_run(error, "cannot write %s: %s", path, g_strerror(errno));
-}
-
 gboolean file_replace(const char *path, const char *text, GError **error)
 {
     g_autofree char *resolved = realpath(path, NULL);
     struct stat before;
-    gboolean existed = resolved && stat(resolved, &before) == 0;
+    gboolean existed = stat(path, &before) == 0;
     // A device or a pipe, such as /dev/null, is written to and not replaced.
-    if (stat(path, &before) == 0 && !S_ISREG(before.st_mode) && !S_ISDIR(before.st_mode))
-        return write_in_place(path, text, error);
-    if (!write_durably(resolved ? resolved : path, text, -1, error))
-        return FALSE;
-    if (existed && chmod(resolved, before.st_mode & 07777) != 0)
-        return error_run(error, "cannot keep the mode of %s: %s", path, g_strerror(errno));
-    return TRUE;
+    if (existed && !S_ISREG(before.st_mode) && !S_ISDIR(before.st_mode)) {
+        FILE *stream = fopen(path, "we");
+        gboolean written = stream && fputs(text, stream) >= 0;
+        return (stream && fclose(stream) == 0 && written) ||
+               error_run(error, "cannot write %s: %s", path, g_strerror(errno));
+    }
+    return write_durably(resolved ?: path, text, -1, error) &&
+           (!existed || chmod(path, before.st_mode & 07777) == 0 ||
+            error_run(error, "cannot keep the mode of %s: %s", path, g_strerror(errno)));
 }
 
 char *file_keep_copy(const char *path, GError **error)
@@ -151,15 +140,9 @@ gboolean file_write_all(int fd, const void *bytes, gsize length)
     return TRUE;
 }
 
-static gboolean is_file(const struct stat *file, const char *name)
-{
-    struct stat other;
-    return stat(name, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
 gboolean file_is_named(const char *path, char **words)
 {
-    struct stat file;
+    struct stat file, other;
     gboolean named = FALSE;
     for (gboolean exists = stat(path, &file) == 0; exists && words && *words; words++) {
         g_auto(GStrv) pieces = g_strsplit_set(*words, " \t\n\"'=@,:;<>|&()", -1);
@@ -167,7 +150,8 @@ gboolean file_is_named(const char *path, char **words)
         g_shell_parse_argv(*words, NULL, &quoted, NULL);
         g_auto(GStrv) names = STRV_JOIN(STRV(*words), pieces, quoted);
         for (char **name = names; *name; name++)
-            named |= is_file(&file, *name);
+            named |= stat(*name, &other) == 0 && other.st_dev == file.st_dev &&
+                     other.st_ino == file.st_ino;
     }
     return named;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static Lines *open_lines(const char *path, gboolean repair, GError **error)
+Lines *lines_open(const char *path, gboolean repair, GError **error)
 {
     gsize size = 0;
     g_autofree char *text =
@@ -24,22 +24,9 @@ static Lines *open_lines(const char *path, gboolean repair, GError **error)
     return lines;
 }
 
-Lines *lines_open(const char *path, GError **error)
-{
-    return open_lines(path, FALSE, error);
-}
-
-Lines *lines_open_own(const char *path, GError **error)
-{
-    return open_lines(path, TRUE, error);
-}
-
 Lines *lines_of_text(const char *label, char *text)
 {
-    Lines lines = {.path = g_strdup(label)};
-    lines.size = strlen(text);
-    lines.text = text;
-    lines.line = g_string_new(NULL);
+    Lines lines = {g_strdup(label), .text = text, .size = strlen(text), .line = g_string_new(NULL)};
     return g_memdup2(&lines, sizeof lines);
 }
 

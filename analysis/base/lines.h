@@ -18,11 +18,9 @@ typedef struct {
     GString *line;
 } Lines;
 
-// "-" is standard input.
-Lines *lines_open(const char *path, GError **error) MUST_CHECK;
-// The same for a file that aba wrote, which may hold a program's raw bytes or half a character.
-// Those become U+FFFD.
-Lines *lines_open_own(const char *path, GError **error) MUST_CHECK;
+// "-" is standard input. A file that aba wrote may hold a program's raw bytes or half a character,
+// which with `repair` become U+FFFD.
+Lines *lines_open(const char *path, gboolean repair, GError **error) MUST_CHECK;
 // Takes `text`, which is UTF-8. `label` stands for the path.
 Lines *lines_of_text(const char *label, char *text);
 void lines_free(Lines *lines);

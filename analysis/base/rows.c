@@ -7,7 +7,7 @@
 
 Rows *rows_new(Lines *lines, char delimiter)
 {
-    Rows rows = {.lines = lines, .delimiter = delimiter, .unquoted = g_string_chunk_new(4096)};
+    Rows rows = {lines, delimiter, .list = g_ptr_array_new(), .unquoted = g_string_chunk_new(4096)};
     // Without the option, an empty line would not end a row.
     csv_init(rows.parser = g_new(struct csv_parser, 1), CSV_REPALL_NL);
     return g_memdup2(&rows, sizeof rows);
@@ -20,17 +20,14 @@ void rows_free(Rows *rows)
     g_string_chunk_free(rows->unquoted);
     csv_free(rows->parser);
     g_free(rows->parser);
-    g_free(rows->cells);
+    g_ptr_array_unref(rows->list);
     g_free(rows);
 }
 
-static inline void add_cell(Rows *rows, char *cell)
+static void add_cell(Rows *rows, char *cell)
 {
-    if (rows->count == rows->capacity) {
-        rows->capacity = 2 * rows->capacity + 16;
-        rows->cells = g_renew(char *, rows->cells, rows->capacity);
-    }
-    rows->cells[rows->count++] = cell;
+    g_ptr_array_add(rows->list, cell);
+    rows->cells = (char **)rows->list->pdata, rows->count = rows->list->len;
 }
 
 static void on_cell(void *cell, size_t length, void *rows)
@@ -109,7 +106,7 @@ static gboolean is_blank(const Rows *rows)
 gboolean rows_next(Rows *rows)
 {
     for (char *line; (line = lines_next(rows->lines));) {
-        rows->count = 0;
+        rows->count = rows->list->len = 0;
         rows->first_line = rows->lines->number;
         rows->unclosed = FALSE;
         if (rows->delimiter == '|')

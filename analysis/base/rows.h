@@ -15,7 +15,7 @@ typedef struct {
     gboolean unclosed; // the file ended inside a quoted cell of this row
     gboolean fenced;   // this Markdown row starts with a |
     // Private.
-    guint capacity;
+    GPtrArray *list;
     struct csv_parser *parser;
     GStringChunk *unquoted;
 } Rows;

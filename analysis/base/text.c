@@ -32,9 +32,8 @@ const char *text_nearest(const char *word, const char *const *choices)
     const char *nearest = NULL;
     for (; *choices && length <= LONGEST_WORD; choices++) {
         gsize choice_length = strlen(*choices);
-        if (choice_length > LONGEST_WORD)
-            continue;
-        guint edits = distance(word, length, *choices, choice_length);
+        guint edits =
+            choice_length > LONGEST_WORD ? best : distance(word, length, *choices, choice_length);
         if (edits < best && edits < MAX(length, choice_length)) {
             best = edits;
             nearest = *choices;
@@ -97,17 +96,15 @@ void text_append_csv(GString *out, const char *field)
     g_string_append_len(out, quoted, (gssize)csv_write(quoted, 2 * length + 2, field, length));
 }
 
-static gboolean is_plain_word(const char *word)
-{
-    return *word && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+./:,@%=")];
-}
-
 char *text_shell_join(const char *const *words)
 {
     GString *line = g_string_new(NULL);
     for (guint i = 0; words[i]; i++) {
         // A first word with = in it would be read as an assignment.
-        gboolean plain = is_plain_word(words[i]) && (i > 0 || !strchr(words[i], '='));
+        gboolean plain =
+            *words[i] &&
+            !words[i][strspn(words[i], G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+./:,@%=")] &&
+            (i > 0 || !strchr(words[i], '='));
         g_autofree char *quoted = plain ? NULL : g_shell_quote(words[i]);
         g_string_append_printf(line, "%s%s", i ? " " : "", plain ? words[i] : quoted);
     }

@@ -32,12 +32,11 @@ char *text_cut(const char *text, guint width);
 // Prints the printable form of whole lines on stdout. One that is too long goes on, indented.
 void text_print(const char *text);
 
-// Prints the printable form of the message and a newline on stderr. A terminal gets it wrapped; a
-// log gets each line whole, so that it can be searched.
-void text_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-// The same after "aba: ".
-void text_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+// Prints the prefix, the printable form of the message and a newline on stderr. A terminal gets it
+// wrapped; a log gets each line whole, so that it can be searched.
+void text_say(const char *prefix, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define text_tell(...) text_say("", __VA_ARGS__)
+#define text_warn(...) text_say("aba: ", __VA_ARGS__)
 
 // For commands and files that will be posted: the values of names such as API_TOKEN become HIDDEN.
 char *text_hide_secrets(const char *text);

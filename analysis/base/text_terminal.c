@@ -94,10 +94,12 @@ void text_print(const char *text)
     }
 }
 
-static void tell(const char *prefix, const char *format, va_list arguments) G_GNUC_PRINTF(2, 0);
-static void tell(const char *prefix, const char *format, va_list arguments)
+void text_say(const char *prefix, const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     g_autofree char *printable = text_printable(message, -1, TRUE);
     if (!isatty(STDERR_FILENO)) {
         fprintf(stderr, "%s%s\n", prefix, printable);
@@ -113,20 +115,4 @@ static void tell(const char *prefix, const char *format, va_list arguments)
         for (char **line = lines; *line; line++, prefix = "")
             fprintf(stderr, "%-*s%s\n", (int)indent, prefix, *line);
     }
-}
-
-void text_tell(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    tell("", format, arguments);
-    va_end(arguments);
-}
-
-void text_warn(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    tell("aba: ", format, arguments);
-    va_end(arguments);
 }

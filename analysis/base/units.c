@@ -71,19 +71,14 @@ static const Unit *find(const char *text)
     return NULL;
 }
 
-static gboolean measures(const char *unit, const char *things)
-{
-    const Unit *known = find(unit);
-    return known && words_key_is(known->measures, things);
-}
-
 gboolean units_is_known(const char *unit)
 {
     g_auto(GStrv) parts = g_strsplit(unit, "/", 2);
     if (!parts[0] || !parts[1])
         return parts[0] && find(parts[0]);
     // "b/a" is a ratio of two columns, not bytes per a.
-    return measures(parts[1], "time") || (find(parts[0]) && strlen(parts[1]) > 1);
+    return (find(parts[1]) && g_str_equal(find(parts[1])->measures, "time")) ||
+           (find(parts[0]) && strlen(parts[1]) > 1);
 }
 
 char *units_tidy(const char *unit)

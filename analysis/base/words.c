@@ -76,13 +76,3 @@ gboolean words_include(const char *text, const char *list)
     }
     return FALSE;
 }
-
-gboolean words_all_in(const char *text, const char *list)
-{
-    g_autofree char *key = words_key(text);
-    g_auto(GStrv) words = g_strsplit(key, " ", -1);
-    for (char **word = words; *word; word++)
-        if (!words_key_is(*word, list))
-            return FALSE;
-    return *key != '\0';
-}

@@ -27,7 +27,6 @@ char *words_label_key(const char *label);
 // `list` is keys with | between them. Each of these takes any text, and makes the key itself.
 gboolean words_are(const char *text, const char *list);     // the whole text is in the list
 gboolean words_include(const char *text, const char *list); // one of its words, or two in a row
-gboolean words_all_in(const char *text, const char *list);  // each of its words is
 
 // As words_are, for one key that is looked for in many lists.
 gboolean words_key_is(const char *key, const char *list);

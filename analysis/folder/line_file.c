@@ -6,10 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
-
 // A power cut can leave zeros where the last lines should be; nothing after them counts.
-static gboolean measure_whole_lines(LineFile *file, gboolean csv)
+static gboolean measure_whole_lines(LineFile *file)
 {
     char chunk[65536];
     gboolean quoted = FALSE, zeros = FALSE;
@@ -18,7 +16,7 @@ static gboolean measure_whole_lines(LineFile *file, gboolean csv)
         for (ssize_t i = 0; i < got; i++) {
             file->has_hole |= zeros && chunk[i];
             zeros |= !chunk[i];
-            quoted ^= csv && chunk[i] == '"';
+            quoted ^= file->csv && chunk[i] == '"';
             if (chunk[i] != '\n')
                 continue;
             file->has_stray_lines = quoted || zeros;
@@ -31,16 +29,17 @@ static gboolean measure_whole_lines(LineFile *file, gboolean csv)
     return got == 0;
 }
 
-gboolean line_file_open(LineFile *file, int folder_fd, const char *name, gboolean csv)
+gboolean line_file_open(LineFile *file, int folder_fd)
 {
     *file = (LineFile){
-        .name = name, .fd = openat(folder_fd, name, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)};
+        file->name, file->csv, file->entries,
+        .fd = openat(folder_fd, file->name, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)};
     struct stat status;
     if (file->fd < 0 || fstat(file->fd, &status) != 0)
         return FALSE;
     file->device = status.st_dev;
     file->inode = status.st_ino;
-    return measure_whole_lines(file, csv);
+    return measure_whole_lines(file);
 }
 
 gboolean line_file_is_at(const LineFile *file, const char *path)

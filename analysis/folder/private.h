@@ -36,6 +36,8 @@ gboolean event_from_json(Event *event, const json_t *object, const Design *desig
 // A file that grows by whole lines. Failures return FALSE and leave the reason in errno.
 typedef struct {
     const char *name;
+    gboolean csv;             // a newline between double quotes ends no line
+    guint entries;            // how many of the study's trials or events it holds
     int fd;                   // -1 when closed
     goffset length;           // of its whole lines
     guint lines;              // how many of those it had when opened
@@ -46,9 +48,8 @@ typedef struct {
     ino_t inode;
 } LineFile;
 
-// Opens or creates `name` in the folder, and measures it. With `csv`, a newline between double
-// quotes ends no line.
-gboolean line_file_open(LineFile *file, int folder_fd, const char *name, gboolean csv) MUST_CHECK;
+// Opens or creates the file in the folder, and measures it.
+gboolean line_file_open(LineFile *file, int folder_fd) MUST_CHECK;
 
 gboolean line_file_starts_with(const LineFile *file, const char *text);
 

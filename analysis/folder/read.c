@@ -1,12 +1,13 @@
 // Run folders: run.json gives the design, trials.csv the trials, and events.jsonl what befell them.
 #include <stdlib.h>
-
 #include <string.h>
 
-#include "base/lines.h"
 #include "base/text.h"
 #include "folder/private.h"
 #include "verdict/profile.h"
+
+const char *const folder_file_names[] = {"run.json",      "trials.csv",      "events.jsonl",
+                                         "verdicts.json", "experiment.yaml", NULL};
 
 char *folder_file(const char *path, FolderFile file)
 {
@@ -67,7 +68,7 @@ static gboolean read_events(Study *study, const char *path, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return TRUE;
-    g_autoptr(Lines) lines = lines_open_own(path, error);
+    g_autoptr(Lines) lines = lines_open(path, TRUE, error);
     if (!lines)
         return FALSE;
     g_autoptr(json_t) objects = json_array();
@@ -158,7 +159,7 @@ Study *folder_read(const char *folder, GError **error)
     g_autofree char *events = folder_file(folder, FOLDER_EVENTS);
     // A run can die between writing run.json and starting trials.csv.
     if (finished || folder_has(folder, FOLDER_TRIALS)) {
-        g_autoptr(Lines) lines = lines_open_own(trials, error);
+        g_autoptr(Lines) lines = lines_open(trials, TRUE, error);
         if (!lines || !trials_read(study, lines, finished, error))
             return NULL;
     }

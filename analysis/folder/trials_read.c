@@ -8,10 +8,6 @@
 #include "base/number.h"
 #include "folder/private.h"
 #include "model/names.h"
-#include "model/study.h"
-
-const char *const folder_file_names[] = {"run.json",      "trials.csv",      "events.jsonl",
-                                         "verdicts.json", "experiment.yaml", NULL};
 
 const char *const trials_fixed_names[] = {"trial", "block",  "case",   "arm",
                                           "kind",  "status", "start_s"};
@@ -139,10 +135,8 @@ static gboolean settle_marks(TrialsReader *reader, GError **error)
 {
     Study *study = reader->study;
     Marks table = {0};
-    for (guint i = 0; i < measured_count(reader); i++) {
-        table.point |= reader->measured[i].marks.point;
-        table.comma |= reader->measured[i].marks.comma;
-    }
+    for (guint i = 0; i < measured_count(reader); i++)
+        marks_merge(&table, &reader->measured[i].marks);
     for (guint i = 0; i < measured_count(reader); i++) {
         const Measured *column = &reader->measured[i];
         char decimal = 0;
@@ -168,11 +162,6 @@ static gboolean settle_marks(TrialsReader *reader, GError **error)
 static gboolean read_count(const TrialsReader *reader, guint index, guint32 *count, GError **error)
 {
     const char *text = cell_at(reader, index);
-    guint64 whole = 0;
-    if (number_parse_count(text, G_MAXINT, &whole)) {
-        *count = (guint32)whole;
-        return TRUE;
-    }
     InputCell cell = cell_read(text, 0);
     double value = cell.doubtful ? round(1000 * cell.value) : cell.value;
     if (cell.kind != CELL_NUMBER || value < 0 || value > G_MAXINT)
@@ -271,9 +260,11 @@ static gboolean read_rows(TrialsReader *reader, gboolean finished, GError **erro
 {
     Rows *rows = reader->rows;
     const Lines *lines = rows->lines;
-    const char *name = reader->bare ? lines->path : folder_file_names[FOLDER_TRIALS];
+    const char *name = reader->bare ? lines->path : "trials.csv";
     gboolean cut = FALSE;
     for (gboolean header = TRUE; !cut && rows_next(rows); header = FALSE) {
+        if (g_str_has_prefix(rows->cells[0], "```"))
+            continue;
         gboolean whole = finished && !header && !lines->zero_tail && rows->count == reader->width;
         cut = rows->unclosed || (lines->unended && !whole);
         // An editor may have given the cut row a line end.

@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
 
 #define IN_FLIGHT_NAME ".in-flight"
@@ -20,7 +19,7 @@ struct Folder {
     int in_flight_fd;
     InFlight found_in_flight;
     LineFile trials, events;
-    guint trials_written, events_written; // of the study
+
     gint64 synced_us;
 };
 
@@ -135,8 +134,8 @@ Folder *folder_create(const char *path, const Study *study, const char *experime
 
 static gboolean open_files(Folder *folder)
 {
-    if (!line_file_open(&folder->trials, folder->fd, "trials.csv", TRUE) ||
-        !line_file_open(&folder->events, folder->fd, "events.jsonl", FALSE))
+    if (!line_file_open(&folder->trials, folder->fd) ||
+        !line_file_open(&folder->events, folder->fd))
         return FALSE;
     folder->in_flight_fd = openat(folder->fd, IN_FLIGHT_NAME, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     InFlight found;
@@ -181,8 +180,8 @@ Folder *folder_open(const char *path, GError **error)
     *folder = (Folder){.path = g_strdup(path),
                        .fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
                        .in_flight_fd = -1,
-                       .trials.fd = -1,
-                       .events.fd = -1};
+                       .trials = {"trials.csv", .csv = TRUE, .fd = -1},
+                       .events = {"events.jsonl", .fd = -1}};
     if (folder->fd >= 0 && flock(folder->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         error_run(error, "%s is still being written by another aba; let it finish, or stop it",
                   path);
@@ -195,40 +194,40 @@ Folder *folder_open(const char *path, GError **error)
     return mend(folder, error) ? g_steal_pointer(&folder) : NULL;
 }
 
-static void append_event(GString *out, const Study *study, guint index)
+static void append_line(GString *out, const LineFile *file, const Study *study, guint index)
 {
+    if (file->csv) {
+        rows_append_trial(out, study, index);
+        return;
+    }
     g_autoptr(json_t) object = event_to_json(study_event(study, index), study->design);
     g_autofree char *line = json_to_text(object, FALSE);
     g_string_append(out, line);
 }
 
+// Appends the study's trials or events that the file lacks, of which it has `count`.
+static gboolean append_new(LineFile *file, const Study *study, guint count)
+{
+    for (; file->entries < count; file->entries++) {
+        g_autoptr(GString) line = g_string_new(NULL);
+        append_line(line, file, study, file->entries);
+        if (!line_file_append(file, line->str))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean write_anew(Folder *folder, LineFile *file, const Study *study, GError **error)
 {
-    gboolean is_trials = file == &folder->trials;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (is_trials)
+    if (file->csv)
         rows_append_header(text, study->design);
-    for (guint i = 0; i < (is_trials ? folder->trials_written : folder->events_written); i++)
-        (is_trials ? rows_append_trial : append_event)(text, study, i);
+    for (guint i = 0; i < file->entries; i++)
+        append_line(text, file, study, i);
     g_autofree char *path = g_build_filename(folder->path, file->name, NULL);
     line_file_close(file);
     return file_replace(path, text->str, error) &&
-           (line_file_open(file, folder->fd, file->name, is_trials) || write_failed(folder, error));
-}
-
-static gboolean check_still_there(const Folder *folder, const Study *study, GError **error)
-{
-    struct stat opened, named;
-    if (fstat(folder->fd, &opened) == 0 && stat(folder->path, &named) == 0 &&
-        opened.st_dev == named.st_dev && opened.st_ino == named.st_ino &&
-        folder_has(folder->path, FOLDER_INFO))
-        return TRUE;
-    g_set_error(error, FOLDER_WRITE_ERROR, ERROR_RUN,
-                "%s was deleted or moved during the run, which stops here after %u trials. If it "
-                "was moved, resume it in its new place; if a command or a hook deletes it, choose "
-                "another place with --out",
-                folder->path, study->trials->len);
-    return FALSE;
+           (line_file_open(file, folder->fd) || write_failed(folder, error));
 }
 
 // Lines that are added to a file which was replaced, as by `sed -i`, or deleted would be lost
@@ -238,8 +237,17 @@ static gboolean keep_whole(Folder *folder, LineFile *file, const Study *study, G
     g_autofree char *path = g_strconcat(folder->path, "/", file->name, NULL);
     if (line_file_is_at(file, path))
         return TRUE;
-    if (!check_still_there(folder, study, error))
+    struct stat opened, named;
+    if (fstat(folder->fd, &opened) != 0 || stat(folder->path, &named) != 0 ||
+        opened.st_dev != named.st_dev || opened.st_ino != named.st_ino ||
+        !folder_is_run(folder->path)) {
+        g_set_error(error, FOLDER_WRITE_ERROR, ERROR_RUN,
+                    "%s was deleted or moved during the run, which stops here after %u trials. If "
+                    "it was moved, resume it in its new place; if a command or a hook deletes it, "
+                    "choose another place with --out",
+                    folder->path, study->trials->len);
         return FALSE;
+    }
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         text_warn("warning: %s was deleted during the run, and is written anew", path);
     else if (!keep_copy(folder, file->name, "was changed during the run, and is written anew",
@@ -250,8 +258,8 @@ static gboolean keep_whole(Folder *folder, LineFile *file, const Study *study, G
 
 gboolean folder_take_over(Folder *folder, Study *study, GError **error)
 {
-    folder->trials_written = study->trials->len;
-    folder->events_written = study->events->len;
+    folder->trials.entries = study->trials->len;
+    folder->events.entries = study->events->len;
     g_ptr_array_set_size(study->notes, 0);
     for (char **note = study->info.notes; note && *note; note++)
         study_note(study, "%s", *note);
@@ -315,24 +323,16 @@ gboolean folder_start_trial(Folder *folder, InFlight trial, gboolean durably, GE
 
 gboolean folder_catch_up(Folder *folder, const Study *study, GError **error)
 {
-    if (folder->trials_written < study->trials->len &&
+    if (folder->trials.entries < study->trials->len &&
         !keep_whole(folder, &folder->trials, study, error))
         return FALSE;
-    for (; folder->trials_written < study->trials->len; folder->trials_written++) {
-        g_autoptr(GString) line = g_string_new(NULL);
-        rows_append_trial(line, study, folder->trials_written);
-        if (!line_file_append(&folder->trials, line->str))
-            return write_failed(folder, error);
-    }
     gboolean must_last = FALSE;
-    for (; folder->events_written < study->events->len; folder->events_written++) {
-        const Event *event = study_event(study, folder->events_written);
-        g_autoptr(GString) line = g_string_new(NULL);
-        append_event(line, study, folder->events_written);
-        if (!line_file_append(&folder->events, line->str))
-            return write_failed(folder, error);
-        must_last |= event->kind != EVENT_MACHINE && event->kind != EVENT_LOOK;
-    }
+    for (guint i = folder->events.entries; i < study->events->len; i++)
+        must_last |= study_event(study, i)->kind != EVENT_MACHINE &&
+                     study_event(study, i)->kind != EVENT_LOOK;
+    if (!append_new(&folder->trials, study, study->trials->len) ||
+        !append_new(&folder->events, study, study->events->len))
+        return write_failed(folder, error);
     return !must_last || folder_sync(folder, error);
 }
 

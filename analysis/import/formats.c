@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "folder/folder.h"
-
 // Results can follow a long log, but not one without end.
 enum { MOST_LINES_SEARCHED = 5000, MOST_HEADER_LINES = 200, LONGEST_HEADER = 4096 };
 
@@ -71,15 +69,22 @@ static const char *advise(const char *line)
     return NULL;
 }
 
+// A format is known by a key of the first item in its list, or by a key beside that list.
 static const struct {
-    gboolean (*recognise)(const json_t *document);
-    gboolean (*read)(const json_t *document, Samples *samples, GError **error);
-    gboolean of_items; // it takes the items of all the file's arrays as one
+    JsonReader *read;
+    const char *list; // or NULL for the items of all the file's arrays, which it then takes as one
+    const char *in_item, *beside;
 } json_formats[] = {
-    {llama_recognise, llama_read, TRUE},          {jmh_recognise, jmh_read, TRUE},
-    {hyperfine_recognise, hyperfine_read, FALSE}, {pyperf_recognise, pyperf_read, FALSE},
-    {pytest_recognise, pytest_read, FALSE},       {gbench_recognise, gbench_read, FALSE},
-    {criterion_recognise, criterion_read, FALSE}, {dotnet_recognise, dotnet_read, FALSE},
+    {llama_read, NULL, "n_prompt", NULL},
+    {jmh_read, NULL, "primaryMetric", NULL},
+    {hyperfine_read, "results", "command", NULL},
+    {hyperfine_read, "results", "times", NULL},
+    {pyperf_read, "benchmarks", "runs", NULL},
+    {pytest_read, "benchmarks", "stats", "machine_info"},
+    {gbench_read, "benchmarks", "run_type", "context"},
+    {gbench_read, "benchmarks", "real_time", NULL},
+    {criterion_read, "times", NULL, "iters"},
+    {dotnet_read, "Benchmarks", NULL, "HostEnvironmentInfo"},
 };
 
 static gboolean refuse_document(const json_t *document, GError **error)
@@ -106,9 +111,12 @@ static gboolean read_documents(const json_t *documents, Samples *samples, GError
     }
     const json_t *first = json_array_get(documents, 0);
     for (guint f = 0; f < G_N_ELEMENTS(json_formats); f++) {
-        if (!json_formats[f].recognise(json_formats[f].of_items ? items : first))
+        const json_t *list =
+            json_formats[f].list ? json_object_get(first, json_formats[f].list) : items;
+        if (!json_object_get(json_array_get(list, 0), json_formats[f].in_item) &&
+            !(list && json_object_get(first, json_formats[f].beside)))
             continue;
-        if (json_formats[f].of_items)
+        if (list == items)
             return json_formats[f].read(items, samples, error);
         // In a file they may be old and new. One trial of a suite may well run several programs.
         if (count > 1 && !samples->options->one_trial)
@@ -127,12 +135,10 @@ static gboolean read_documents(const json_t *documents, Samples *samples, GError
 static gboolean read_json(Lines *lines, Samples *samples, GError **error)
 {
     g_autoptr(json_t) documents = documents_read(lines, samples->study, error);
-    if (!documents)
-        return FALSE;
-    if (read_documents(documents, samples, error))
-        return TRUE;
-    g_prefix_error(error, "%s: ", lines->path);
-    return FALSE;
+    gboolean read = documents && read_documents(documents, samples, error);
+    if (documents && !read)
+        g_prefix_error(error, "%s: ", lines->path);
+    return read;
 }
 
 // A tool may print its table of means and then its JSON, so a summary is refused only at the end.
@@ -187,7 +193,7 @@ static Samples *read_lines(Lines *stolen, const ReadOptions *options, GError **e
 
 Samples *formats_read(const char *path, const ReadOptions *options, GError **error)
 {
-    return read_lines(lines_open(path, error), options, error);
+    return read_lines(lines_open(path, FALSE, error), options, error);
 }
 
 Samples *formats_read_output(const char *label, const char *text, const ReadOptions *options,

@@ -3,7 +3,6 @@
 
 #include "base/lines.h"
 #include "import/samples.h"
-#include "model/builtin_metrics.h"
 
 // Tells the format from the content, and reads the file.
 Samples *formats_read(const char *path, const ReadOptions *options, GError **error) MUST_CHECK;
@@ -20,9 +19,6 @@ Samples *formats_read_output(const char *label, const char *text, const ReadOpti
                              GError **error) MUST_CHECK;
 
 gboolean bare_run_read(Lines *lines, Samples *samples, GError **error) MUST_CHECK;
-
-// The metric that every run has and that `heading` names, however it was retyped; or NULL.
-const BuiltinMetric *spellings_built_in(const char *heading);
 
 // In a file that a program wrote, "sort" and "Sort" may be two arms or cases, each with several
 // trials. If one has too few trials to judge, it is taken for a slip and joins the other.
@@ -45,35 +41,15 @@ gboolean gobench_read(Lines *lines, Samples *samples, GError **error) MUST_CHECK
 gboolean documents_start(const char *line);
 json_t *documents_read(Lines *lines, Study *study, GError **error) MUST_CHECK;
 
-// Errors of the JSON formats do not name the file: formats_read adds that.
-gboolean hyperfine_recognise(const json_t *document);
-gboolean hyperfine_read(const json_t *document, Samples *samples, GError **error) MUST_CHECK;
-
-gboolean gbench_recognise(const json_t *document);
-gboolean gbench_read(const json_t *document, Samples *samples, GError **error) MUST_CHECK;
-
-gboolean dotnet_recognise(const json_t *document);
-gboolean dotnet_read(const json_t *document, Samples *samples, GError **error) MUST_CHECK;
-
-gboolean pyperf_recognise(const json_t *document);
-gboolean pyperf_read(const json_t *document, Samples *samples, GError **error) MUST_CHECK;
-
-gboolean pytest_recognise(const json_t *document);
-gboolean pytest_read(const json_t *document, Samples *samples, GError **error) MUST_CHECK;
-
 gboolean criterion_is_header(const char *line);
 gboolean criterion_read_csv(Lines *lines, Samples *samples, GError **error) MUST_CHECK;
-gboolean criterion_recognise(const json_t *document);
-gboolean criterion_read(const json_t *document, Samples *samples, GError **error) MUST_CHECK;
 
-// These two take an array of JMH's benchmarks.
-gboolean jmh_recognise(const json_t *benchmarks);
-gboolean jmh_read(const json_t *benchmarks, Samples *samples, GError **error) MUST_CHECK;
+// Errors of the JSON formats do not name the file: formats_read adds that. JMH's and llama-bench's
+// readers take an array of benchmarks.
+typedef gboolean JsonReader(const json_t *document, Samples *samples, GError **error);
+JsonReader criterion_read, dotnet_read, gbench_read, hyperfine_read, jmh_read, llama_read,
+    pyperf_read, pytest_read;
 
 // If all the files (Samples) are llama-bench's, reads them again with the same settings as factors,
 // so that the name of an arm means one thing in all.
 gboolean llama_align(GPtrArray *files, GError **error) MUST_CHECK;
-
-// These two take an array of llama-bench's tests.
-gboolean llama_recognise(const json_t *tests);
-gboolean llama_read(const json_t *tests, Samples *samples, GError **error) MUST_CHECK;

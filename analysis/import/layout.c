@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "import/formats.h"
-#include "model/study.h"
 
 // What the blocks look like, by their measured trials.
 typedef struct {
@@ -18,15 +17,13 @@ typedef struct {
 
 static gboolean blocks_are_in_order(const Study *study)
 {
-    const Trial *last = NULL;
+    Trial last = {0};
     for (guint i = 0; i < study->trials->len; i++) {
         const Trial *trial = study_trial(study, i);
-        if (!trial->block)
-            continue;
-        if (last && (trial->block < last->block ||
-                     (trial->block == last->block && trial->case_index != last->case_index)))
+        if (trial->block && (trial->block < last.block ||
+                             (trial->block == last.block && trial->case_index != last.case_index)))
             return FALSE;
-        last = trial;
+        last = trial->block ? *trial : last;
     }
     return TRUE;
 }
@@ -233,7 +230,7 @@ gboolean layout_infer(Study *study, gboolean timed, gboolean rows_unordered)
     const Design *design = study->design;
     if (timed)
         sort_by_appearance(study, TRUE);
-    if (!blocks_are_in_order(study) || !timed)
+    if (!timed || !blocks_are_in_order(study))
         order_trials(study, NULL, TRUE);
     number_blocks(study);
 

@@ -1,25 +1,17 @@
 // Several files as one comparison: each file is an arm, and their cases are matched by name.
 #include "import/formats.h"
 
-#include <math.h>
 #include <string.h>
+
+static Samples *file_at(const GPtrArray *files, guint index)
+{
+    return files->pdata[index];
+}
 
 char *align_name(const char *name, const char *scope, const char *suffix)
 {
     gsize cut = suffix && g_str_has_suffix(name, suffix) ? strlen(suffix) : 0;
     return g_strdup_printf("%s%.*s", scope ?: "", (int)(strlen(name) - cut), name);
-}
-
-static void rename_cases(Samples *file, const char *scope, const char *suffix)
-{
-    const Design *design = file->study->design;
-    for (guint c = 0; c < design->cases->len; c++) {
-        g_autofree char *before = design_case(design, c)->name;
-        // A case without a selector stands for a package that failed, and keeps its name.
-        design_case(design, c)->name = json_object_get(file->selectors, before)
-                                           ? align_name(before, scope, suffix)
-                                           : g_strdup(before);
-    }
 }
 
 // Go names a package only where a file has several, and ends each name in GOMAXPROCS.
@@ -43,25 +35,27 @@ static void align_go(const GPtrArray *files)
     }
     for (guint f = 0; f < files->len; f++) {
         Samples *file = files->pdata[f];
-        rename_cases(file, some_qualified ? file->scope : NULL,
-                     suffixes_differ ? file->suffix : NULL);
+        for (guint c = 0; c < file->study->design->cases->len; c++) {
+            char **name = &design_case(file->study->design, c)->name;
+            // A case without a selector stands for a package that failed, and keeps its name.
+            g_autofree char *before = json_object_get(file->selectors, *name) ? *name : NULL;
+            if (before)
+                *name = align_name(before, some_qualified ? file->scope : NULL,
+                                   suffixes_differ ? file->suffix : NULL);
+        }
     }
-}
-
-static gboolean arm_recurs(const GPtrArray *files, const Samples *file)
-{
-    for (guint f = 0; f < files->len; f++)
-        for (guint arm = 0; arm < names_count(file->arms) && files->pdata[f] != file; arm++)
-            if (names_find(((Samples *)files->pdata[f])->arms, names_at(file->arms, arm)) != NONE)
-                return TRUE;
-    return FALSE;
 }
 
 // A key that a Go benchmark printed may be a setting, or just a seed or a path. A setting would
 // have one of its values in another file too.
 static void pool_doubtful_arms(const GPtrArray *files, Samples *file)
 {
-    if (!file->arms_in_doubt || arm_recurs(files, file))
+    gboolean pooled = file->arms_in_doubt;
+    for (guint f = 0; f < files->len; f++)
+        for (guint arm = 0; pooled && arm < names_count(file->arms) && file_at(files, f) != file;
+             arm++)
+            pooled = names_find(file_at(files, f)->arms, names_at(file->arms, arm)) == NONE;
+    if (!pooled)
         return;
     Study *study = file->study;
     g_autofree char *list = names_quote(file->arms->list);
@@ -83,11 +77,6 @@ typedef enum {
     MATCH_CASE,    // the same case; the first file has one arm, and the others have other arms
     MATCH_NONE,
 } Match;
-
-static const Design *design_of(const GPtrArray *files, guint file)
-{
-    return ((Samples *)files->pdata[file])->study->design;
-}
 
 // The name that a trial's case gets once the files are merged.
 static char *case_name(const Design *design, const Trial *trial, Match match, gboolean with_arm)
@@ -120,14 +109,6 @@ static Names *case_names(const Study *study, Match match, gboolean with_arm)
     return names;
 }
 
-// Whether the file names no benchmark. hyperfine's commands do not count: they are arms, and are
-// expected to differ from file to file.
-static gboolean is_nameless(const Samples *file)
-{
-    const Design *design = file->study->design;
-    return design->cases->len == 1 && g_str_equal(design_case(design, 0)->name, SAMPLES_DEFAULT);
-}
-
 static gboolean is_allowed(const GPtrArray *files, Match match)
 {
     const Samples *first = files->pdata[0];
@@ -136,8 +117,12 @@ static gboolean is_allowed(const GPtrArray *files, Match match)
     if (match == MATCH_NAME || !first->options->by_identity)
         return TRUE;
     guint named = 0;
-    for (guint file = 0; file < files->len; file++)
-        named += !is_nameless(files->pdata[file]);
+    // hyperfine's commands name no benchmark: they are arms, and may well differ from file to file.
+    for (guint file = 0; file < files->len; file++) {
+        const Design *design = file_at(files, file)->study->design;
+        named +=
+            design->cases->len > 1 || !g_str_equal(design_case(design, 0)->name, SAMPLES_DEFAULT);
+    }
     return match == MATCH_ONLY && named <= 1;
 }
 
@@ -146,7 +131,7 @@ static gboolean is_good_match(const GPtrArray *files, Match match, gboolean with
 {
     g_autoptr(Names) first = NULL;
     for (guint file = 0; file < files->len; file++) {
-        const Study *study = ((Samples *)files->pdata[file])->study;
+        const Study *study = file_at(files, file)->study;
         g_autoptr(Names) names = case_names(study, match, with_arm);
         gboolean loses = FALSE, shares = file == 0;
         if (match == MATCH_VARIANT || match == MATCH_ONLY) {
@@ -231,19 +216,6 @@ static gboolean merge_metrics(Samples *whole, const Samples *file, guint *metric
                                  file->study->source, list);
 }
 
-// With MATCH_CASE, an arm keeps its own name where it has one.
-static guint *merge_arms(Samples *whole, const Design *design, const char *label, Match match)
-{
-    guint *arms = g_new0(guint, design->arms->len);
-    for (guint arm = 0; arm < design->arms->len; arm++) {
-        const char *name = design_arm(design, arm)->name;
-        gboolean keeps = match == MATCH_CASE && strcmp(name, SAMPLES_DEFAULT) != 0;
-        arms[arm] =
-            arm && match != MATCH_CASE ? arms[0] : samples_new_arm(whole, keeps ? name : label);
-    }
-    return arms;
-}
-
 static gboolean merge_file(Samples *whole, const Samples *file, const char *label, Match match,
                            gboolean with_arm, GError **error)
 {
@@ -255,7 +227,14 @@ static gboolean merge_file(Samples *whole, const Samples *file, const char *labe
         study_note(whole->study, "%s", (char *)study->notes->pdata[i]);
     if (!merge_metrics(whole, file, metrics, factors, error))
         return FALSE;
-    g_autofree guint *arms = merge_arms(whole, study->design, label, match);
+    // With MATCH_CASE, an arm keeps its own name where it has one.
+    g_autofree guint *arms = g_new0(guint, study->design->arms->len);
+    for (guint arm = 0; arm < study->design->arms->len; arm++) {
+        const char *name = design_arm(study->design, arm)->name;
+        gboolean keeps = match == MATCH_CASE && !g_str_equal(name, SAMPLES_DEFAULT);
+        arms[arm] =
+            arm && match != MATCH_CASE ? arms[0] : samples_new_arm(whole, keeps ? name : label);
+    }
     for (guint i = 0; i < study->trials->len; i++) {
         const Trial *from = study_trial(study, i);
         if (i == 0 || !same_group(from - 1, from)) {
@@ -270,22 +249,9 @@ static gboolean merge_file(Samples *whole, const Samples *file, const char *labe
     return TRUE;
 }
 
-static char *example(const GPtrArray *files, guint file)
+static char *example(const Samples *file)
 {
-    const Study *study = ((Samples *)files->pdata[file])->study;
-    return case_name(study->design, study_trial(study, 0), MATCH_NAME, TRUE);
-}
-
-static void explain(Samples *whole, const GPtrArray *files, Match match, gboolean with_arm)
-{
-    g_autofree char *first = example(files, 0), *second = example(files, 1);
-    if (match == MATCH_VARIANT || match == MATCH_ONLY)
-        study_note(whole->study,
-                   "The files have no name in common, so '%s' was matched with '%s'%s.", first,
-                   second, match == MATCH_VARIANT ? ", and so on" : "");
-    else if (match == MATCH_NAME && with_arm && design_of(files, 0)->arms->len > 1)
-        study_note(whole->study, "The files are compared with each other, so the arms inside them "
-                                 "became cases; to compare those, give one file.");
+    return case_name(file->study->design, study_trial(file->study, 0), MATCH_NAME, TRUE);
 }
 
 Samples *merge_files(GPtrArray *files, GError **error)
@@ -297,16 +263,16 @@ Samples *merge_files(GPtrArray *files, GError **error)
     align_go(files);
     for (guint file = 0; file < files->len; file++) {
         pool_doubtful_arms(files, files->pdata[file]);
-        paths[file] = g_strdup(((Samples *)files->pdata[file])->study->source);
-        with_arm |= design_of(files, file)->arms->len > 1 ||
-                    ((Samples *)files->pdata[file])->tool == TOOL_LLAMA;
+        paths[file] = g_strdup(file_at(files, file)->study->source);
+        with_arm |= file_at(files, file)->study->design->arms->len > 1 ||
+                    file_at(files, file)->tool == TOOL_LLAMA;
     }
     Match match = MATCH_NAME;
     while (match < MATCH_NONE &&
            !(is_allowed(files, match) && is_good_match(files, match, with_arm)))
         match++;
+    g_autofree char *first = example(files->pdata[0]), *second = example(files->pdata[1]);
     if (match == MATCH_NONE) {
-        g_autofree char *first = example(files, 0), *second = example(files, 1);
         error_input(error,
                     "%s and %s have no benchmark in common: the first has '%s', and the second "
                     "'%s'; give them the same names, or analyze each file alone",
@@ -314,10 +280,16 @@ Samples *merge_files(GPtrArray *files, GError **error)
         return NULL;
     }
     g_autofree char *source = g_strjoinv(", ", paths);
-    g_autoptr(Samples) whole = samples_new(source, ((Samples *)files->pdata[0])->options);
+    g_autoptr(Samples) whole = samples_new(source, file_at(files, 0)->options);
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
     samples_add_factor(whole, match == MATCH_CASE ? "arm" : "file");
-    explain(whole, files, match, with_arm);
+    if (match == MATCH_VARIANT || match == MATCH_ONLY)
+        study_note(whole->study,
+                   "The files have no name in common, so '%s' was matched with '%s'%s.", first,
+                   second, match == MATCH_VARIANT ? ", and so on" : "");
+    else if (match == MATCH_NAME && file_at(files, 0)->study->design->arms->len > 1)
+        study_note(whole->study, "The files are compared with each other, so the arms inside them "
+                                 "became cases; to compare those, give one file.");
     for (guint file = 0; file < files->len; file++) {
         g_autoptr(Samples) samples = g_steal_pointer(&files->pdata[file]);
         g_ptr_array_add(labels, names_path_label(paths, samples->study->source));

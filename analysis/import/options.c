@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "model/better.h"
 #include "model/names.h"
-#include "model/study.h"
 
 static gboolean refuse_name(const Study *study, const char *flag, const char *kind,
                             const char *name, const GPtrArray *entries, GError **error)
@@ -38,20 +37,14 @@ static int find_loosely(const GPtrArray *entries, const char *typed)
     return found;
 }
 
-// Under `compare` each group has a baseline, so a level of the compared factor names them all.
-static int find_baseline(const Design *design, const char *typed)
-{
-    int found = find_loosely(design->arms, typed);
-    for (guint arm = 0; design->compare != NONE && found == NONE && arm < design->arms->len; arm++)
-        if (g_ascii_strcasecmp(typed, design_level(design, arm, design->compare)) == 0)
-            found = (int)arm;
-    return found;
-}
-
 static gboolean apply_baseline(Study *study, const char *typed, GError **error)
 {
     Design *design = study->design;
-    int arm = find_baseline(design, typed);
+    int arm = find_loosely(design->arms, typed);
+    // Under `compare` each group has a baseline, so a level of the compared factor names them all.
+    for (guint i = 0; design->compare != NONE && arm == NONE && i < design->arms->len; i++)
+        if (g_ascii_strcasecmp(typed, design_level(design, i, design->compare)) == 0)
+            arm = (int)i;
     if (design->arms->len < 2)
         return error_input(error, "--baseline: %s has only one arm, so nothing is compared with it",
                            study->source);
@@ -175,8 +168,10 @@ gboolean options_check_directions(const Study *study, const ReadOptions *options
                        other);
 }
 
-static gboolean settle_directions(Study *study, const ReadOptions *options, GError **error)
+gboolean options_apply(Study *study, const ReadOptions *options, GError **error)
 {
+    if (options->metrics && options->metrics[0] && !apply_metrics(study, options->metrics, error))
+        return FALSE;
     // The bare form goes first, so that one with a name wins wherever it stands.
     for (gboolean named = FALSE; named <= TRUE; named++)
         for (char **typed = options->better; typed && *typed; typed++)
@@ -188,13 +183,5 @@ static gboolean settle_directions(Study *study, const ReadOptions *options, GErr
         if (note)
             study_note(study, "%s", note);
     }
-    return TRUE;
-}
-
-gboolean options_apply(Study *study, const ReadOptions *options, GError **error)
-{
-    return (!options->metrics || !options->metrics[0] ||
-            apply_metrics(study, options->metrics, error)) &&
-           settle_directions(study, options, error) &&
-           (!options->baseline || apply_baseline(study, options->baseline, error));
+    return !options->baseline || apply_baseline(study, options->baseline, error);
 }

@@ -65,32 +65,19 @@ static gboolean own_arms_group(Study *study, GError **error)
     return TRUE;
 }
 
-// Puts the arms, cases and metrics before the table's account of its rows and columns, and makes
-// the whole the first note.
-static void complete_reading(Study *study)
-{
-    g_autofree char *design = table_describe(study->design), *account = study->reading;
-    study->reading = g_strdup_printf("Read as %s; %s.", design, account);
-    g_ptr_array_insert(study->notes, 0, g_strdup(study->reading));
-}
-
 // A run goes to `studies`, and anything else waits in `files` to be merged.
 static gboolean read_path(const char *path, const ReadOptions *options, GPtrArray *studies,
                           GPtrArray *files, GError **error)
 {
     g_autofree char *folder = folder_find(path);
     if (folder) {
-        Study *study = folder_read(folder, error);
-        if (study)
-            g_ptr_array_add(studies, study);
-        return study != NULL;
+        g_ptr_array_add(studies, folder_read(folder, error));
+        return studies->pdata[studies->len - 1] != NULL;
     }
     g_autofree char *file =
         g_file_test(path, G_FILE_TEST_IS_DIR) ? folder_file(path, FOLDER_TRIALS) : g_strdup(path);
     g_autoptr(Samples) samples = formats_read(file, options, error);
-    if (!samples)
-        return FALSE;
-    if (samples->own_format && !own_arms_group(samples->study, error))
+    if (!samples || (samples->own_format && !own_arms_group(samples->study, error)))
         return FALSE;
     if (samples->own_format)
         g_ptr_array_add(studies, samples_finish(samples));
@@ -126,12 +113,10 @@ GPtrArray *read_studies(char **paths, const ReadOptions *options, GError **error
         g_autofree char *readings = files->len > 1 ? join_readings(files) : NULL;
         g_autoptr(Samples) whole =
             files->len > 1 ? merge_files(files, error) : g_ptr_array_steal_index(files, 0);
-        if (!whole)
+        if (!whole || !own_arms_group(whole->study, error))
             return NULL;
         if (readings)
             whole->study->reading = g_steal_pointer(&readings);
-        if (!own_arms_group(whole->study, error))
-            return NULL;
         g_ptr_array_add(studies, samples_finish(whole));
     }
     gboolean has_table = FALSE;
@@ -140,9 +125,13 @@ GPtrArray *read_studies(char **paths, const ReadOptions *options, GError **error
         if (!options_apply(study, options, error) ||
             !options_check_directions(study, options, error))
             return NULL;
-        has_table |= study->reading != NULL;
-        if (study->reading)
-            complete_reading(study);
+        if (!study->reading)
+            continue;
+        // The arms, cases and metrics go before the table's account of its rows and columns.
+        g_autofree char *design = table_describe(study->design), *account = study->reading;
+        study->reading = g_strdup_printf("Read as %s; %s.", design, account);
+        g_ptr_array_insert(study->notes, 0, g_strdup(study->reading));
+        has_table = TRUE;
     }
     if (!has_table && (options->arm_columns || options->case_columns || options->ignored_columns ||
                        options->trial_column || options->status_column)) {

@@ -115,7 +115,8 @@ void samples_add(Samples *samples, Trial trial, const char *status)
 
 int samples_put(Samples *samples, const char *metric, Role role, double value, const char *unit)
 {
-    if (!samples_has_room_for(samples, metric))
+    if (names_count(samples->metrics) >= MOST_METRICS &&
+        names_find(samples->metrics, metric) == NONE)
         return NONE;
     guint m = samples_metric(samples, metric, unit, role);
     samples_set(samples, m,

@@ -52,12 +52,6 @@ guint samples_new_arm(Samples *samples, const char *name);
 // Every trial has a place for every metric, so their number is bounded.
 enum { MOST_METRICS = 256 };
 
-static inline gboolean samples_has_room_for(Samples *samples, const char *metric)
-{
-    return names_count(samples->metrics) < MOST_METRICS ||
-           names_find(samples->metrics, metric) != NONE;
-}
-
 typedef enum { BETTER_UNKNOWN, BETTER_LOWER, BETTER_HIGHER } Better;
 
 // For a format that says which way is better; otherwise the metric's name and unit decide.

@@ -1,16 +1,9 @@
 // A run's trials.csv without its run.json, perhaps edited by hand. The folder's reader gives the
 // trials, and the rest of the design is worked out from them.
 #include "base/words.h"
-#include "folder/folder.h"
-#include "import/formats.h"
-#include "model/study.h"
 
-const BuiltinMetric *spellings_built_in(const char *heading)
-{
-    g_autofree char *key = g_strdelimit(words_key(heading), " ", '_');
-    const BuiltinMetric *built_in = builtin_metric_find(key);
-    return built_in && !built_in->of_load ? built_in : NULL;
-}
+#include "import/formats.h"
+#include "model/builtin_metrics.h"
 
 // Any part of "group/function" or of "level+level" may have been respelt.
 static char *name_key(const char *name)
@@ -103,8 +96,9 @@ static void infer_slicing(Study *study)
 // "Max RSS KB" is aba's own max_rss_kb, and no metric of the user's to be judged.
 static void restore_name(Design *design, Metric *metric)
 {
-    const BuiltinMetric *built_in = spellings_built_in(metric->name);
-    if (!built_in || design_find(design->metrics, built_in->name) != NONE)
+    g_autofree char *key = g_strdelimit(words_key(metric->name), " ", '_');
+    const BuiltinMetric *built_in = builtin_metric_find(key);
+    if (!built_in || built_in->of_load || design_find(design->metrics, built_in->name) != NONE)
         return;
     g_free(metric->name);
     metric->name = g_strdup(built_in->name);

@@ -231,6 +231,8 @@ ASKED = {
                                 ["a+x>b+x worse +100%", "a+x>a+y better -50%",
                                  "a+x>b+y worse +50%"]),
     "another quantity": (rows("run,old,new,temp", "#,<100>,<80>,<45>"), BETTER),
+    "an arm that never varies": (rows("gcc,icc,tcc", "<100>,<80>,300"),
+                                 ["gcc>icc better -20%", "gcc>tcc worse +200%"]),
     "a name before main": (rows("simd,main", "<80>,<100>"), ["main>simd better -20%"]),
     "headings of two halves": (GRID, ["gcc emit>icc emit worse +20%"]),
     "a column without a heading": (rows("old,,new", "<100>,<7>,<80>"), BETTER),

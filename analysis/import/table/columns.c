@@ -136,10 +136,10 @@ void column_add(InputTable *table, InputColumn *column, const char *text)
     }
     if (!code)
         g_ptr_array_add(column->labels, kept), code = column->labels->len;
-    if (kept && labelled) {
+    if (kept && labelled)
         g_hash_table_insert(column->known, kept, GUINT_TO_POINTER(code));
+    if (key != kept)
         g_hash_table_insert(column->known, key, GUINT_TO_POINTER(code));
-    }
     g_array_append_vals(column->codes, &(guint32){code - 1}, 1);
 }
 
@@ -264,7 +264,7 @@ static void fill_merged_cells(InputTable *table, InputColumn *column)
         survey(table, column);
 }
 
-gboolean column_counts_trials(const InputColumn *column)
+static gboolean counts_trials(const InputColumn *column)
 {
     return words_are(column->heading, "trial|run|block") &&
            (column_is_numeric(column) ? column->gapless
@@ -305,7 +305,7 @@ void columns_survey(InputTable *table)
     const InputColumn *counter = NULL;
     EACH_COLUMN (table, column, ANY_USE) {
         survey(table, column);
-        counter = column_counts_trials(column) ? column : counter;
+        counter = counts_trials(column) ? column : counter;
     }
     guint kept = 0, end = table->height - ends_in_total(table);
     for (guint row = 0; row < table->height; row++) {

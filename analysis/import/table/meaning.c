@@ -50,6 +50,8 @@ static gboolean ask_among(InputTable *table, InputColumn *column, const char *do
         table->question
             ?: table_keep(table, g_strdup_printf("column '%s' %s", column->name, doubt));
     for (; *use; use++) {
+        if (*use <= USE_UNIT && is_flagged(table, flag_of[*use]))
+            continue;
         if (*use == USE_VALUE && column_is_numeric(column) && !is_flagged(table, "--arm-column"))
             offer(table, USE_ARM, USE_VALUE, column);
         if (*use != USE_VALUE || column_is_numeric(column))
@@ -280,14 +282,16 @@ static void find_trials_across(InputTable *table)
 // Finds the columns that spell the names under `arm`, as a run writes them.
 static void find_levels(InputTable *table, const InputColumn *arm)
 {
-    enum { SAMPLE_ROWS = 1000 };
+    enum { SAMPLE_ROWS = 200 };
     g_autoptr(GPtrArray) sample = g_ptr_array_new_with_free_func(g_free);
     g_autofree gboolean *taken = g_new0(gboolean, table->width);
     for (guint row = 0; row < MIN(table->height, SAMPLE_ROWS); row++) {
         const char **cells = g_new(const char *, table->width);
-        for (guint i = 0; i < table->width; i++)
-            cells[i] = column_cell(&table->columns[i], row),
+        for (guint i = 0; i < table->width; i++) {
+            const char *cell = column_cell(&table->columns[i], row);
+            cells[i] = table->columns[i].texts ? table_keep(table, words_label_key(cell)) : cell;
             taken[i] = table->columns[i].use != USE_OPEN;
+        }
         g_ptr_array_add(sample, cells);
     }
     g_autoptr(GArray) found =
@@ -326,7 +330,8 @@ static gboolean find_values(InputTable *table, GError **error)
         varying += column_is_numeric(column) && column->labels->len > 1;
     EACH_COLUMN (table, column, USE_OPEN) {
         gboolean numeric = column_is_numeric(column), varies = column->labels->len > 1;
-        gboolean named = !direction_of(column->heading, column->unit).guessed;
+        gboolean named = !direction_of(column->heading, column->unit).guessed ||
+                         words_are(column->heading, WORDS_SIDES);
         if (varies)
             column->use = numeric ? use_of_numbers(table, column) : USE_FACTOR;
         else if (numeric && (*column->unit || named || !varying))
@@ -478,6 +483,15 @@ static gboolean make_wide(InputTable *table)
     return TRUE;
 }
 
+// A number that never changes is a setting, but among the arms it may be one with a coarse clock.
+static gboolean take_as_arms(InputTable *table, const InputColumn *first)
+{
+    EACH_COLUMN (table, column, USE_NOTHING)
+        if (column > first && column->numbers && column->labels->len == 1 && !column->chosen)
+            return ask(table, column, "could be a setting or an arm", USE_VALUE, USE_NOTHING);
+    return make_wide(table);
+}
+
 // The ways in which columns of values can belong together as arms.
 enum { BY_SIDE, BY_QUANTITY, BY_LAST_WORD, BY_FIRST_WORD };
 
@@ -513,6 +527,7 @@ static gboolean choose_arms(InputTable *table)
     InputColumn *first = column_with(table, USE_VALUE),
                 *second = column_next(table, first + 1, USE_VALUE), *named = NULL;
     gboolean open = second && table->shape == SHAPE_LONG, alike = TRUE, near = TRUE;
+    guint sides = 0, names = 0, factors = count_with(table, USE_FACTOR);
     g_autoptr(GPtrArray) stems = g_ptr_array_new_with_free_func(g_free);
     EACH_COLUMN (table, column, second ? USE_VALUE : 0) {
         open &= !column->chosen;
@@ -522,17 +537,17 @@ static gboolean choose_arms(InputTable *table)
             continue;
         }
         g_ptr_array_add(stems, words_part_camel(column->stem));
+        sides += words_include(stems->pdata[stems->len - 1], WORDS_SIDES "|on|off");
         alike &= quantity_of(table, column) == quantity_of(table, first);
         near &= *column->heading && (*column->unit || column->marks.doubtful ||
                                      !(fabs(log10(column->most / first->most)) > 1));
     }
     if (open && are_sides(stems)) {
         offer_sets(table, BY_SIDE);
-        if (!table->offers->len && (alike || words_include(stems->pdata[1], WORDS_SIDES "|on|off")))
-            return make_wide(table);
+        if (!table->offers->len && (alike || sides > 1))
+            return take_as_arms(table, first);
         return offer(table, USE_ARM, USE_VALUE, NULL), FALSE;
     }
-    guint names = 0, factors = count_with(table, USE_FACTOR);
     EACH_COLUMN (table, column, USE_FACTOR)
         if (are_sides(column->labels))
             named = column, names++;
@@ -553,7 +568,7 @@ static gboolean choose_arms(InputTable *table)
         if (open && (alike || !only || !only->texts || !only->repeats))
             offer_sets(table, way);
     if (open && alike && near && !table->offers->len)
-        return make_wide(table);
+        return take_as_arms(table, first);
     if (open && (alike || table->offers->len > !!only))
         offer(table, USE_ARM, USE_VALUE, NULL);
     // Numbers may as well be the sizes of a table that lacks its arms.

@@ -110,7 +110,6 @@ gboolean table_matches(const char *pattern, const char *text, GStrv *groups);
 const char *table_keep(InputTable *table, char *text);
 void table_skip(InputTable *table, Skip kind, guint line);
 void column_add(InputTable *table, InputColumn *column, const char *text);
-gboolean column_counts_trials(const InputColumn *column); // by its heading and its cells
 
 gboolean sheet_read(InputTable *table, Lines *lines, GError **error) MUST_CHECK;
 void columns_survey(InputTable *table); // and takes out the rows that are no trials

@@ -73,22 +73,6 @@ static double read_amount(const Rows *rows, int column)
     return cell.kind == CELL_NUMBER && !*cell.unit ? cell.value : NAN;
 }
 
-static gboolean read_row(const Rows *rows, const int *columns, guint width, const char *name,
-                         Samples *samples, GError **error)
-{
-    double total = read_amount(rows, columns[RAW_TOTAL]);
-    double count = read_amount(rows, columns[RAW_COUNT]);
-    gboolean spills = FALSE;
-    for (guint i = width; i < rows->count; i++)
-        spills |= *rows->cells[i] != '\0';
-    if (!(total >= 0 && count >= 1) || spills)
-        return lines_error(rows->lines, error,
-                           "this row is not a sample with its iteration_count; remove it, or run "
-                           "the benchmark again");
-    add_sample(samples, name, total / count, rows_cell(rows, columns[RAW_UNIT]));
-    return TRUE;
-}
-
 // Moves to the next row that is no header, and gives its benchmark's name; NULL at the end.
 static char *next_row(Rows *rows, int *columns, guint *width)
 {
@@ -130,10 +114,18 @@ gboolean criterion_read_csv(Lines *lines, Samples *samples, GError **error)
     lines_seek(lines, above);
     for (char *next; (next = next_row(rows, columns, &width));) {
         g_autofree char *name = next;
+        double total = read_amount(rows, columns[RAW_TOTAL]),
+               count = read_amount(rows, columns[RAW_COUNT]);
+        for (guint i = width; i < rows->count; i++)
+            total = *rows->cells[i] ? NAN : total;
         if (is_total(name, counts))
             first_total = totals++ ? first_total : lines->number;
-        else if (!read_row(rows, columns, width, name, samples, error))
-            return FALSE;
+        else if (total >= 0 && count >= 1)
+            add_sample(samples, name, total / count, rows_cell(rows, columns[RAW_UNIT]));
+        else
+            return lines_error(lines, error,
+                               "this row is not a sample with its iteration_count; remove it, or "
+                               "run the benchmark again");
     }
     if (totals)
         study_note(samples->study, "Rows of totals or means left out: %u, the first on line %u.",
@@ -143,11 +135,6 @@ gboolean criterion_read_csv(Lines *lines, Samples *samples, GError **error)
     samples->cases = names_of(samples->study->design->cases);
     samples_note_repeats(samples, "Criterion");
     return TRUE;
-}
-
-gboolean criterion_recognise(const json_t *document)
-{
-    return json_object_get(document, "iters") && json_object_get(document, "times");
 }
 
 gboolean criterion_read(const json_t *document, Samples *samples, GError **error)

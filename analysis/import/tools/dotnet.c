@@ -2,12 +2,6 @@
 // already in nanoseconds for one operation.
 #include "import/formats.h"
 
-gboolean dotnet_recognise(const json_t *document)
-{
-    return json_object_get(document, "HostEnvironmentInfo") &&
-           json_object_get(document, "Benchmarks");
-}
-
 gboolean dotnet_read(const json_t *document, Samples *samples, GError **error)
 {
     const json_t *benchmarks = json_object_get(document, "Benchmarks"), *benchmark = NULL;

@@ -1,27 +1,14 @@
 // Google Benchmark's JSON. Each benchmark is a case, and each repetition a trial.
-#include <math.h>
+
 #include <string.h>
 
+#include "base/words.h"
 #include "import/formats.h"
 
 // Numbers in a row that are not measurements.
-static const char *const bookkeeping[] = {"family_index",
-                                          "per_family_instance_index",
-                                          "repetitions",
-                                          "repetition_index",
-                                          "threads",
-                                          "iterations",
-                                          "real_time",
-                                          "complexity_n",
-                                          NULL};
-
-gboolean gbench_recognise(const json_t *document)
-{
-    const json_t *rows = json_object_get(document, "benchmarks"), *first = json_array_get(rows, 0);
-    return json_is_array(rows) &&
-           (json_object_get(document, "context") || json_object_get(first, "run_type") ||
-            json_object_get(first, "real_time"));
-}
+#define BOOKKEEPING                                                                                \
+    "family_index|per_family_instance_index|repetitions|repetition_index|threads|iterations|real_" \
+    "time|complexity_n"
 
 static gboolean has_sibling(Names *names, const char *name, gsize stem, const char *suffix)
 {
@@ -54,7 +41,7 @@ static gboolean put_values(json_t *row, Samples *samples)
                                         ? NAN
                                         : json_get_number(row, "iterations", NAN));
     json_object_foreach (row, key, value)
-        if (json_is_number(value) && !g_strv_contains(bookkeeping, key))
+        if (json_is_number(value) && !words_key_is(key, BOOKKEEPING))
             samples_put(samples, key, ROLE_INFO, json_number_value(value),
                         g_str_equal(key, "cpu_time")           ? unit
                         : g_str_equal(key, "bytes_per_second") ? "B/s"
@@ -90,8 +77,7 @@ static void read_row(json_t *row, const char *name, json_t *firsts, Samples *sam
 gboolean gbench_read(const json_t *document, Samples *samples, G_GNUC_UNUSED GError **error)
 {
     const json_t *rows = json_object_get(document, "benchmarks");
-    g_autoptr(Names) names = names_new();
-    g_autoptr(Names) aggregated = names_new();
+    g_autoptr(Names) names = names_new(), aggregated = names_new();
     g_autoptr(json_t) firsts = json_object();
     samples->tool = TOOL_GBENCH;
     for (gsize i = 0; i < json_array_size(rows); i++)

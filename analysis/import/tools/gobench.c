@@ -80,16 +80,21 @@ static void read_setting(json_t **settings, char *line)
     *settings = copy;
 }
 
-// What only the whole file can tell, which a first pass over it finds.
+// A first pass over the file finds what only the whole of it can tell, and a second reads it.
 typedef struct {
+    Lines *lines;
+    Samples *samples;
     Names *packages;
-    Names *sides;            // the keys that tell the sides of a comparison apart
-    gboolean sides_in_doubt; // none of them is a key that people use for that
-    Names *printed;          // the keys that change with nearly every result
-    Names *units;            // "unit property=value"
-    Names *parents;          // benchmarks with a part that failed or was skipped
-    char *procs;             // the "-8" that ends every name, or ""
-} GoSurvey;
+    Names *sides;   // the keys that tell the sides of a comparison apart
+    Names *units;   // "unit property=value"
+    Names *parents; // benchmarks with a part that failed or was skipped
+    // Of the second pass.
+    json_t *settings; // key: its value now
+    char *pending;    // a benchmark whose name has come, and whose figures have not
+    guint pending_line;
+    gboolean explained; // a benchmark of this package has failed
+    gboolean failing;   // the package has, and has not been named yet
+} GoParser;
 
 // Keeps the "-8" that all names so far end in.
 static void share_procs(char **procs, const char *name)
@@ -105,8 +110,7 @@ static void share_procs(char **procs, const char *name)
 
 typedef struct {
     json_t *firsts; // benchmark: the settings of its first result
-    json_t *seen;   // key: for each benchmark and value, how many results had them
-    Names *changed; // the keys that changed between two results of one benchmark
+    json_t *seen;   // a key that changed within a benchmark: its results by benchmark and value
     guint results;
 } GoTally;
 
@@ -123,7 +127,7 @@ static void tally_result(GoTally *tally, json_t *settings, const char *printed)
         if (json_equal(value, json_object_get(first, key)) || strstr(key, "date") ||
             strstr(key, "time") || strstr(key, "stamp"))
             continue;
-        names_add(tally->changed, key);
+
         if (!json_object_get(tally->seen, key))
             json_object_set_new(tally->seen, key, json_object());
         json_t *counts = json_object_get(tally->seen, key);
@@ -134,34 +138,30 @@ static void tally_result(GoTally *tally, json_t *settings, const char *printed)
 
 // A benchmark that prints "seed: 94" looks like a setting, but no setting has a new value for
 // nearly every result.
-static gboolean is_printed(const GoTally *tally, const char *key)
+static void find_sides(GoParser *parser, const GoTally *tally)
 {
-    json_t *counts = json_object_get(tally->seen, key), *count = NULL;
-    const char *pair = NULL;
-    double results = 0, values = (double)json_object_size(counts);
-    json_object_foreach (counts, pair, count)
-        results += json_number_value(count);
-    return !g_strv_contains(side_keys, key) && results < 2 * values &&
-           (values > 1 || tally->results > 2 * json_object_size(tally->firsts));
-}
-
-static void sort_keys(GoSurvey *survey, const GoTally *tally)
-{
-    gboolean known = FALSE;
-    for (guint i = 0; i < names_count(tally->changed); i++) {
-        const char *key = names_at(tally->changed, i);
-        names_add(is_printed(tally, key) ? survey->printed : survey->sides, key);
-        known |= g_strv_contains(side_keys, key);
+    g_autoptr(GPtrArray) printed = g_ptr_array_new();
+    const char *key = NULL, *pair = NULL;
+    json_t *counts = NULL, *count = NULL;
+    gboolean any_known = FALSE;
+    json_object_foreach (tally->seen, key, counts) {
+        double results = 0, values = (double)json_object_size(counts);
+        json_object_foreach (counts, pair, count)
+            results += json_number_value(count);
+        any_known |= g_strv_contains(side_keys, key);
+        if (!g_strv_contains(side_keys, key) && results < 2 * values &&
+            (values > 1 || tally->results > 2 * json_object_size(tally->firsts)))
+            g_ptr_array_add(printed, (char *)key);
+        else
+            names_add(parser->sides, key);
     }
-    survey->sides_in_doubt = !known && names_count(survey->sides);
-}
-
-static void add_parents(Names *parents, char *name)
-{
-    for (char *slash; (slash = strrchr(name, '/'));) {
-        *slash = '\0';
-        names_add(parents, name);
-    }
+    parser->samples->arms_in_doubt = !any_known && names_count(parser->sides);
+    g_autofree char *list = names_quote(printed);
+    if (printed->len)
+        study_note(parser->samples->study,
+                   "What changes from one result to the next was taken as printed by the "
+                   "benchmark, and not as a setting: %s.",
+                   list);
 }
 
 static void add_units(Names *units, const char *line)
@@ -173,68 +173,44 @@ static void add_units(Names *units, const char *line)
     }
 }
 
-static GoSurvey go_survey(Lines *lines)
+static void survey(GoParser *parser)
 {
-    GoSurvey survey = {names_new(), names_new(), FALSE, names_new(),
-                       names_new(), names_new(), NULL};
-    g_autoptr(json_t) settings = json_object();
-    g_autoptr(json_t) firsts = json_object();
-    g_autoptr(json_t) seen = json_object();
-    g_autoptr(Names) changed = names_new();
-    GoTally tally = {firsts, seen, changed, 0};
+    Samples *samples = parser->samples;
+    g_autoptr(json_t) settings = json_object(), firsts = json_object(), seen = json_object();
+    GoTally tally = {firsts, seen, 0};
     g_autofree char *failed_procs = NULL;
-    for (char *line; (line = lines_next(lines));) {
+    for (char *line; (line = lines_next(parser->lines));) {
         const char *text = line + strspn(line, " \t");
         gboolean failed = FALSE;
         g_autofree char *ended = ended_benchmark(text, &failed);
         g_autofree char *name = starts_result(text) ? g_strndup(text, strcspn(text, " \t")) : NULL;
         if (name || ended)
-            names_add(survey.packages, json_get_text(settings, "pkg", ""));
+            names_add(parser->packages, json_get_text(settings, "pkg", ""));
         if (name) {
             // A line that was cut short may have lost its end.
             if (*skip_word(text))
-                share_procs(&survey.procs, name);
+                share_procs(&samples->suffix, name);
             tally_result(&tally, settings, name);
         } else if (g_str_has_prefix(line, "Unit ")) {
-            add_units(survey.units, line);
+            add_units(parser->units, line);
         } else if (!ended) {
             read_setting(&settings, line);
         }
-        if (ended) {
+        if (ended)
             share_procs(&failed_procs, ended);
-            add_parents(survey.parents, ended);
-        }
+        for (char *slash; ended && (slash = strrchr(ended, '/'));)
+            *slash = '\0', names_add(parser->parents, ended);
     }
-    if (!survey.procs)
-        survey.procs = g_strdup(failed_procs ?: "");
-    sort_keys(&survey, &tally);
-    return survey;
+    samples->suffix = samples->suffix ?: g_strdup(failed_procs ?: "");
+    samples->qualified = names_count(parser->packages) > 1;
+    if (names_count(parser->packages) == 1 && *names_at(parser->packages, 0))
+        samples->scope = g_strconcat(names_at(parser->packages, 0), ".", NULL);
+    find_sides(parser, &tally);
 }
-
-static void go_survey_clear(GoSurvey *survey)
-{
-    Names *lists[] = {survey->packages, survey->sides, survey->printed, survey->units,
-                      survey->parents};
-    for (guint i = 0; i < G_N_ELEMENTS(lists); i++)
-        names_free(lists[i]);
-    g_free(survey->procs);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GoSurvey, go_survey_clear)
-
-typedef struct {
-    Lines *lines;
-    Samples *samples;
-    const GoSurvey *survey;
-    json_t *settings; // key: its value now
-    char *pending;    // a benchmark whose name has come, and whose figures have not
-    guint pending_line;
-    gboolean explained; // a benchmark of this package has failed
-    gboolean failing;   // the package has, and has not been named yet
-} GoParser;
 
 static guint arm_of(const GoParser *parser)
 {
-    const Names *sides = parser->survey->sides;
+    const Names *sides = parser->sides;
     g_autoptr(GString) name = g_string_new(NULL);
     gboolean noted = names_find(sides, "note") != NONE;
     for (guint i = 0; i < names_count(sides); i++) {
@@ -259,8 +235,8 @@ static void add_trial(GoParser *parser, const char *name, const char *status)
 static void add_benchmark(GoParser *parser, const char *printed, const char *status)
 {
     const char *package = json_get_text(parser->settings, "pkg", "");
-    const char *bare = printed + strlen("Benchmark"), *procs = parser->survey->procs;
-    gboolean qualify = names_count(parser->survey->packages) > 1 && *package;
+    const char *bare = printed + strlen("Benchmark"), *procs = parser->samples->suffix;
+    gboolean qualify = parser->samples->qualified && *package;
     g_autofree char *name =
         g_strconcat(qualify ? package : "", qualify ? "." : "", *bare ? bare : printed,
                     g_str_has_suffix(printed, procs) ? "" : procs, NULL);
@@ -271,7 +247,7 @@ static void add_benchmark(GoParser *parser, const char *printed, const char *sta
 static gboolean unit_has(const GoParser *parser, const char *unit, const char *property)
 {
     g_autofree char *key = g_strjoin(" ", unit, property, NULL);
-    return names_find(parser->survey->units, key) != NONE;
+    return names_find(parser->units, key) != NONE;
 }
 
 static void set_value(GoParser *parser, const char *given, double value)
@@ -342,7 +318,7 @@ static void take_outcome(GoParser *parser, const char *name, gboolean failed)
         g_clear_pointer(&parser->pending, g_free);
     parser->explained |= failed;
     // A benchmark fails with any of its parts, which have lines of their own.
-    if (names_find(parser->survey->parents, name) == NONE)
+    if (names_find(parser->parents, name) == NONE)
         add_benchmark(parser, name, failed ? "error: it failed" : "skipped: by b.Skip");
 }
 
@@ -402,8 +378,10 @@ gboolean gobench_is_result(const char *line)
 
 gboolean gobench_read(Lines *lines, Samples *samples, G_GNUC_UNUSED GError **error)
 {
-    g_auto(GoSurvey) survey = go_survey(lines);
-    GoParser parser = {lines, samples, &survey, json_object(), NULL, 0, FALSE, FALSE};
+    g_autoptr(Names) packages = names_new(), sides = names_new(), units = names_new(),
+                     parents = names_new();
+    GoParser parser = {lines, samples, packages, sides, units, parents, .settings = json_object()};
+    survey(&parser);
     samples->tool = TOOL_GO;
     lines_seek(lines, 0);
     for (char *line; (line = lines_next(lines));)
@@ -411,18 +389,6 @@ gboolean gobench_read(Lines *lines, Samples *samples, G_GNUC_UNUSED GError **err
     give_up_pending(&parser);
     end_package(&parser, json_get_text(parser.settings, "pkg", "go test"));
     json_decref(parser.settings);
-
-    if (names_count(survey.packages) == 1 && *names_at(survey.packages, 0))
-        samples->scope = g_strconcat(names_at(survey.packages, 0), ".", NULL);
-    samples->suffix = g_strdup(survey.procs);
-    samples->qualified = names_count(survey.packages) > 1;
-    samples->arms_in_doubt = survey.sides_in_doubt;
-    g_autofree char *printed = names_quote(survey.printed->list);
-    if (names_count(survey.printed))
-        study_note(samples->study,
-                   "What changes from one result to the next was taken as printed by the "
-                   "benchmark, and not as a setting: %s.",
-                   printed);
     if (samples->study->trials->len > names_count(samples->cases) * names_count(samples->arms))
         samples_note_repeats(samples, "go test -count");
     return TRUE;

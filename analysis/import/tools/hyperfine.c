@@ -15,12 +15,6 @@ static const struct {
     {"memory_peak_resident", "max_rss_kb", "KiB"},
 };
 
-gboolean hyperfine_recognise(const json_t *document)
-{
-    const json_t *first = json_array_get(json_object_get(document, "results"), 0);
-    return json_object_get(first, "command") || json_object_get(first, "times");
-}
-
 // A value may stand in a command by chance too, so any choice among this many places is tried.
 enum { MOST_PLACES = 8 };
 
@@ -136,11 +130,6 @@ static json_t *find_scan(const json_t *results)
     return g_steal_pointer(&pairs);
 }
 
-static json_t *quantity(json_t *value, const char *unit)
-{
-    return json_pack("{sO? ss}", "value", value, "unit", unit);
-}
-
 static gsize count_runs(const json_t *result)
 {
     const json_t *runs = json_object_get(result, "measurements");
@@ -154,10 +143,11 @@ static json_t *run_of(const json_t *result, gsize index)
     if (runs)
         return json_incref(json_array_get(runs, index));
     json_t *memory = json_array_get(json_object_get(result, "memory_usage_byte"), index);
-    return json_pack("{so so* sO*}", "time_wall_clock",
-                     quantity(json_array_get(json_object_get(result, "times"), index), "second"),
-                     "memory_peak_resident", memory ? quantity(memory, "byte") : NULL, "exit_code",
-                     json_array_get(json_object_get(result, "exit_codes"), index));
+    return json_pack("{s{sO? ss} so* sO*}", "time_wall_clock", "value",
+                     json_array_get(json_object_get(result, "times"), index), "unit", "second",
+                     "memory_peak_resident",
+                     memory ? json_pack("{sO ss}", "value", memory, "unit", "byte") : NULL,
+                     "exit_code", json_array_get(json_object_get(result, "exit_codes"), index));
 }
 
 // -1 for a death by a signal, which hyperfine writes as null.
@@ -167,8 +157,7 @@ static double exit_code(const json_t *run)
 }
 
 typedef struct {
-    gboolean
-        all_exit_1; // every run of several commands did, which is how grep and diff can succeed
+    gboolean all_exit_1;   // every run of several commands did, as grep and diff may on success
     gboolean memory_grows; // no run's peak is below the one before it
 } Pattern;
 

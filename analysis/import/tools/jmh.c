@@ -11,11 +11,6 @@ static const struct {
              {"sample", "sampled_time"},
              {"ss", "single_shot_time"}};
 
-gboolean jmh_recognise(const json_t *benchmarks)
-{
-    return json_object_get(json_array_get(benchmarks, 0), "primaryMetric") != NULL;
-}
-
 static int by_text(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -71,9 +66,7 @@ static double unit_factor(const char *unit, gboolean rate)
     if (rate ? !g_str_has_prefix(unit, "ops/") : !g_str_has_suffix(unit, "/op"))
         return NAN;
     g_autofree char *time = rate ? g_strdup(unit + 4) : g_strndup(unit, strlen(unit) - 3);
-    double seconds = g_str_equal(time, "hr")    ? 3600
-                     : g_str_equal(time, "day") ? 86400
-                                                : units_factor(time, "s");
+    double seconds = g_str_equal(time, "day") ? 86400 : units_factor(time, "s");
     return rate ? 1 / seconds : seconds * 1e9;
 }
 

@@ -1,6 +1,6 @@
 // llama-bench -o json and -o jsonl. Each test (pp512, tg128 @ d4096) is a case, and each setting
 // that takes several values for one test is a factor.
-#include <math.h>
+
 #include <string.h>
 
 #include "base/number.h"
@@ -11,12 +11,6 @@ static const char *const not_settings[] = {
     "n_prompt",   "n_gen",      "n_depth",        "test_time",    "avg_ns",
     "stddev_ns",  "avg_ts",     "stddev_ts",      "samples_ns",   "samples_ts",
     "model_type", "model_size", "model_n_params", "build_number", NULL};
-
-gboolean llama_recognise(const json_t *tests)
-{
-    const json_t *first = json_array_get(tests, 0);
-    return json_object_get(first, "n_prompt") && json_object_get(first, "n_gen");
-}
 
 // As llama-bench's own table has it.
 static char *test_name(const json_t *test)
@@ -136,27 +130,17 @@ static json_t *tests_of(const GPtrArray *files, guint file)
 // file's other models.
 static void shorten_models(json_t *tests)
 {
-    g_autoptr(json_t) paths = json_object();
-    for (gsize i = 0; i < json_array_size(tests); i++) {
-        const char *path = json_get_text(json_array_get(tests, i), "model_filename", NULL);
-        if (path)
-            json_object_set_new(paths, path, json_null());
-    }
-    g_autoptr(GPtrArray) list = g_ptr_array_new();
-    const char *path = NULL;
-    json_t *value = NULL;
-    json_object_foreach (paths, path, value)
-        g_ptr_array_add(list, (char *)path);
-    g_ptr_array_add(list, NULL);
-    json_object_foreach (paths, path, value) {
-        g_autofree char *label = names_path_label((char **)list->pdata, path);
-        json_object_set_new(paths, path, json_string(label));
-    }
-    for (gsize i = 0; i < json_array_size(tests); i++) {
-        json_t *test = json_array_get(tests, i);
-        json_t *label = json_object_get(paths, json_get_text(test, "model_filename", ""));
+    g_autoptr(Names) paths = names_new();
+    json_t *test = NULL;
+    gsize i = 0;
+    json_array_foreach (tests, i, test)
+        names_add(paths, json_get_text(test, "model_filename", ""));
+    g_ptr_array_add(paths->list, NULL);
+    json_array_foreach (tests, i, test) {
+        const char *path = json_get_text(test, "model_filename", NULL);
+        g_autofree char *label = path ? names_path_label((char **)paths->list->pdata, path) : NULL;
         if (label)
-            json_object_set(test, "model_filename", label);
+            json_object_set_new(test, "model_filename", json_string(label));
     }
 }
 
@@ -184,31 +168,23 @@ static void note_differences(const GPtrArray *files, const Names *factors)
                    list);
 }
 
-static gboolean models_differ(const GPtrArray *files)
-{
-    const json_t *first = json_array_get(tests_of(files, 0), 0);
-    gboolean differ = FALSE;
-    for (guint file = 1; file < files->len; file++) {
-        const json_t *other = json_array_get(tests_of(files, file), 0);
-        differ |= !g_str_equal(json_get_text(first, "model_type", ""),
-                               json_get_text(other, "model_type", ""));
-    }
-    return differ;
-}
-
 gboolean llama_align(GPtrArray *files, GError **error)
 {
     g_autoptr(Names) factors = names_new();
+    const char *model = json_get_text(json_array_get(tests_of(files, 0), 0), "model_type", "");
+    gboolean models_differ = FALSE;
     for (guint file = 0; file < files->len; file++) {
         if (!tests_of(files, file))
             return TRUE;
+        models_differ |= !g_str_equal(
+            model, json_get_text(json_array_get(tests_of(files, file), 0), "model_type", ""));
     }
     for (guint file = 0; file < files->len; file++) {
         shorten_models(tests_of(files, file));
         find_factors(tests_of(files, file), factors);
     }
     if (((Samples *)files->pdata[0])->options->by_identity &&
-        names_find(factors, "model_filename") == NONE && models_differ(files))
+        names_find(factors, "model_filename") == NONE && models_differ)
         names_add(factors, "model_type");
     for (guint file = 0; file < files->len; file++) {
         g_autoptr(Samples) before = files->pdata[file];

@@ -2,12 +2,6 @@
 // values. Metadata that the benchmarks share is kept once, at the top.
 #include "import/formats.h"
 
-gboolean pyperf_recognise(const json_t *document)
-{
-    return json_object_get(json_array_get(json_object_get(document, "benchmarks"), 0), "runs") !=
-           NULL;
-}
-
 static const char *metadata(const json_t *document, const json_t *benchmark, const char *key,
                             const char *fallback)
 {
@@ -15,28 +9,17 @@ static const char *metadata(const json_t *document, const json_t *benchmark, con
     return json_get_text(json_object_get(benchmark, "metadata"), key, shared);
 }
 
-static void put_value(Samples *samples, double value, const char *unit)
-{
-    gboolean time = g_str_equal(unit, "second"), size = g_str_equal(unit, "byte");
-    samples_put(samples,
-                time   ? "time"
-                : size ? "memory"
-                       : "count",
-                ROLE_PRIMARY, value,
-                time   ? "s"
-                : size ? "B"
-                       : "");
-}
-
 static gboolean read_benchmark(const json_t *document, const json_t *benchmark, Samples *samples,
                                GError **error)
 {
     const char *name = metadata(document, benchmark, "name", SAMPLES_DEFAULT);
+    const char *unit = metadata(document, benchmark, "unit", "second");
+    gboolean time = g_str_equal(unit, "second"), size = g_str_equal(unit, "byte");
     const json_t *runs = json_object_get(benchmark, "runs");
     for (gsize r = 0; r < json_array_size(runs); r++) {
         const json_t *run = json_array_get(runs, r);
-        const json_t *values = json_object_get(run, "values");
-        values = values ? values : json_object_get(run, "samples"); // before version 1.0
+        // They were called samples before version 1.0.
+        const json_t *values = json_object_get(run, "values") ?: json_object_get(run, "samples");
         gsize count = json_array_size(values);
         if (!count) // a calibration run has only warm-ups
             continue;
@@ -50,7 +33,14 @@ static gboolean read_benchmark(const json_t *document, const json_t *benchmark, 
         if (count > 1)
             study_note(samples->study, "pyperf takes several values inside one process; each "
                                        "process counts as one trial, the mean of its values.");
-        put_value(samples, mean, metadata(document, benchmark, "unit", "second"));
+        samples_put(samples,
+                    time   ? "time"
+                    : size ? "memory"
+                           : "count",
+                    ROLE_PRIMARY, mean,
+                    time   ? "s"
+                    : size ? "B"
+                           : "");
         samples_add_named(samples, name, SAMPLES_DEFAULT, NULL);
     }
     if (names_find(samples->cases, name) == NONE)

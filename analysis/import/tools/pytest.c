@@ -3,13 +3,6 @@
 #include "base/number.h"
 #include "import/formats.h"
 
-gboolean pytest_recognise(const json_t *document)
-{
-    const json_t *benchmarks = json_object_get(document, "benchmarks");
-    return json_object_get(json_array_get(benchmarks, 0), "stats") ||
-           (benchmarks && json_object_get(document, "machine_info"));
-}
-
 // `rounds` is a number, or several as documents_read packs them.
 static gboolean add_rounds(const json_t *rounds, Trial trial, Samples *samples)
 {
