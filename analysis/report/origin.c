@@ -12,7 +12,8 @@ char *origin_machine(const Study *study)
     const MachineInfo *machine = &study->info.machine;
     const char *host = machine->hostname;
     const char *kind = machine->soc ?: machine->cpu;
-    return host && kind ? g_strdup_printf("%s (%s)", host, kind) : g_strdup(host ?: kind ?: "machine unknown");
+    return host && kind ? g_strdup_printf("%s (%s)", host, kind)
+                        : g_strdup((host ?: kind) ?: "machine unknown");
 }
 
 char *origin_date(const Study *study)

@@ -9,8 +9,6 @@ Section *section_new(const SectionType *type, const Study *study, void *results,
 
 void section_free(Section *section)
 {
-    if (!section)
-        return;
     section->type->free(section->results);
     g_free(section);
 }

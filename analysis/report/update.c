@@ -132,7 +132,7 @@ static char *tables_for(const UpdateRequest *request, const char *name, GHashTab
     return page_finish(page, NULL);
 }
 
-// While the tables stand, so does the plot that an earlier update linked to.
+// A plot that an earlier update linked to is kept for as long as the tables do not change.
 static gboolean differs_only_in_plots(const char *old, const char *new)
 {
     g_autoptr(GRegex) link =
@@ -246,8 +246,6 @@ static gboolean check_all_shown(const UpdateRequest *request, GHashTable *shown,
 
 void update_free(Update *update)
 {
-    if (!update)
-        return;
     g_free(update->text);
     g_ptr_array_unref(update->stale);
     g_ptr_array_unref(update->unused);

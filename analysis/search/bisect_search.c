@@ -60,8 +60,8 @@ static CommitState state_at(const Staircase *stairs, guint index)
     return stairs->evidence->states[stairs->commits[index]];
 }
 
-// The first measured commit from `from` towards `to`, and short of it, that can run without a
-// build; failing that, with one. Otherwise `to`.
+// Walks the measured commits from `from` up to, but not including, `to`. Returns the first that is
+// built, or else the first that can be built again, or else `to`.
 static guint first_ready(const Staircase *stairs, guint from, guint to)
 {
     for (CommitState wanted = COMMIT_BUILT; wanted <= COMMIT_REMOVED; wanted++)

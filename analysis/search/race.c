@@ -245,7 +245,7 @@ static double behind(const Score *score, const Score *other, double allowance)
     return (score->loss - other->loss - allowance) / sqrt(variance(score) + variance(other));
 }
 
-// One standard error counts against each, so that a lucky few trials do not take the lead.
+// Each candidate's standard error is added to its loss, so a few lucky trials do not give the lead.
 static guint find_leader(const Race *race)
 {
     guint leader = 0;
@@ -257,7 +257,7 @@ static guint find_leader(const Race *race)
     return leader;
 }
 
-// Adds the next of those who have yet to run in a round that everyone runs.
+// The race opens with rounds that every candidate runs. This adds some that have not run this one.
 static void pick_from_round(const Race *race, GArray *heat)
 {
     guint count = race->field->len, round = G_MAXUINT;

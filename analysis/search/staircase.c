@@ -348,8 +348,6 @@ Staircase *staircase_fit(const LineEvidence *evidence)
 
 void staircase_free(Staircase *stairs)
 {
-    if (!stairs)
-        return;
     g_free(stairs->commits);
     g_free(stairs->weights);
     g_free(stairs->gram);

@@ -260,8 +260,6 @@ Trend *trend_new(const GPtrArray *runs)
 
 void trend_free(Trend *trend)
 {
-    if (!trend)
-        return;
     g_array_unref(trend->moves);
     g_ptr_array_unref(trend->series);
     g_ptr_array_unref(trend->runs);

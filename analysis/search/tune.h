@@ -48,7 +48,7 @@ Standings *standings_new(guint arms);
 void standings_free(Standings *standings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Standings, standings_free)
 
-// The candidate that ran in place of `arm`, or `arm`'s own entry.
+// The entry of `arm`, or of the candidate that it was merged into.
 static inline const Candidate *standings_stand_in(const Standings *standings, guint arm)
 {
     return &standings->candidates[standings->candidates[arm].same_as];

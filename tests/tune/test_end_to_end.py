@@ -41,6 +41,14 @@ def test_it_says_when_the_gain_does_not_carry_over(aba, tuned, verdict):
     assert verdict == "worse" or 0.02 <= round(found["kernel_share"]["high"], 6) < 0.06
 
 
+@pytest.mark.parametrize("tuned, exported", [(99000, True), (110000, False)])
+def test_a_setting_that_is_worse_end_to_end_is_not_exported(aba, tuned, exported):
+    path = write_pair(f'e=100000; [ "$TILE" = 512 ] && e={tuned}')
+    lines = aba("tune", path, "--export", "--out", "run").stdout.splitlines()
+    assert ("export TILE=512" in lines) == exported and not lines[-1].startswith("#")
+    assert ("is best" in aba("report", "run", "run").stdout) == exported
+
+
 def test_a_second_tune_runs_no_end_to_end_trial_either(aba):
     path = write_pair('e=100; [ "$TILE" = 512 ] && e=80')
     first = aba.json("tune", path)

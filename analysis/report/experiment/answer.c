@@ -308,8 +308,8 @@ static void append_interaction(GString *out, const View *view)
     }
 }
 
-// Ratios build on earlier ones, so the last is what the question comes down to. It is told when its
-// cases agree on a verdict.
+// Later ratios are made of earlier ones, so only the last is told, and only if it has the same
+// verdict in every case.
 static void append_ratio(GString *out, const View *view)
 {
     const Effect *last = NULL;

@@ -155,7 +155,7 @@ void usage_table(Table *table, const View *view)
     }
 }
 
-// It stops at one more value than fits across the page.
+// Copies the counted values and returns how many, which is at most one more than fit across a page.
 static guint gather_trials(const Study *study, const Summary *of, double *values)
 {
     guint count = 0;
@@ -229,7 +229,8 @@ void parts_table(Table *table, const View *view)
     }
 }
 
-// An arm whose values are all clear of the first arm's gets the digits that show it.
+// If the values of an arm and of the first arm do not overlap, both medians get enough digits to
+// tell them apart.
 static char *other_median(const View *view, guint case_index, guint arm, guint metric)
 {
     double median = median_of(view, case_index, arm, metric);

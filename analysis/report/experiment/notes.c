@@ -100,7 +100,7 @@ void note_fill_in(GString *text, const char *sentence, const Note *note)
     g_string_append(text, sentence);
 }
 
-// Only time has slowdowns. These two notes have their metric's unit as their name.
+// Two notes say "slow" only of a time or a rate. Their first name is the unit of their metric.
 static const char *opening(const Note *note)
 {
     if (note->kind == NOTE_RARE_SLOWDOWN && !quantity_is_speed(note->names[0]))
@@ -159,7 +159,7 @@ GPtrArray *notes_of_results(const Results *results)
 
 enum { MOST_ON_TERMINAL = 8, MOST_IN_MARKDOWN = 40, MOST_ALIKE_LISTED = 3 };
 
-// As much of its case, arm and metric as tells it from the other comparisons.
+// Names its case, arm and metric, but only those of which the design has several.
 static char *subject_of(const Design *design, const Comparison *comparison)
 {
     const Finding *finding = &comparison->finding;

@@ -33,7 +33,8 @@ static GArray *contenders_of(const View *view, const Group *group)
             continue;
         RankedArm next = {group, comparison->arm, group_arm_value(group, comparison),
                           .loss = interval_negated(as_gain(metric, finding->change))};
-        // A check may have kept it from the verdict that its interval alone would give.
+        // A check can leave it inconclusive although its interval excludes zero. It then still ties
+        // with the baseline.
         if (finding->verdict == VERDICT_INCONCLUSIVE)
             next.loss =
                 (Interval){next.loss.value, fmin(next.loss.low, 0), fmax(next.loss.high, 0)};

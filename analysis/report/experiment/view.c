@@ -6,7 +6,7 @@
 
 enum { WIDEST_COMMAND = 20, WIDEST_LEVELS = 40, LETTERS = 26 };
 
-// Past the first limit, a terminal shows only why a finding is void.
+// How many notes a terminal shows; it has more room for those that say why a result is void.
 enum { MOST_BRIEF_NOTES = 12, MOST_BRIEF_REASONS = 40 };
 
 static int compare_numbers(const void *a, const void *b)
@@ -17,7 +17,10 @@ static int compare_numbers(const void *a, const void *b)
 static int compare_groups(const void *left, const void *right)
 {
     const Comparison *a = *(const Comparison *const *)left, *b = *(const Comparison *const *)right;
-    return compare_numbers(&a->finding.metric, &b->finding.metric) ?: compare_numbers(&a->finding.case_index, &b->finding.case_index) ?: compare_numbers(&a->baseline, &b->baseline);
+    if (a->finding.metric != b->finding.metric)
+        return compare_numbers(&a->finding.metric, &b->finding.metric);
+    return compare_numbers(&a->finding.case_index, &b->finding.case_index)
+               ?: compare_numbers(&a->baseline, &b->baseline);
 }
 
 double group_arm_value(const Group *group, const Comparison *comparison)
@@ -168,8 +171,6 @@ View *view_new(const Results *results, gboolean brief)
 
 void view_free(View *view)
 {
-    if (!view)
-        return;
     for (guint i = 0; i < view->notes->len; i++)
         g_free(g_array_index(view->notes, Item, i).label);
     g_array_unref(view->notes);

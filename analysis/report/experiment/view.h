@@ -39,8 +39,8 @@ View *view_new(const Results *results, gboolean brief);
 void view_free(View *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_free)
 
-// A table shows one baseline for a whole group, though each arm was compared with the baseline in
-// its own blocks. This is that one baseline with the arm's change applied, so the row agrees.
+// Each arm was compared with the baseline in its own blocks, but a table shows one baseline for the
+// whole group. This is that baseline with the arm's change applied, so that the row adds up.
 double group_arm_value(const Group *group, const Comparison *comparison);
 
 // The case's name, or NULL when the study has only the one that nobody named.
@@ -191,7 +191,7 @@ void ranking_table(Table *table, const View *view);
 
 // notes.c: sentences (char *), each of which stands once in its list.
 char *note_text(const Note *note);
-// A finding's, then the study's, which travel with it for scripts that read only the findings.
+// The finding's own notes and then the study's, for scripts that read only the findings.
 GPtrArray *notes_of_finding(const Study *study, const Finding *finding);
 GPtrArray *notes_of_results(const Results *results); // those about the whole
 // Those about the whole, then the findings', each after the names of what it is about. This is for

@@ -12,8 +12,6 @@ Table *table_new(void)
 
 void table_free(Table *table)
 {
-    if (!table)
-        return;
     for (guint i = 0; i < table->cells->len; i++) {
         g_free(g_array_index(table->cells, Cell, i).text);
         g_free(g_array_index(table->cells, Cell, i).detail);

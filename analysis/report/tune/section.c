@@ -285,12 +285,25 @@ static char *heading_of(const Section *section, Format format G_GNUC_UNUSED,
     return origin_title(section->study) ?: g_strdup(section->study->design->name);
 }
 
+// Whether the best setting made the whole program worse in some way, and better in none.
+static gboolean harms_the_whole(const json_t *results)
+{
+    gboolean worse = FALSE, better = FALSE;
+    EACH_ELEMENT (row, json_object_get(results, "end_to_end"), "comparisons") {
+        worse |= g_str_equal(text_at(row, "verdict"), "worse");
+        better |= g_str_equal(text_at(row, "verdict"), "better");
+    }
+    return worse && !better;
+}
+
 static char *answer_of(const Section *section)
 {
     const json_t *results = section->results, *overall = json_object_get(results, "overall");
     if (*text_at(results, "trouble"))
         return g_strdup(text_at(results, "trouble"));
     g_autofree char *setting = settings_text(overall), *change = change_text(overall);
+    if (setting && harms_the_whole(results))
+        return g_strdup_printf("The default stays: %s is worse end to end.", setting);
     if (setting && is_true_at(overall, "confirmed"))
         return g_strdup_printf("%s is best%s, with %s %s.", setting,
                                has_several_cases(results) ? " over all cases" : "",
@@ -372,6 +385,10 @@ char *tuning_exports(const json_t *results)
         }
         append_comment(out, "Best over all cases:");
     }
-    append_settings(out, overall, FALSE);
+    append_settings(out, overall, harms_the_whole(results));
+    if (harms_the_whole(results)) {
+        append_comment(out, "That is worse end to end, so the default stays:");
+        append_settings(out, json_object_get(results, "default"), FALSE);
+    }
     return g_string_free(out, FALSE);
 }

@@ -15,7 +15,8 @@ gboolean tuning_is_finished(const json_t *results, const Study *study);
 Section *tuning_section(const Study *study, json_t *results); // takes the results
 
 // `export` and `unset` lines for the best setting overall; with several cases, each one's own
-// winner as a comment. Empty when the search has not finished.
+// winner as a comment. They are for the default if the best is worse end to end. Empty when the
+// search has not finished.
 char *tuning_exports(const json_t *results);
 
 // The `other_metrics` of a case, which the cache keeps too.
