@@ -116,8 +116,8 @@ gboolean upload_add(GPtrArray *paths, const char *experiment, GError **error)
         return FALSE;
     add_file(paths, path);
     // Whatever is wrong with the file, the board will say so.
-    g_autoptr(GPtrArray) pool = node_pool_new();
-    const Node *root = node_parse(pool, text, path, NULL);
+    g_autoptr(NodeTree) tree = node_tree_new();
+    const Node *root = node_parse(tree, text, path);
     if (root)
         add_mentioned(paths, dir, root);
     if (node_get(root, "confirm")) {

@@ -11,10 +11,9 @@ enum { HERE_TEXT = 'h', HERE_VERBATIM = 'v', COMMENT = '#', BARE = '(', ARITHMET
 #define INERT G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./:,@%"
 
 typedef struct {
-    const Scope *scope;
-    const Node *node;
+    const Spec *spec;
+    Node *node;
     gboolean spelled_out; // the file calls the shell itself, as in [sh, -c, ...]
-    const char *refusal;  // why a value cannot stand where it does; or NULL
     GString *assignments;
     guint count;
     gsize scanned;    // how much of the script `nesting` accounts for
@@ -131,7 +130,7 @@ static gboolean would_end_here(const Script *script, const GString *out, const c
 // expect. After NAME= or > the second word would be a command, and {dir} is one path.
 static gboolean is_plain_words(const Script *script, const GString *out, const char *value)
 {
-    const char *dir = script->scope->dir;
+    const char *dir = script->spec->dir;
     return consists_of(value, INERT "= \t") && !(strchr(dir, ' ') && strstr(value, dir)) &&
            !ends_with(out, "((^|[\\s;&|(])\\w+=|[<>]\\s*)[^\\s;&|]*$");
 }
@@ -142,16 +141,21 @@ static void note_if_like_code(const Script *script, const GString *out, const ch
     const char *special = inside == BARE || inside == '`' ? "|&;<>()$`\\\"'*?[~\n"
                           : inside == '\''                ? ""
                                                           : "$`";
-    if (!strpbrk(value, special) || ends_with(out, "\\beval\\s+\"?$"))
+    if (script->node->noted || script->node->tree->fault || !strpbrk(value, special) ||
+        ends_with(out, "\\beval\\s+\"?$"))
         return;
     g_autofree char *shown = text_printable(value, (gssize)MIN(strlen(value), 60), FALSE);
-    scope_note(script->scope, script->node,
-               "the value '%s' reaches the shell as one word of text; to have it read as shell "
-               "code, write eval \"{NAME}\"; to mean text, write '{NAME}'",
-               shown);
+    g_autofree char *message = g_strdup_printf(
+        "the value '%s' reaches the shell as one word of text; to have it read as shell "
+        "code, write eval \"{NAME}\"; to mean text, write '{NAME}'",
+        shown);
+    char *note = node_place(script->node, message);
+    text_warn("warning: %s", note);
+    g_ptr_array_add(script->spec->notes, note);
+    script->node->noted = TRUE;
 }
 
-// Whether the value can go into the script as it is. Sets `refusal` when no other way would do.
+// Whether the value can go into the script as it is. It is a fault if no way would do.
 static gboolean fits_as_it_is(Script *script, const GString *out, const char *value)
 {
     char inside = innermost(script);
@@ -160,10 +164,12 @@ static gboolean fits_as_it_is(Script *script, const GString *out, const char *va
     if (!ends_here && *value && consists_of(value, INERT) && !follows_name(out))
         return TRUE;
     if (inside == ARITHMETIC && !consists_of(value, G_CSET_DIGITS "+-*/% "))
-        script->refusal = "stands in the shell's arithmetic, and is not a number; give a number";
+        node_refuse(script->node, "a variable's value stands in the shell's arithmetic, and is not "
+                                  "a number; give a number");
     else if (inside == HERE_VERBATIM && (ends_here || script->several_heres))
-        script->refusal = "could end the here-document that it stands in; take the quotes off the "
-                          "word after <<, or choose another word";
+        node_refuse(script->node,
+                    "a variable's value could end the here-document that it stands in; take the "
+                    "quotes off the word after <<, or choose another word");
     else if (inside == ARITHMETIC || inside == HERE_VERBATIM)
         return TRUE;
     return script->spelled_out && (inside == BARE || inside == '`') && !follows_name(out) &&
@@ -193,14 +199,11 @@ static void insert(GString *out, const char *value, void *context)
     script->scanned = out->len;
 }
 
-char *command_script(const Scope *scope, const Node *node, const char *text, gboolean spelled_out,
-                     GError **error)
+char *command_script(const Scope *scope, const Node *node, const char *text, gboolean spelled_out)
 {
     g_autoptr(GString) assignments = g_string_new(NULL), nesting = g_string_new(NULL);
-    Script script = {scope, node, spelled_out, .assignments = assignments, .nesting = nesting};
-    g_autofree char *body = scope_expand_with(scope, node, text, insert, &script, error);
+    Script script = {scope->spec, (Node *)node, spelled_out, assignments, .nesting = nesting};
+    g_autofree char *body = scope_expand_with(scope, node, text, insert, &script);
     g_free(script.here_end);
-    if (body && script.refusal)
-        node_set_error(node, error, "a variable's value %s", script.refusal);
-    return body && !script.refusal ? g_strconcat(assignments->str, body, NULL) : NULL;
+    return g_strconcat(assignments->str, body, NULL);
 }

@@ -16,7 +16,6 @@ typedef struct {
     gboolean varies_by_parameter; // their combinations are the arms; otherwise they are cases
     gboolean has_sh;              // the file says `shell: true`
     char **shell;                 // the words that start another shell, or NULL
-    GPtrArray *pool;
 } Draft;
 
 static void draft_clear(Draft *draft)
@@ -132,44 +131,45 @@ static void put_template(const Draft *draft, Node *parent, const char *name, con
         g_string_append_len(out, text, (gssize)length);
         text += length;
     }
-    node_put(draft->pool, parent, name, NODE_TEXT, out->str);
+    node_put(parent, name, NODE_TEXT, out->str);
 }
 
 // The value of a list stays text, whatever braces it holds.
-static void put_value(const Draft *draft, Node *parent, const char *name, const char *value)
+static void put_value(Node *parent, const char *name, const char *value)
 {
     g_autoptr(GString) escaped = g_string_new(value);
     g_string_replace(escaped, "{", "{{", 0);
     g_string_replace(escaped, "}", "}}", 0);
-    node_put(draft->pool, parent, name, NODE_TEXT, escaped->str);
+    node_put(parent, name, NODE_TEXT, escaped->str);
+}
+
+static void put_words(const Draft *draft, Node *map, const char *name, char **words)
+{
+    Node *list = node_put(map, name, NODE_LIST, NULL);
+    for (; *words; words++)
+        put_template(draft, list, NULL, *words);
 }
 
 // With no `shell`, the file's own rule says how the text is run.
 static void put_command(const Draft *draft, Node *map, const char *name, char **shell,
                         const char *text)
 {
-    if (!shell) {
+    g_auto(GStrv) words = STRV_JOIN(shell, STRV("-c", text));
+    if (shell)
+        put_words(draft, map, name, words);
+    else
         put_template(draft, map, name, text);
-        return;
-    }
-    g_auto(GStrv) argv = STRV_JOIN(shell, STRV("-c", text));
-    Node *words = node_put(draft->pool, map, name, NODE_LIST, NULL);
-    for (char **word = argv; *word; word++)
-        put_template(draft, words, NULL, *word);
 }
 
 // What an arm runs. A snippet goes to calls/client/aba.py.
 static void put_work(const Draft *draft, Node *map, const char *text)
 {
-    if (!draft->set->python) {
+    static const char runner[] = "import aba, sys; aba.run_snippet(*sys.argv[1:])";
+    if (draft->set->python)
+        put_words(draft, map, "command",
+                  STRV("python3", "-c", runner, text, draft->set->python_setup));
+    else
         put_command(draft, map, "command", draft->shell, text);
-        return;
-    }
-    Node *words = node_put(draft->pool, map, "command", NODE_LIST, NULL);
-    for (char **word = STRV("python3", "-c", "import aba, sys; aba.run_snippet(*sys.argv[1:])",
-                            text, draft->set->python_setup);
-         *word; word++)
-        put_template(draft, words, NULL, *word);
 }
 
 // Hooks are not timed, so they can always have a shell. One with a variable follows --shell, which
@@ -181,7 +181,7 @@ static void put_hook(const Draft *draft, Node *map, const char *name, const char
         put_command(draft, map, name, draft->shell ?: follows_file ? NULL : STRV("/bin/sh"), text);
 }
 
-static Node *put_level(const Draft *draft, Node *factor, const char *name)
+static Node *put_level(Node *factor, const char *name)
 {
     g_autofree char *short_name =
         g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), LONGEST_NAME));
@@ -190,14 +190,14 @@ static Node *put_level(const Draft *draft, Node *factor, const char *name)
         g_free(unique);
         unique = g_strdup_printf("%s (%u)", short_name, n);
     }
-    return node_put(draft->pool, factor, unique, NODE_MAP, NULL);
+    return node_put(factor, unique, NODE_MAP, NULL);
 }
 
 static void put_levels(const Draft *draft, Node *factor, char **words)
 {
     const CommandSet *set = draft->set;
     for (guint i = 0; i < count(words); i++) {
-        Node *level = put_level(draft, factor, given_name(draft, i) ?: words[i]);
+        Node *level = put_level(factor, given_name(draft, i) ?: words[i]);
         if (set->revisions)
             put_template(draft, level, "git", words[i]);
         else
@@ -211,14 +211,13 @@ static void put_parameters_as_factors(const Draft *draft, Node *factors)
 {
     for (guint p = 0; p < draft->parameters->len; p++) {
         const Parameter *parameter = parameter_at(draft->parameters, p);
-        Node *factor = node_put(draft->pool, factors, parameter->name, NODE_MAP, NULL);
+        Node *factor = node_put(factors, parameter->name, NODE_MAP, NULL);
         for (guint i = 0; parameter->values[i]; i++) {
             const char *value = parameter->values[i], *given = given_name(draft, i);
             g_autofree char *name =
                 given ? parameters_fill(draft->parameters, given, i) : g_strdup(value);
-            Node *level = put_level(draft, factor, *name ? name : "(empty)");
-            put_value(draft, node_put(draft->pool, level, "vars", NODE_MAP, NULL), parameter->name,
-                      value);
+            Node *level = put_level(factor, *name ? name : "(empty)");
+            put_value(node_put(level, "vars", NODE_MAP, NULL), parameter->name, value);
         }
     }
 }
@@ -226,9 +225,9 @@ static void put_parameters_as_factors(const Draft *draft, Node *factors)
 static void put_parameters_as_cases(const Draft *draft, Node *cases)
 {
     for (guint i = 0, total = parameters_combinations(draft->parameters); i < total; i++) {
-        Node *one = node_put(draft->pool, cases, NULL, NODE_MAP, NULL);
+        Node *one = node_put(cases, NULL, NODE_MAP, NULL);
         for (guint p = 0; p < draft->parameters->len; p++)
-            put_value(draft, one, parameter_at(draft->parameters, p)->name,
+            put_value(one, parameter_at(draft->parameters, p)->name,
                       parameters_value(draft->parameters, p, i));
     }
 }
@@ -238,16 +237,15 @@ static void put_arms(const Draft *draft, Node *root)
     char **revisions = draft->set->revisions;
     if (revisions || draft->varies_by_parameter)
         put_work(draft, root, draft->commands[0]);
-    Node *factors = node_put(draft->pool, root, "factors", NODE_MAP, NULL);
+    Node *factors = node_put(root, "factors", NODE_MAP, NULL);
     if (draft->varies_by_parameter) {
         put_parameters_as_factors(draft, factors);
         return;
     }
-    put_levels(draft,
-               node_put(draft->pool, factors, revisions ? "revision" : "command", NODE_MAP, NULL),
+    put_levels(draft, node_put(factors, revisions ? "revision" : "command", NODE_MAP, NULL),
                revisions ?: draft->commands);
     if (draft->parameters->len)
-        put_parameters_as_cases(draft, node_put(draft->pool, root, "cases", NODE_LIST, NULL));
+        put_parameters_as_cases(draft, node_put(root, "cases", NODE_LIST, NULL));
 }
 
 static void put_rules(const Draft *draft, Node *root)
@@ -260,15 +258,14 @@ static void put_rules(const Draft *draft, Node *root)
     put_hook(draft, root, "conclude", count(set->concludes) == 1 ? set->concludes[0] : NULL);
     g_autofree char *runs = g_strdup_printf("%.0f", set->runs.value);
     if (draft->has_sh)
-        node_put(draft->pool, root, "shell", NODE_TEXT, "true")->plain = TRUE;
+        node_put(root, "shell", NODE_TEXT, "true")->plain = TRUE;
     if (set->python)
-        node_put(draft->pool, root, "loop", NODE_TEXT, "true")->plain = TRUE;
+        node_put(root, "loop", NODE_TEXT, "true")->plain = TRUE;
     if (set->runs.given)
-        node_put(draft->pool, root, "trials", NODE_TEXT, runs);
+        node_put(root, "trials", NODE_TEXT, runs);
     if (set->cpus)
-        node_put(draft->pool, node_put(draft->pool, root, "system", NODE_MAP, NULL), "cpus",
-                 NODE_TEXT, set->cpus)
-            ->origin = "--cpus";
+        node_put(node_put(root, "system", NODE_MAP, NULL), "cpus", NODE_TEXT, set->cpus)->origin =
+            "--cpus";
 }
 
 static json_t *to_json(const Node *node)
@@ -308,17 +305,14 @@ Spec *spec_from_commands(const char *name, char **commands, const CommandSet *se
     if (!draft_begin(&draft, name, commands, set, error) || !check_arms(&draft, error) ||
         !check_rules(&draft, overrides, error))
         return NULL;
-    draft.pool = spec->detail->pool;
-    Node *root = node_new(draft.pool, NODE_MAP, NULL, &(Node){0});
+    Node *root = node_from_flag(spec->detail->tree, NULL, NODE_MAP, NULL);
     put_arms(&draft, root);
     put_rules(&draft, root);
     for (guint i = 0; i < draft.parameters->len; i++) {
         const Parameter *parameter = parameter_at(draft.parameters, i);
-        if (!parameter->used) {
-            error_input(error, "%s %s: no command has {%s} in it", parameter->flag, parameter->name,
+        if (!parameter->used)
+            spec_refuse(spec, "%s %s: no command has {%s} in it", parameter->flag, parameter->name,
                         parameter->name);
-            return NULL;
-        }
     }
     spec->text = to_yaml(root);
     return spec_read(spec, root, overrides, error) ? g_steal_pointer(&spec) : NULL;

@@ -21,9 +21,12 @@ extern const Scalar scalar_text, scalar_name, scalar_boolean, scalar_count, scal
 
 gboolean scalar_parse_count(const char *text, double *value);
 
-// Reads `text`, which is that of `node` with any variables filled in. `name` is its key in errors.
-gboolean scalar_read(const Scalar *scalar, const Node *node, const char *name, const char *text,
-                     double *value, GError **error) MUST_CHECK;
+// Sets `value` and gives NULL; or gives what is wrong with `text`: "must be ..., not 'x'".
+char *scalar_parse(const Scalar *scalar, const char *text, double *value);
+
+// The value of `text`, which is that of `node` with any variables filled in, or 0 after a fault.
+// `name` is its key in the message.
+double scalar_read(const Scalar *scalar, const Node *node, const char *name, const char *text);
 
 typedef enum { ANY_FILE, EXPERIMENT_FILE, TUNING_FILE } FileKind;
 
@@ -55,4 +58,4 @@ extern const ValueShape keys_file;
 
 // Holds a tree to the table. It gives each node its shape and its number, and turns a null into
 // the empty list or map that it stands for.
-gboolean keys_check(Node *root, FileKind file, GError **error) MUST_CHECK;
+void keys_check(Node *root);

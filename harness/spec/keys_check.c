@@ -1,11 +1,12 @@
+// Holds a tree to the table of keys.
+#include "spec/keys.h"
+
 #include <string.h>
 
+#include "base/strv.h"
 #include "base/text.h"
-#include "spec/keys.h"
-#include "spec/node.h"
 
-static gboolean check(Node *node, const ValueShape *shape, const char *name, FileKind file,
-                      GError **error);
+static void check(Node *node, const ValueShape *shape, const char *name, FileKind file);
 
 static const Key *find_key(const Key *keys, const char *name)
 {
@@ -27,112 +28,98 @@ static const char *find_home(const char *name)
     return home;
 }
 
-static gboolean unknown_key(const Node *value, const Key *keys, GError **error)
+static void refuse_key(const Node *value, const Key *keys)
 {
     const Node *key = value->key;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_auto(GStrv) names = NULL;
     for (; keys->name; keys++)
-        g_ptr_array_add(names, (char *)keys->name);
-    g_ptr_array_add(names, NULL);
-    const char *const *choices = (const char *const *)names->pdata;
-    const char *home = find_home(key->text);
-    const char *trap = traps_explain_character(key->text);
+        strv_add(&names, keys->name);
+    const char *home = find_home(key->text), *trap = traps_explain_character(key->text);
     if (trap)
-        return node_error(key, error, "unknown key '%.200s'; %s", key->text, trap);
-    if (find_key(keys_file.keys, key->text))
-        return node_error(key, error,
-                          "unknown key '%s' here; it belongs at the top of the file, unindented",
-                          key->text);
-    if (home)
-        return node_error(key, error, "unknown key '%s' here; it belongs in the top-level `%s`",
-                          key->text, home);
-    if (value->lone_key && !text_nearest(key->text, choices))
-        return node_error(key, error,
-                          "unknown key '%.200s'; inside { } a comma ends a value, so put text that "
-                          "holds one in quotes",
-                          key->text);
-    return node_unknown(key, "key", choices, error);
+        node_refuse(key, "unknown key '%.200s'; %s", key->text, trap);
+    else if (find_key(keys_file.keys, key->text))
+        node_refuse(key, "unknown key '%s' here; it belongs at the top of the file, unindented",
+                    key->text);
+    else if (home)
+        node_refuse(key, "unknown key '%s' here; it belongs in the top-level `%s`", key->text,
+                    home);
+    else if (value->lone_key && !text_nearest(key->text, (const char **)names))
+        node_refuse(key,
+                    "unknown key '%.200s'; inside { } a comma ends a value, so put text that "
+                    "holds one in quotes",
+                    key->text);
+    else
+        node_refuse_unknown(key, "key", (const char **)names);
 }
 
-static gboolean check_entry(Node *value, const ValueShape *shape, FileKind file, GError **error)
+static void check_entry(Node *value, const ValueShape *shape, FileKind file)
 {
     const char *name = node_name(value);
     const Key *key = find_key(shape->keys, name);
     if (!key && !shape->values)
-        return unknown_key(value, shape->keys, error);
-    if (!*name)
-        return node_error(value->key, error, "a name cannot be empty; give it one");
-    if (key && key->file == TUNING_FILE && file != TUNING_FILE)
-        return node_error(value->key, error,
-                          "`%s` acts only in a tuning file, which has `space`; remove or rename it",
-                          name);
-    if (key && key->file == EXPERIMENT_FILE && file != EXPERIMENT_FILE)
-        return node_error(
-            value->key, error,
-            "`%s` does not act in a tuning file, which has `space`; remove one of the two", name);
-    return check(value, key ? key->shape : shape->values, name, file, error);
+        refuse_key(value, shape->keys);
+    else if (!*name)
+        node_refuse(value->key, "a name cannot be empty; give it one");
+    else if (key && key->file == TUNING_FILE && file != TUNING_FILE)
+        node_refuse(value->key,
+                    "`%s` acts only in a tuning file, which has `space`; remove or rename it",
+                    name);
+    else if (key && key->file == EXPERIMENT_FILE && file != EXPERIMENT_FILE)
+        node_refuse(value->key,
+                    "`%s` does not act in a tuning file, which has `space`; remove one of the two",
+                    name);
+    else
+        check(value, key ? key->shape : shape->values, name, file);
 }
 
-static gboolean check_map(Node *map, const ValueShape *shape, const char *name, FileKind file,
-                          GError **error)
+static void check_scalar(Node *node, const ValueShape *shape, const char *name)
 {
-    for (guint i = 0; i < node_count(map); i++)
-        if (!check_entry(node_at(map, i), shape, file, error))
-            return FALSE;
-    for (const Key *key = shape->keys; key && key->name; key++)
-        if (key->required && !node_get(map, key->name))
-            return node_error(map, error, "`%s` lacks `%s`; add %s", name, key->name, key->help);
-    return TRUE;
-}
-
-static gboolean check_scalar(Node *node, const ValueShape *shape, const char *name, GError **error)
-{
-    if (node->lone_key)
-        return node_error(node->key, error,
-                          "'%.200s' has no value; write `name: value`, and inside { } put text "
-                          "that holds a comma in quotes",
-                          name);
-    if (node->is_null && !*node->text && !shape->nullable)
-        return node_error(node, error, "`%s` has no value; give it %s, or remove it", name,
-                          shape->scalar->what);
     const char *trap = node->plain && !shape->verbatim ? traps_explain_character(node->text) : NULL;
-    if (trap)
-        return node_error(node, error, "%s", trap);
-    return (shape->variables && strchr(node->text, '{')) ||
-           scalar_read(shape->scalar, node, name, node->text, &node->number, error);
+    if (node->lone_key)
+        node_refuse(node->key,
+                    "'%.200s' has no value; write `name: value`, and inside { } put text "
+                    "that holds a comma in quotes",
+                    name);
+    else if (node->is_null && !*node->text && !shape->nullable)
+        node_refuse(node, "`%s` has no value; give it %s, or remove it", name, shape->scalar->what);
+    else if (trap)
+        node_refuse(node, "%s", trap);
+    else if (!shape->variables || !strchr(node->text, '{'))
+        node->number = scalar_read(shape->scalar, node, name, node->text);
 }
 
-static gboolean check(Node *node, const ValueShape *shape, const char *name, FileKind file,
-                      GError **error)
+static void check(Node *node, const ValueShape *shape, const char *name, FileKind file)
 {
+    static const char *const found[] = {"text", "a list", "a map"};
     gboolean takes_map = shape->keys || shape->values;
     node->shape = shape;
     // `env:` with all its lines commented out is an empty map.
     if (node->is_null && node->key && (takes_map || shape->items))
         node->kind = shape->items ? NODE_LIST : NODE_MAP;
-    if (node->kind == NODE_TEXT && shape->scalar)
-        return check_scalar(node, shape, name, error);
     const char *trap = traps_explain_collection(node);
     gboolean bare_variable = trap && shape->scalar && node_at(node, 0)->lone_key && !shape->items;
-    if (node->kind == NODE_MAP && takes_map && !bare_variable)
-        return check_map(node, shape, name, file, error);
-    if (node->kind == NODE_LIST && shape->items) {
+    if (node->kind == NODE_TEXT && shape->scalar) {
+        check_scalar(node, shape, name);
+    } else if (node->kind == NODE_MAP && takes_map && !bare_variable) {
+        for (guint i = 0; i < node_count(node) && !node->tree->fault; i++)
+            check_entry(node_at(node, i), shape, file);
+        for (const Key *key = shape->keys; key && key->name; key++)
+            if (key->required && !node_get(node, key->name))
+                node_refuse(node, "`%s` lacks `%s`; add %s", name, key->name, key->help);
+    } else if (node->kind == NODE_LIST && shape->items) {
         for (guint i = 0; i < node_count(node); i++)
-            if (!check(node_at(node, i), shape->items, name, file, error))
-                return FALSE;
-        return TRUE;
+            check(node_at(node, i), shape->items, name, file);
+    } else if (shape == &keys_file) {
+        node_refuse(node, "an experiment file is %s; `aba new NAME` writes one to start from",
+                    shape->what);
+    } else {
+        node_refuse(node, "%s`%s` must be %s, not %s%s%s", node->key ? "" : "each item of ", name,
+                    shape->what || !shape->scalar ? shape->what : shape->scalar->what,
+                    found[node->kind], trap ? "; " : "", trap ?: "");
     }
-    static const char *const found[] = {"text", "a list", "a map"};
-    const char *what = shape->what || !shape->scalar ? shape->what : shape->scalar->what;
-    if (shape == &keys_file)
-        return node_error(
-            node, error, "an experiment file is %s; `aba new NAME` writes one to start from", what);
-    return node_error(node, error, "%s`%s` must be %s, not %s%s%s",
-                      node->key ? "" : "each item of ", name, what, found[node->kind],
-                      trap ? "; " : "", trap ? trap : "");
 }
 
-gboolean keys_check(Node *root, FileKind file, GError **error)
+void keys_check(Node *root)
 {
-    return check(root, &keys_file, "", file, error);
+    check(root, &keys_file, "", node_get(root, "space") ? TUNING_FILE : EXPERIMENT_FILE);
 }

@@ -13,20 +13,40 @@ static void node_free(void *data)
     g_free(node);
 }
 
-GPtrArray *node_pool_new(void)
+NodeTree *node_tree_new(void)
 {
-    return g_ptr_array_new_with_free_func(node_free);
+    return g_memdup2(&(NodeTree){g_ptr_array_new_with_free_func(node_free), NULL},
+                     sizeof(NodeTree));
 }
 
-Node *node_new(GPtrArray *pool, NodeKind kind, const char *text, const Node *place)
+void node_tree_free(NodeTree *tree)
+{
+    g_ptr_array_unref(tree->nodes);
+    g_clear_error(&tree->fault);
+    g_free(tree);
+}
+
+gboolean node_tree_check(NodeTree *tree, GError **error)
+{
+    if (!tree->fault)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&tree->fault));
+    return FALSE;
+}
+
+Node *node_new(const Node *place, NodeKind kind, const char *text)
 {
     Node *node = g_new(Node, 1);
-    *node = (Node){.kind = kind,
-                   .origin = place->origin,
-                   .line = place->line,
-                   .column = place->column,
-                   .text = g_strdup(text ? text : "")};
-    g_ptr_array_add(pool, node);
+    *node = (Node){place->tree, kind,          place->origin,
+                   place->line, place->column, .text = g_strdup(text ?: "")};
+    g_ptr_array_add(place->tree->nodes, node);
+    return node;
+}
+
+Node *node_from_flag(NodeTree *tree, const char *flag, NodeKind kind, const char *text)
+{
+    Node *node = node_new(&(Node){tree, .origin = flag}, kind, text);
+    node->literal = TRUE;
     return node;
 }
 
@@ -41,10 +61,10 @@ void node_add(Node *parent, Node *child)
         g_hash_table_insert(parent->index, child->key->text, child);
 }
 
-Node *node_put(GPtrArray *pool, Node *parent, const char *name, NodeKind kind, const char *text)
+Node *node_put(Node *parent, const char *name, NodeKind kind, const char *text)
 {
-    Node *node = node_new(pool, kind, text, parent);
-    node->key = name ? node_new(pool, NODE_TEXT, name, parent) : NULL;
+    Node *node = node_new(parent, kind, text);
+    node->key = name ? node_new(parent, NODE_TEXT, name) : NULL;
     node_add(parent, node);
     return node;
 }
@@ -66,6 +86,11 @@ double node_get_number(const Node *map, const char *name, double fallback)
     return node ? node->number : fallback;
 }
 
+gboolean node_is_true(const Node *map, const char *name)
+{
+    return node_get_number(map, name, 0) != 0;
+}
+
 guint node_count(const Node *node)
 {
     if (node && node->kind == NODE_TEXT)
@@ -78,26 +103,56 @@ Node *node_at(const Node *node, guint index)
     return node->kind == NODE_TEXT ? (Node *)node : node->children->pdata[index];
 }
 
-void node_set_error(const Node *node, GError **error, const char *format, ...)
+char *node_place(const Node *node, const char *message)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *message = text_printable(raw, -1, FALSE);
+    g_autofree char *shown = text_printable(message, -1, FALSE);
     if (node->line)
-        error_input(error, "%s:%u:%u: %s", node->origin, node->line, node->column, message);
-    else if (node->origin)
-        error_input(error, "%s: %s", node->origin, message);
-    else
-        error_input(error, "%s", message);
+        return g_strdup_printf("%s:%u:%u: %s", node->origin, node->line, node->column, shown);
+    return node->origin ? g_strdup_printf("%s: %s", node->origin, shown) : g_strdup(shown);
 }
 
-void node_set_unknown(const Node *node, const char *what, const char *const *choices,
-                      GError **error)
+void node_refuse(const Node *node, const char *format, ...)
+{
+    if (node->tree->fault)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *placed = node_place(node, message);
+    error_input(&node->tree->fault, "%s", placed);
+}
+
+void node_refuse_unknown(const Node *node, const char *what, const char *const *choices)
 {
     g_autofree char *hint = text_suggest(node->text, choices);
-    node_set_error(node, error, "unknown %s '%.200s'; %s", what, node->text, hint);
+    node_refuse(node, "unknown %s '%.200s'; %s", what, node->text, hint);
+}
+
+int node_find(const Node *name, const GPtrArray *entries, const char *what)
+{
+    int index = name ? design_find(entries, name->text) : NONE;
+    if (name && index == NONE && !name->tree->fault) {
+        g_autofree const char **names = design_names(entries);
+        node_refuse_unknown(name, what, names);
+    }
+    return index;
+}
+
+GRegex *node_pattern(const Node *node)
+{
+    if (!node)
+        return NULL;
+    if (!*node->text)
+        node_refuse(node, "the pattern is empty; give words that the line has");
+    if (strchr(node->text, '\b'))
+        node_refuse(node,
+                    "inside double quotes \\b is a backspace; put the pattern in single quotes");
+    g_autoptr(GError) cause = NULL;
+    GRegex *regex = g_regex_new(node->text, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &cause);
+    if (!regex)
+        node_refuse(node, "%s; correct the pattern", cause->message);
+    return regex;
 }
 
 static const char *const quote_variable =

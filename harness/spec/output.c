@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/better.h"
-#include "model/design.h"
 #include "spec/detail.h"
 
 // One value as a trial printed it.

@@ -7,7 +7,6 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "machine/machine.h"
-#include "model/design.h"
 
 enum { MOST_COUNT = 100000000 };
 
@@ -132,7 +131,6 @@ const Scalar scalar_stream = {"stdout or stderr",
                               .choices = (const char *const[]){"stdout", "stderr", NULL}};
 const Scalar scalar_user = {"caller or root",
                             .choices = (const char *const[]){"caller", "root", NULL}};
-// The first three are in the order of LoadKind.
 const Scalar scalar_load_kind = {"none, idle, spin or memory",
                                  .choices =
                                      (const char *const[]){"none", "spin", "memory", "idle", NULL}};
@@ -147,17 +145,25 @@ static gboolean parse_choice(const char *const *choices, const char *text, doubl
     return FALSE;
 }
 
-gboolean scalar_read(const Scalar *scalar, const Node *node, const char *name, const char *text,
-                     double *value, GError **error)
+char *scalar_parse(const Scalar *scalar, const char *text, double *value)
 {
     if (scalar->choices
             ? parse_choice(scalar->choices, text, value)
             : !scalar->parse || (scalar->parse(text, value) && *value >= scalar->least &&
                                  (scalar->below == 0 || *value < scalar->below)))
-        return TRUE;
+        return NULL;
     const char *nearest = scalar->choices ? text_nearest(text, scalar->choices) : NULL;
     g_autofree char *hint = nearest ? g_strdup_printf("; did you mean '%s'?", nearest) : NULL;
-    g_autofree char *subject = node->line ? g_strdup_printf("`%s`", name) : g_strdup("it");
-    return node_error(node, error, "%s must be %s, not '%.200s'%s", subject, scalar->what, text,
-                      hint ? hint : "");
+    return g_strdup_printf("must be %s, not '%.200s'%s", scalar->what, text, hint ?: "");
+}
+
+double scalar_read(const Scalar *scalar, const Node *node, const char *name, const char *text)
+{
+    double value = 0;
+    g_autofree char *fault = scalar_parse(scalar, text, &value);
+    if (fault && node->line)
+        node_refuse(node, "`%s` %s", name, fault);
+    else if (fault)
+        node_refuse(node, "it %s", fault);
+    return fault ? 0 : value;
 }

@@ -71,7 +71,7 @@ typedef struct {
 // A level's own `setup` and `cleanup`; either may be NULL.
 typedef struct {
     guint factor;
-    const char *level; // borrowed from the design
+    const char *level; // borrowed from the spec
     char **setup, **cleanup;
     GArray *env; // Assignment: the file's and this level's
     Readiness ready;
@@ -93,17 +93,11 @@ typedef struct {
     char *input;   // the file for its stdin, or NULL
 } Recipe;
 
-typedef struct {
-    const char *name;
-    gboolean is_env; // or else a variable
-} Knob;
-
 // What a tuning file has besides. Each key of `space` is a factor of the design, whose levels are
 // its values ("unset" for null), and the arms are the candidates that meet the constraints.
 typedef struct {
-    GArray *knobs;     // Knob, one per factor
-    GPtrArray *values; // for each knob, a GPtrArray of const char * by level; NULL is unset
-    char *confirm;     // the end-to-end experiment: a name or a path; or NULL
+    json_t *knobs;   // by factor: {name, env, values}; a null value is unset
+    char *confirm;   // the end-to-end experiment: a name or a path; or NULL
     char **identity; // a command that prints what, besides the machine, winners depend on; or NULL
     GArray *effective; // guint: metrics that tell which setting a candidate really resolved to
 } Tuning;
@@ -154,7 +148,7 @@ gboolean spec_is_meant(const char *path);
 void spec_free(Spec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
 
-// It cannot fail: every case and arm was checked when the file was read.
+// It cannot fail: every case and arm was checked when the file was read. It borrows from the spec.
 Recipe *spec_recipe(const Spec *spec, guint case_index, guint arm);
 void recipe_free(Recipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
@@ -205,7 +199,17 @@ const char *condition_text(const Condition *condition);
 // what was seen: "sram_bytes >= 524288, but sram_bytes = 0".
 char *conditions_check(const GPtrArray *conditions, const double *values);
 
-gboolean claim_has_direction(const Claim *claim); // whether it turns round with its metric's
+// Whether the claim turns round with its metric's direction, as `not worse` does.
+static inline gboolean claim_has_direction(const Claim *claim)
+{
+    return claim->kind != CLAIM_SAME && claim->kind <= CLAIM_WORSE_BY;
+}
+
+// Whether it is about an arm's own value, and so needs no comparison.
+static inline gboolean claim_is_of_value(const Claim *claim)
+{
+    return claim->kind == CLAIM_AT_LEAST || claim->kind == CLAIM_AT_MOST;
+}
 
 // Applies --better to `design`, and refuses a claim about a metric whose direction is still a
 // guess. `design` is the spec's, or for a suite the run's copy, once that has the suite's metrics.

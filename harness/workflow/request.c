@@ -70,16 +70,16 @@ static gboolean take_flag(Request *request, const Flag *flag, char **argv, GErro
         return take_range(request, flag, optarg, error);
     if (!optarg && g_str_equal(flag->name, "shell"))
         optarg = take_shell_name(argv);
-    g_autofree char *origin = g_strconcat("--", flag->name, NULL);
     GivenFlag given = {flag, optarg ?: (char *)flag->implied, 0};
-    if (flag->scalar && !scalar_read(flag->scalar, &(Node){.origin = origin}, NULL, given.text,
-                                     &given.number, error))
-        return FALSE;
+    g_autofree char *fault =
+        flag->scalar ? scalar_parse(flag->scalar, given.text, &given.number) : NULL;
+    if (fault)
+        return error_input(error, "--%s: it %s", flag->name, fault);
     give(request, given);
     // getopt gives a flag one value; "-L a b" has two.
     for (guint n = 1; n < flag->words; n++) {
         if (!argv[optind])
-            return error_input(error, "%s takes %s", origin, flag->value);
+            return error_input(error, "--%s takes %s", flag->name, flag->value);
         give(request, (GivenFlag){flag, argv[optind++], 0});
     }
     return TRUE;

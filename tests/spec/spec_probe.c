@@ -84,10 +84,11 @@ static json_t *from_tuning(const Tuning *tuning)
     if (!tuning)
         return json_null();
     json_t *knobs = json_array(), *effective = json_array();
-    for (guint k = 0; k < tuning->knobs->len; k++) {
-        const Knob *knob = &g_array_index(tuning->knobs, Knob, k);
-        json_array_append_new(knobs, json_pack("[s, b, o]", knob->name, knob->is_env,
-                                               json_from_texts(tuning->values->pdata[k])));
+    for (size_t k = 0; k < json_array_size(tuning->knobs); k++) {
+        const json_t *knob = json_array_get(tuning->knobs, k);
+        json_array_append_new(knobs, json_pack("[OOO]", json_object_get(knob, "name"),
+                                               json_object_get(knob, "env"),
+                                               json_object_get(knob, "values")));
     }
     for (guint i = 0; i < tuning->effective->len; i++)
         json_array_append_new(effective, json_integer(g_array_index(tuning->effective, guint, i)));

@@ -60,13 +60,7 @@ static TunePlan *plan_of(const Spec *spec, GError **error)
         return NULL;
     g_array_append_vals(plan->effective, tuning->effective->data, tuning->effective->len);
     plan->confirm = g_strdup(tuning->confirm);
-    plan->knobs = json_array();
-    for (guint f = 0; f < tuning->knobs->len; f++) {
-        const Knob *knob = &g_array_index(tuning->knobs, Knob, f);
-        json_array_append_new(plan->knobs,
-                              json_pack("{ss sb so}", "name", knob->name, "env", knob->is_env,
-                                        "values", json_from_texts(tuning->values->pdata[f])));
-    }
+    plan->knobs = json_incref(tuning->knobs);
     for (guint c = 0; c < plan->cases; c++)
         find_twins(spec, c, tune_plan_case(plan, c));
     return plan;
