@@ -10,6 +10,7 @@ static const char *level_name(const Design *design, guint factor, guint level)
     return design_factor(design, factor)->levels->pdata[level];
 }
 
+// The arm's index in `by_combination`.
 static guint combination(const Contrasts *self, const Design *design, guint arm)
 {
     guint index = 0;
@@ -18,6 +19,7 @@ static guint combination(const Contrasts *self, const Design *design, guint arm)
     return index;
 }
 
+// Fills in the strides and combinations, and returns whether the design is a factorial.
 static gboolean index_factorial(Contrasts *self, const Design *design)
 {
     guint64 combinations = 1;

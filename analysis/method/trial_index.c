@@ -69,6 +69,7 @@ static void forget_open_block(Timeline *timeline)
     timeline->broken = FALSE;
 }
 
+// Gives each arm of the open block its entry. A shared opening was counted with the block before.
 static void close_block(TrialIndex *counted, Timeline *timeline, guint32 closing)
 {
     guint32 end = timeline->trials->len, opening = timeline->opening;

@@ -10,7 +10,7 @@ static gboolean is_running(const TestPlan *tests, const Question *question, guin
            (!tests->arms_may_lack_cases || test_plan_has_data(tests, question, case_index));
 }
 
-// Returns whether anything is wanted.
+// Marks the arms of one case that need a block or a screen. Returns whether any needs a block.
 static gboolean want_open(const TestPlan *tests, guint case_index, guint blocks, gboolean looking,
                           guint8 *wanted, guint *screen_to)
 {
@@ -36,6 +36,7 @@ static gboolean want_open(const TestPlan *tests, guint case_index, guint blocks,
     return any;
 }
 
+// Marks every arm that has kept up and is not spoiled.
 static void want_all(const TestPlan *tests, ArmsNeeded needed, guint8 *wanted)
 {
     const TrialIndex *counted = tests->counted;

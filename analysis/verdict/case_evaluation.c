@@ -171,6 +171,7 @@ static Verdict verdict_of(const Answer *answer)
     return VERDICT_INCONCLUSIVE;
 }
 
+// An effect, a ratio or a value is void if a check voided the comparison of one of its arms.
 static gboolean inherit_void(const CaseEvaluation *self, Answer *answer)
 {
     const Contrast *contrast = answer_contrast(answer);
@@ -206,6 +207,7 @@ static void screen(const TestPlan *tests, Answer *answer)
     answer->verdict = answer->held ? VERDICT_INCONCLUSIVE : verdict_of(answer);
 }
 
+// Fills in the answer afresh from its estimate, at those levels.
 static void decide(CaseEvaluation *self, const Question *question, Answer *answer, Alphas alphas)
 {
     const TestPlan *tests = self->tests;

@@ -6,7 +6,8 @@ static ClaimState state_of(gboolean holds, gboolean broken)
     return holds ? CLAIM_HOLDS : broken ? CLAIM_BROKEN : CLAIM_UNDECIDED;
 }
 
-// For the claim that a figure is `limit` or more.
+// For the claim that a figure is `limit` or more. Breaking a claim takes a `wide` interval, since
+// that error is divided among all claims.
 static ClaimState clears(Interval interval, Interval wide, double limit)
 {
     return state_of(at_least(interval.low, limit),
@@ -78,6 +79,7 @@ static ClaimState weigh_intervals(const Claim *claim, const Answer *answer)
     }
 }
 
+// Whether a rare slowdown of the arm could make the claim false.
 static gboolean can_be_overturned(const Claim *claim)
 {
     return claim->kind != CLAIM_WORSE && claim->kind != CLAIM_WORSE_BY &&

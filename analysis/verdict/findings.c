@@ -37,8 +37,7 @@ static Finding finding_of(const Answer *answer)
     };
 }
 
-// The count at which the interval, around a change of that size, would exclude zero or fit the
-// margin.
+// How many blocks an interval around a change of that size needs to exclude zero or fit the margin.
 static guint trials_to_decide(const Answer *answer, double size, double error)
 {
     const Estimate *estimate = &answer->estimate;
@@ -95,7 +94,8 @@ static gboolean rules_out_loss(const Answer *answer)
             !reaches_margin(design, low));
 }
 
-// What happens in a share p of trials stays out of n of them with probability (1 - p)^n.
+// Says how rare a slowdown could have been missed. Without a screen that follows from the blocks:
+// what strikes a share p of the trials stays out of n of them with probability (1 - p)^n.
 static void note_rare_slowdowns(const Answer *answer)
 {
     const Design *design = answer_design(answer);
@@ -134,8 +134,8 @@ static gboolean may_be_layout(const Study *study, const Comparison *comparison)
            fabs(finding->change.value) < LAYOUT_REACH;
 }
 
-// It follows from the change that is reported, which a method may take from another estimate than
-// `student` while its trials are few.
+// The arm's value must agree with the change that is reported. While trials are few, that change
+// may come from another estimate than `student`.
 static double arm_value_of(const Answer *answer, const Finding *finding)
 {
     const Estimate *estimate = &answer->estimate;

@@ -2,7 +2,7 @@
 
 #include "verdict/parts.h"
 
-// `last` holds, by baseline, the alpha of its latest look.
+// Lists the looks that each baseline's group had: the planned ones, and then its `last`.
 static void add_looks(const TestPlan *tests, guint case_index, const Look *last, Results *results)
 {
     const LookPlan *plan = &tests->looks;
@@ -17,6 +17,7 @@ static void add_looks(const TestPlan *tests, guint case_index, const Look *last,
     }
 }
 
+// Keeps the latest look of each baseline's group in `last`.
 static void track_look(const TestPlan *tests, const Answer *answer, Look *last)
 {
     const Selection *of = &answer->estimate.of;

@@ -57,7 +57,7 @@ void rounds_clear(CaseRounds *set)
     g_free(set->lanes);
 }
 
-// A lane is one baseline and its arms, in one case.
+// A lane is one baseline and its arms, in one case. `code` is an entry of CaseRounds.lanes.
 static BlockPlace lane_at(const CaseRounds *set, const BaselineGroups *groups, guint code)
 {
     guint offset = code / groups->all->len;
@@ -100,6 +100,7 @@ static int next_screened(const CaseRounds *set, const BaselineGroups *groups)
     return NONE;
 }
 
+// Asks which arms need this round, and lists their lanes in a shuffled order.
 static void plan_round(CaseRounds *self, const BaselineGroups *groups)
 {
     arms_needed(groups->tests,

@@ -168,6 +168,7 @@ static gboolean settles(const Answer *answer)
     return answer->verdict != VERDICT_INCONCLUSIVE || answer_contrast(answer)->kind == CONTRAST_OWN;
 }
 
+// The two ends of a block, and one spacer on average.
 static double baseline_trials(const Design *design G_GNUC_UNUSED)
 {
     return 3;

@@ -103,7 +103,7 @@ static void check(Answer *answer)
         v2_check_return(answer, FALSE);
 }
 
-// Whether it rules out a loss without showing a gain, as an arm that is seldom slow would.
+// Whether it rules out a loss without showing a gain. An arm that is seldom slow would do so too.
 static gboolean passes_for_same(const Answer *answer)
 {
     Interval gain = as_gain(answer_metric(answer), answer->for_holding);

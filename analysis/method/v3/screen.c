@@ -34,14 +34,15 @@ static double loss_sign(const Selection *of)
     return selection_metric(of)->higher_is_better ? -1 : 1;
 }
 
-Student v3_mean(const Selection *of, double *values, guint count)
+Student v3_mean(const Selection *of, const double *values, guint count)
 {
     if (!of->logs)
         return stats_mean(values, count);
     double sign = loss_sign(of);
+    g_autofree double *times = g_new(double, count);
     for (guint i = 0; i < count; i++)
-        values[i] = exp(sign * values[i]);
-    Student mean = stats_mean(values, count);
+        times[i] = exp(sign * values[i]);
+    Student mean = stats_mean(times, count);
     return (Student){sign * log(mean.value), mean.error / mean.value, mean.freedom};
 }
 
@@ -121,18 +122,12 @@ typedef struct {
     Student screened[2];  // the mean with the screens: of all, and with the worst one forgiven
 } Shape;
 
-static Student mean_of_copy(const Selection *of, const GArray *excesses)
-{
-    g_autofree double *copy = g_memdup2(excesses->data, excesses->len * sizeof *copy);
-    return v3_mean(of, copy, excesses->len);
-}
-
 // It takes the excesses in the blocks, and adds those of the screens. The rhythm comes from the
 // blocks too: in a run of the arm alone, a slowdown of every tenth trial would pass for one.
 static Shape shape_of(const Selection *of, guint term, GArray *excesses, guint rhythm)
 {
-    Shape shape = {.median = median_of((double *)excesses->data, excesses->len),
-                   .mean = mean_of_copy(of, excesses)};
+    Shape shape = {.median = median_of((double *)excesses->data, excesses->len)};
+    shape.mean = v3_mean(of, (double *)excesses->data, excesses->len);
     for (guint i = 0; i < excesses->len; i++)
         shape.spread +=
             fabs(g_array_index(excesses, double, i) - shape.median.value) / excesses->len;
@@ -143,8 +138,8 @@ static Shape shape_of(const Selection *of, guint term, GArray *excesses, guint r
         double excess = excess_at((double *)alone->data, alone->len, t, rhythm);
         g_array_append_val(excesses, excess);
     }
-    shape.screened[0] = alone->len ? mean_of_copy(of, excesses) : shape.mean;
     double *all = (double *)excesses->data;
+    shape.screened[0] = alone->len ? v3_mean(of, all, excesses->len) : shape.mean;
     guint last = excesses->len - 1;
     gboolean up = loss_sign(of) > 0;
     double second_worst = stats_select(all, last + 1, up ? last - 1 : 1);
@@ -287,8 +282,9 @@ static guint trials_seen(const Selection *of)
     return fewest;
 }
 
-// Stretches the interval on the side of a loss, as far as the mean requires.
-static void allow_for_mean(const Answer *answer, guint forgiven, gboolean passes, double alpha,
+// Stretches the interval on the side of a loss to include the mean. For an arm that `passes`, the
+// mean's own error counts too.
+static void allow_for_mean(const Answer *answer, gboolean forgiven, gboolean passes, double alpha,
                            Interval *change)
 {
     const Estimate *estimate = &answer->estimate;
@@ -304,8 +300,10 @@ static void allow_for_mean(const Answer *answer, guint forgiven, gboolean passes
                            sign * own.value + stats_half_width(own, alpha));
         loss = MAX(loss, bound - (parted ? 0 : (MEAN_MARGINS - 1) * margin));
     }
-    change->low = MIN(change->low, sign < 0 ? estimate_change(estimate, -loss) : change->low);
-    change->high = MAX(change->high, sign > 0 ? estimate_change(estimate, loss) : change->high);
+    if (sign > 0)
+        change->high = MAX(change->high, estimate_change(estimate, loss));
+    else
+        change->low = MIN(change->low, estimate_change(estimate, -loss));
 }
 
 static void note_mean(Answer *answer, Student mean)
@@ -330,7 +328,8 @@ void v3_screen(Answer *answer)
     gboolean own = answer_contrast(answer)->kind == CONTRAST_OWN;
     gboolean passes = answer->defended || answer->verdict == VERDICT_SAME ||
                       answer->verdict == VERDICT_BETTER || (own && answer->claimed);
-    guint seen = trials_seen(&estimate->of), forgiven = 0;
+    guint seen = trials_seen(&estimate->of);
+    gboolean forgiven = FALSE;
     answer->unscreened = !metric->exact && seen < trials_for_tail(design);
     if (!refined || metric->exact)
         return;
@@ -338,6 +337,7 @@ void v3_screen(Answer *answer)
     double wanted = quota.wanted;
     const Shapes *shapes = &refined->shapes;
     if (shapes->known) {
+        // One slow trial that moves the mean this much is forgiven only after a longer screen.
         double worst = fabs(shapes->arm_only[0].value - shapes->arm_only[1].value);
         if (worst > estimate_margin(estimate) / 2 && seen >= floor(wanted)) {
             wanted = MIN(FORGIVING * wanted, quota.most);

@@ -14,10 +14,11 @@ enum { V3_PARTS = 8 };
 void v3_compare_shapes(const Estimate *estimate, RefinedEstimate *refined);
 
 // The arithmetic mean of values on the selection's scale, given on that scale. For a rate it is the
-// harmonic mean, since time is what adds up. It overwrites `values`.
-Student v3_mean(const Selection *of, double *values, guint count);
+// harmonic mean, since time is what adds up.
+Student v3_mean(const Selection *of, const double *values, guint count);
 
 // The values (double) of the screen trials of one of the contrast's arms, up to this look.
 GArray *v3_screen_values(const Selection *of, guint term);
 
+// See Method.screen.
 void v3_screen(Answer *answer);
