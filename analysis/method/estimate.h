@@ -80,11 +80,9 @@ struct Estimate {
     gboolean costly;   // that function is slow, and `student` gives about the same
 };
 
-// Work that a method shares among the estimates of one case. It starts empty.
-typedef struct {
-    void *data;
-    GDestroyNotify free;
-} EstimateCache;
+// What a method keeps for the estimates of one case. It starts empty, and the method sets the
+// function that frees its entries.
+typedef GPtrArray EstimateCache;
 
 // Improves on the plain mean. It is called for aba's own blocks, once there are three.
 typedef void Refine(Estimate *estimate, EstimateCache *cache);

@@ -72,10 +72,10 @@ PairResult pair_estimate(const TrialIndex *counted, Pair pair, BisectTarget targ
     if (result.blocks < FEWEST_TRIALS)
         return result;
     Contrast contrast = {CONTRAST_COMPARISON, NULL, NONE, 2, (Term[]){{1, 1}, {0, -1}}};
-    EstimateCache cache = {0};
+    g_autoptr(GPtrArray) cache = g_ptr_array_new();
     Estimate estimate =
         estimate_make((Selection){counted, case_index, metric, &contrast, .blocks = result.blocks},
-                      method_for(design)->refine, &cache);
+                      method_for(design)->refine, cache);
     if (estimate.of.logs && estimate.count)
         result.shift = estimate.student;
     // With a rhythm in the noise, a short run can fit a second value as well. Only the tested
@@ -86,8 +86,6 @@ PairResult pair_estimate(const TrialIndex *counted, Pair pair, BisectTarget targ
         double reach = MAX(tested.high - tested.value, tested.value - tested.low);
         result.shift.error = MAX(result.shift.error, MIN(reach, 1) / 3);
     }
-    if (cache.data)
-        cache.free(cache.data);
     return result;
 }
 

@@ -123,7 +123,7 @@ static void answer_clear(void *data)
 
 CaseEvaluation evaluation_new(const TestPlan *tests, guint case_index)
 {
-    CaseEvaluation evaluation = {tests, case_index,
+    CaseEvaluation evaluation = {tests, case_index, .cache = g_ptr_array_new(),
                                  .answers = g_array_new(FALSE, FALSE, sizeof(Answer)),
                                  .voided = g_new0(guint, tests->counted->arms)};
     g_array_set_clear_func(evaluation.answers, answer_clear);
@@ -132,8 +132,7 @@ CaseEvaluation evaluation_new(const TestPlan *tests, guint case_index)
 
 void evaluation_clear(CaseEvaluation *evaluation)
 {
-    if (evaluation->cache.data)
-        evaluation->cache.free(evaluation->cache.data);
+    g_ptr_array_unref(evaluation->cache);
     g_array_unref(evaluation->answers);
     g_free(evaluation->voided);
 }
@@ -142,8 +141,7 @@ static Answer *open_answer(CaseEvaluation *self, const Question *question, guint
 {
     Selection selection = {self->tests->counted, self->case_index, question->metric,
                            question->contrast, .blocks = blocks};
-    Answer answer = {.estimate =
-                         estimate_make(selection, self->tests->method->refine, &self->cache),
+    Answer answer = {.estimate = estimate_make(selection, self->tests->method->refine, self->cache),
                      .notes = notes_new()};
     g_array_append_val(self->answers, answer);
     return &g_array_index(self->answers, Answer, self->answers->len - 1);
@@ -226,7 +224,7 @@ static void decide(CaseEvaluation *self, const Question *question, Answer *answe
     if (tests->method->check && question->contrast->kind != CONTRAST_OWN)
         tests->method->check(answer);
     if (question->contrast->kind == CONTRAST_COMPARISON) {
-        check_metrics(tests, answer, &self->cache);
+        check_metrics(tests, answer, self->cache);
         if (answer->cause)
             self->voided[question->contrast->terms[0].arm] = self->answers->len;
     }

@@ -9,7 +9,7 @@
 typedef struct {
     const TestPlan *tests;
     guint case_index;
-    EstimateCache cache;
+    EstimateCache *cache;
     GArray *answers; // Answer, in the order given
     guint *voided;   // by arm: one more than the index of its latest comparison that a check voided
 } CaseEvaluation;

@@ -76,28 +76,24 @@ static CaseModel model_fit(const Selection *selection)
     return self;
 }
 
-static void model_clear(void *model)
+static void model_free(void *model)
 {
     g_free(((CaseModel *)model)->regression);
+    g_free(model);
 }
 
 static const CaseModel *model_get(const Selection *selection, EstimateCache *cache)
 {
-    if (!cache->data) {
-        *cache = (EstimateCache){g_array_new(FALSE, FALSE, sizeof(CaseModel)),
-                                 (GDestroyNotify)g_array_unref};
-        g_array_set_clear_func(cache->data, model_clear);
-    }
-    GArray *models = cache->data;
-    for (guint i = models->len; i-- > 0;) {
-        const CaseModel *model = &g_array_index(models, CaseModel, i);
+    for (guint i = cache->len; i-- > 0;) {
+        const CaseModel *model = cache->pdata[i];
         if (model->of.metric == selection->metric && model->of.blocks == selection->blocks &&
             model->of.logs == selection->logs)
             return model;
     }
     CaseModel model = model_fit(selection);
-    g_array_append_val(models, model);
-    return &g_array_index(models, CaseModel, models->len - 1);
+    g_ptr_array_set_free_func(cache, model_free);
+    g_ptr_array_add(cache, g_memdup2(&model, sizeof model));
+    return cache->pdata[cache->len - 1];
 }
 
 // The error is NaN where the regression cannot be used: there is no noise, there are too many arms,

@@ -153,11 +153,9 @@ static void run_test(Estimate *estimate, RefinedEstimate *refined)
 
 RefinedEstimate *v2_new_state(Estimate *estimate, EstimateCache *cache)
 {
-    if (!cache->data)
-        *cache = (EstimateCache){g_ptr_array_new_with_free_func(refined_free),
-                                 (GDestroyNotify)g_ptr_array_unref};
+    g_ptr_array_set_free_func(cache, refined_free);
     RefinedEstimate *refined = g_new0(RefinedEstimate, 1);
-    g_ptr_array_add(cache->data, refined);
+    g_ptr_array_add(cache, refined);
     estimate->state = refined;
     return refined;
 }
