@@ -36,11 +36,11 @@ extern const WorkerCommand command_watch, command_guard;
 
 /* The options that several commands share. */
 #define OPTION_SIZE_KIB(to)                                                                        \
-    "size-kib", "KIB", "Size of the buffer, rounded up to a page", .number = to, 1, 1 << 20
-#define OPTION_TRACE(to) "trace", NULL, "Describe each buffer and program on stderr", .flag = to
+    "size-kib", "KIB", "Size of the buffer, rounded up to a page", .number = (to), 1, 1 << 20
+#define OPTION_TRACE(to) "trace", NULL, "Describe each buffer and program on stderr", .flag = (to)
 #define OPTION_BACKEND(to)                                                                         \
-    "backend", "auto|npu|host", "What computes the product", "ABA_ORK_BACKEND", .choice = to
-#define OPTION_LIB(to) "lib", "PATH", "The runtime to load", "ABA_ORK_LIB", .text = to
+    "backend", "auto|npu|host", "What computes the product", "ABA_ORK_BACKEND", .choice = (to)
+#define OPTION_LIB(to) "lib", "PATH", "The runtime to load", "ABA_ORK_LIB", .text = (to)
 
 /* Metrics are `name=value` tokens on stdout, one to a line. */
 
