@@ -19,6 +19,8 @@ int command_doctor(const Request *request, GError **error);
 int print_result(const Request *request, const WorkflowResult *result, GError **error);
 Style print_style(const Request *request); // --format, and whether standard output wants colour
 void print_json(json_t *value);            // takes it
+// Goes on from the cursor, which is at column `indent`, and folds `text` between words.
+void print_indented(const char *text, int indent);
 
 // exports.c. Checks that the files of --export-* can be written, so that a mistyped path does not
 // cost a run.
@@ -40,8 +42,6 @@ gboolean overwrite_check_outputs(const Request *request, GError **error) MUST_CH
 void history_place_runs(const GPtrArray *studies);
 
 // plots.c. Returns an array of Figure * for each section, as sections_report takes them. With a
-// `folder`, the plots are also saved there as SVG and PNG.
-GPtrArray *plots_draw(const GPtrArray *sections, const char *folder, GError **error) MUST_CHECK;
-
-// Gives each figure the path from `page_folder` to its file in `folder`.
-void plots_link(const GPtrArray *all_figures, const char *folder, const char *page_folder);
+// `folder`, the plots are also saved there as SVG and PNG, and have paths from `page_folder`.
+GPtrArray *plots_draw(const GPtrArray *sections, const char *folder, const char *page_folder,
+                      GError **error) MUST_CHECK;

@@ -5,42 +5,33 @@
 
 #include "base/text.h"
 #include "cli/cli.h"
-#include "report/stored_results.h"
 #include "spec/catalogue.h"
-
-static json_t *describe(const char *name, GError **error)
-{
-    g_autofree char *path = catalogue_path(name);
-    g_autoptr(Spec) spec = spec_load(path, &(Overrides){0}, error);
-    if (!spec)
-        return NULL;
-    return json_pack("{so ss so so so}", "name", json_from_text(name), "command",
-                     spec->tuning ? "tune" : "run", "question",
-                     json_from_text(spec->design->question), "soc",
-                     json_from_text(spec->design->soc), "path", json_from_text(path));
-}
 
 int command_list(const Request *request, GError **error)
 {
     g_auto(GStrv) names = catalogue_names();
-    json_t *entries = json_array();
-    g_autoptr(json_t) list = json_pack("{so}", "experiments", entries);
+    g_autoptr(json_t) entries = json_array();
+    g_autoptr(Table) table = table_new();
     for (char **name = names; *name; name++) {
-        if (json_array_append_new(entries, describe(*name, error)) != 0)
+        g_autofree char *path = catalogue_path(*name);
+        g_autoptr(Spec) spec = spec_load(path, NULL, error);
+        if (!spec)
             return ERROR_INPUT;
+        const char *command = spec->tuning ? "tune" : "run", *soc = spec->design->soc;
+        json_array_append_new(
+            entries, json_pack("{so ss so so so}", "name", json_from_text(*name), "command",
+                               command, "question", json_from_text(spec->design->question), "soc",
+                               json_from_text(soc), "path", json_from_text(path)));
+        g_autofree char *machine = soc ? g_ascii_strup(soc, -1) : g_strdup("any");
+        table_add_row(table);
+        table_text(table, "aba", command);
+        table_text(table, "name", *name);
+        table_text(table, "machine", machine);
+        table_text(table, "question", spec->design->question ?: "");
     }
     if (request_format(request) == FORMAT_JSON) {
-        print_json(json_incref(list));
+        print_json(json_pack("{sO}", "experiments", entries));
         return 0;
-    }
-    g_autoptr(Table) table = table_new();
-    EACH_ELEMENT (entry, list, "experiments") {
-        g_autofree char *soc = g_ascii_strup(text_at(entry, "soc"), -1);
-        table_add_row(table);
-        table_text(table, "aba", text_at(entry, "command"));
-        table_text(table, "name", text_at(entry, "name"));
-        table_text(table, "machine", *soc ? soc : "any");
-        table_text(table, "question", text_at(entry, "question"));
     }
     Page *page = page_new(print_style(request));
     page_table(page, table);
@@ -86,8 +77,10 @@ static const char starting_file[] =
     "# The claim that `aba check` holds the run to.\n"
     "# expect: worse\n";
 
-static gboolean create(const char *path, GError **error)
+static gboolean create(const char *name, const char *path, GError **error)
 {
+    if (!*name || g_str_has_suffix(name, "/"))
+        return error_input(error, "give one name for the experiment, as in `aba new my-question`");
     FILE *file = fopen(path, "wxe");
     if (!file && errno == EEXIST)
         return error_input(error, "%s already exists; choose another name, or remove it", path);
@@ -104,13 +97,9 @@ static gboolean create(const char *path, GError **error)
 int command_new(const Request *request, GError **error)
 {
     const char *name = request->operands[0];
-    if (!*name || g_str_has_suffix(name, "/")) {
-        error_input(error, "give one name for the experiment, as in `aba new my-question`");
-        return ERROR_INPUT;
-    }
     gboolean has_ending = g_str_has_suffix(name, ".yaml") || g_str_has_suffix(name, ".yml");
     g_autofree char *path = g_strconcat(name, has_ending ? "" : ".yaml", NULL);
-    if (!create(path, error))
+    if (!create(name, path, error))
         return ERROR_INPUT;
     g_autofree char *next = text_shell_join((const char *const[]){"aba", "run", path, NULL});
     g_autofree char *advice = g_strdup_printf("Wrote %s. Edit it, then: %s", path, next);

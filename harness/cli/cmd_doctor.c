@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "base/text.h"
 #include "live/ork.h"
 #include "machine/machine.h"
 #include "process/interrupt.h"
@@ -14,15 +13,6 @@
 #include "verdict/judge.h"
 
 enum { INDENT = 22 };
-
-// Goes on from the cursor at INDENT, and folds between words.
-static void print_folded(const char *text)
-{
-    g_autofree char *printable = text_printable(text, -1, FALSE);
-    g_auto(GStrv) lines = text_wrap(printable, TEXT_COLUMNS - INDENT);
-    for (guint i = 0; lines[i]; i++)
-        printf("%*s%s\n", i ? INDENT : 0, "", lines[i]);
-}
 
 static void print_findings(const json_t *findings, size_t first, gboolean colour)
 {
@@ -32,22 +22,13 @@ static void print_findings(const json_t *findings, size_t first, gboolean colour
         const char *ink = fix ? "\033[33m" : "\033[32m";
         printf("%s%-6s%s%-*s", colour ? ink : "", fix ? "warn" : "ok", colour ? "\033[0m" : "",
                INDENT - 6, json_get_text(finding, "topic", ""));
-        print_folded(json_get_text(finding, "finding", ""));
+        print_indented(json_get_text(finding, "finding", ""), INDENT);
         if (fix) {
             printf("%*s", INDENT, "fix: ");
-            print_folded(fix);
+            print_indented(fix, INDENT);
         }
     }
     fflush(stdout);
-}
-
-static void add_identity(const json_t *identity, json_t *findings)
-{
-    const char *soc = json_get_text(identity, "soc", NULL);
-    checkup_add(findings, "machine", NULL, "%s: %s%s%s, %.0f CPUs, Linux %s",
-                json_get_text(identity, "hostname", ""), soc ? soc : "", soc ? ", " : "",
-                json_get_text(identity, "cpu", "unknown CPU"), json_get_number(identity, "cpus", 0),
-                json_get_text(identity, "kernel", ""));
 }
 
 #define DEFAULT_TIME_S 5
@@ -146,9 +127,13 @@ int command_doctor(const Request *request, GError **error)
         return ERROR_INPUT;
     g_autoptr(json_t) identity = machine_describe(machine);
     g_autoptr(json_t) findings = json_array();
-    add_identity(identity, findings);
+    const char *soc = json_get_text(identity, "soc", NULL);
+    checkup_add(findings, "machine", NULL, "%s: %s%s%s, %.0f CPUs, Linux %s",
+                json_get_text(identity, "hostname", ""), soc ?: "", soc ? ", " : "",
+                json_get_text(identity, "cpu", "unknown CPU"), json_get_number(identity, "cpus", 0),
+                json_get_text(identity, "kernel", ""));
     checkup_machine(machine, findings);
-    const char *workload = ork_checkup(json_get_text(identity, "soc", NULL), findings);
+    const char *workload = ork_checkup(soc, findings);
     size_t shown = json_array_size(findings);
     if (as_text)
         print_findings(findings, 0, print_style(request).colour);

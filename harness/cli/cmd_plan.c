@@ -1,10 +1,10 @@
+// aba plan: what an experiment would run, and in which order.
 #include <math.h>
 
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "engine/loop.h"
-#include "model/design.h"
 #include "schedule/aba_policy.h"
 #include "suite/suite.h"
 #include "workflow/experiment.h"
@@ -16,8 +16,8 @@ typedef struct {
     const Study *study;
 } Pretence;
 
-// A case with no values would be given no more blocks. A plan for a budget of days is cut short,
-// since nobody reads to its end.
+// Every value is 1, since a case without values would get no more blocks. A plan for a budget of
+// days is cut short, since nobody reads to its end.
 static gboolean pretend_trial(Executor *self, G_GNUC_UNUSED const Trial *trial, Outcome *outcome,
                               GError **error)
 {

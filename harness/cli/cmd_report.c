@@ -6,33 +6,24 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "report/section.h"
 #include "report/trend/trend.h"
 
-enum { MOST_OUTPUTS = 4, STATUS_STALE = 1 };
+enum { STATUS_STALE = 1 };
 
 // Where the report goes, as the flags have it.
 typedef struct {
-    guint count;
-    Style styles[MOST_OUTPUTS];
-    char *paths[MOST_OUTPUTS]; // NULL for standard output
-    char *folder;              // that they are in
-    const char *plots;         // the folder for the plots' own files, or NULL
+    char *paths[FORMAT_HTML + 1]; // by Format: NULL if it is not wanted, and "" for standard output
+    char *folder;                 // that they are in
+    const char *plots;            // the folder for the plots' own files, or NULL
 } Outputs;
 
 static void outputs_clear(Outputs *outputs)
 {
-    for (guint i = 0; i < outputs->count; i++)
+    for (guint i = 0; i < G_N_ELEMENTS(outputs->paths); i++)
         g_free(outputs->paths[i]);
     g_free(outputs->folder);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outputs, outputs_clear)
-
-static void add_output(Outputs *outputs, Style style, char *path)
-{
-    outputs->styles[outputs->count] = style;
-    outputs->paths[outputs->count++] = path;
-}
 
 static gboolean names_folder(const char *path)
 {
@@ -42,44 +33,32 @@ static gboolean names_folder(const char *path)
     return g_str_has_suffix(path, "/") || !strchr(name + 1, '.');
 }
 
-static void choose_folder(const Request *request, Outputs *outputs)
+static gboolean choose_outputs(const Request *request, Outputs *outputs, GError **error)
 {
     static const char *const names[] = {
         [FORMAT_TEXT] = "report.txt",       [FORMAT_JSON] = "report.json",
         [FORMAT_CSV] = "report.csv",        [FORMAT_MARKDOWN] = "report.md",
         [FORMAT_MEDIAWIKI] = "report.wiki", [FORMAT_HTML] = "report.html"};
-    for (Format format = 0; format < G_N_ELEMENTS(names); format++)
-        if (request->output.format.given ? format == request_format(request)
-                                         : format != FORMAT_TEXT && format != FORMAT_JSON)
-            add_output(outputs, (Style){.format = format},
-                       g_build_filename(request->output.path, names[format], NULL));
-    outputs->folder = g_strdup(request->output.path);
-    if (!outputs->plots)
-        outputs->plots = request->output.path;
-}
-
-static gboolean choose_outputs(const Request *request, Outputs *outputs, GError **error)
-{
     const char *out = request->output.path;
-    Format format = request->output.format.given ? request_format(request) : FORMAT_MARKDOWN;
-    outputs->plots = request->output.plots;
     if (out && !*out)
         return error_input(error, "--out needs the name of a file or a folder");
-    if (out && names_folder(out)) {
-        choose_folder(request, outputs);
-    } else {
-        add_output(outputs, (Style){format, !out && print_style(request).colour}, g_strdup(out));
-        outputs->folder = out ? g_path_get_dirname(out) : g_strdup(".");
-        if (out && !request->output.format.given &&
-            !format_from_path(out, &outputs->styles[0].format))
-            return error_input(error,
-                               "--out: the ending of %s names no format; use .md, .wiki, .html, "
-                               ".csv, .json or .txt, give --format, or end a folder with /",
-                               out);
-    }
-    for (guint i = 0; i < outputs->count; i++)
-        if (outputs->paths[i] && !overwrite_check_report(request, outputs->paths[i], error))
+    gboolean is_folder = out && names_folder(out), given = request->output.format.given;
+    Format chosen = given ? request_format(request) : FORMAT_MARKDOWN;
+    if (out && !is_folder && !given && !format_from_path(out, &chosen))
+        return error_input(error,
+                           "--out: the ending of %s names no format; use .md, .wiki, .html, "
+                           ".csv, .json or .txt, give --format, or end a folder with /",
+                           out);
+    outputs->folder = is_folder ? g_strdup(out) : g_path_get_dirname(out ?: ".");
+    outputs->plots = request->output.plots ?: is_folder ? out : NULL;
+    for (Format format = 0; format < G_N_ELEMENTS(names); format++) {
+        if (is_folder && !given ? format == FORMAT_TEXT || format == FORMAT_JSON : format != chosen)
+            continue;
+        outputs->paths[format] =
+            is_folder ? g_build_filename(out, names[format], NULL) : g_strdup(out ?: "");
+        if (out && !overwrite_check_report(request, outputs->paths[format], error))
             return FALSE;
+    }
     return TRUE;
 }
 
@@ -106,16 +85,6 @@ static GPtrArray *sections_shown(const Request *request, const GPtrArray *sectio
                                     : trends_gather(sections);
 }
 
-// What programs read keeps every run.
-static char *report_text(const GPtrArray *sections, const GPtrArray *shown, Style style,
-                         const GPtrArray *figures)
-{
-    if (style.format != FORMAT_JSON && style.format != FORMAT_CSV)
-        return sections_report(shown, style, figures);
-    g_autoptr(GPtrArray) all = trends_append(sections);
-    return sections_report(all, style, NULL);
-}
-
 // The tables are written even when the plots fail, which is an error only if --plots asked for
 // them.
 static gboolean write_outputs(const Request *request, const Outputs *outputs,
@@ -127,16 +96,21 @@ static gboolean write_outputs(const Request *request, const Outputs *outputs,
     g_autoptr(GPtrArray) shown = sections_shown(request, sections);
     gboolean has_plots = ((const Section *)sections->pdata[0])->type->plot_data != NULL;
     g_autoptr(GPtrArray) figures =
-        has_plots && (outputs->plots || outputs->styles[0].format == FORMAT_HTML)
-            ? plots_draw(shown, outputs->plots, &no_plots)
+        has_plots && (outputs->plots || outputs->paths[FORMAT_HTML])
+            ? plots_draw(shown, outputs->plots, outputs->folder, &no_plots)
             : NULL;
-    if (figures && outputs->plots)
-        plots_link(figures, outputs->plots, outputs->folder);
-    for (guint i = 0; i < outputs->count; i++) {
-        g_autofree char *text = report_text(sections, shown, outputs->styles[i], figures);
-        if (!outputs->paths[i])
+    for (Format format = 0; format < G_N_ELEMENTS(outputs->paths); format++) {
+        const char *path = outputs->paths[format];
+        if (!path)
+            continue;
+        // What programs read keeps every run, and has the trends as well.
+        g_autoptr(GPtrArray) all =
+            format == FORMAT_JSON || format == FORMAT_CSV ? trends_append(sections) : NULL;
+        Style style = {format, !*path && print_style(request).colour};
+        g_autofree char *text = sections_report(all ?: shown, style, all ? NULL : figures);
+        if (!*path)
             fputs(text, stdout);
-        else if (!file_replace(outputs->paths[i], text, error))
+        else if (!file_replace(path, text, error))
             return FALSE;
     }
     if (no_plots && request->output.plots) {
@@ -193,11 +167,9 @@ static int update_page(const Request *request, const GPtrArray *sections, GError
         return ERROR_INPUT;
     g_autoptr(GError) no_plots = NULL;
     g_autoptr(GPtrArray) shown = sections_shown(request, sections);
-    g_autoptr(GPtrArray) figures =
-        make_folder(plots, &no_plots) ? plots_draw(shown, plots, &no_plots) : NULL;
     g_autofree char *folder = g_path_get_dirname(page.path);
-    if (figures)
-        plots_link(figures, plots, folder);
+    g_autoptr(GPtrArray) figures =
+        make_folder(plots, &no_plots) ? plots_draw(shown, plots, folder, &no_plots) : NULL;
     page.plotted = shown;
     page.all_figures = figures;
     int status = rewrite_page(request, &page, error);

@@ -104,25 +104,19 @@ static const Command *command_find(const char *name, GError **error)
     return NULL;
 }
 
-static Request *command_parse(const Command *command, char **words, GError **error)
+static gboolean check_operands(const Command *command, const Request *request, GError **error)
 {
-    g_autoptr(Request) request = request_parse(words, error);
-    if (!request)
-        return NULL;
     guint count = g_strv_length(request->operands);
     if (count < command->fewest)
-        error_input(error, "aba %s needs %s; for example: %s", command->name, command->operands,
-                    command->example);
-    else if (count > 1 && request_is(request, "time"))
-        error_input(error, "aba time takes one command; put it in quotes or after --, and for "
-                           "several use aba compare");
-    else if (count > command->most)
-        error_input(error, "aba %s takes %s%s, so '%s' is one word too many", command->name,
-                    command->most ? "one " : "only flags", command->operands,
-                    request->operands[command->most]);
-    else
-        return g_steal_pointer(&request);
-    return NULL;
+        return error_input(error, "aba %s needs %s; for example: %s", command->name,
+                           command->operands, command->example);
+    if (count > 1 && request_is(request, "time"))
+        return error_input(error, "aba time takes one command; put it in quotes or after --, and "
+                                  "for several use aba compare");
+    return count <= command->most ||
+           error_input(error, "aba %s takes %s%s, so '%s' is one word too many", command->name,
+                       command->most ? "one " : "only flags", command->operands,
+                       request->operands[command->most]);
 }
 
 // Prints `help` beside `usage`, or under it when that is long.
@@ -133,9 +127,8 @@ static void print_entry(const char *usage, const char *help)
         puts(usage);
         usage = "";
     }
-    g_auto(GStrv) lines = text_wrap(help, TEXT_COLUMNS - INDENT);
-    for (guint i = 0; lines[i]; i++)
-        printf("%-*s%s\n", INDENT, i ? "" : usage, lines[i]);
+    printf("%-*s", INDENT, usage);
+    print_indented(help, INDENT);
 }
 
 static void print_flag(const Flag *flag)
@@ -222,6 +215,7 @@ int commands_dispatch(char **words, GError **error)
         command_help(command);
         return 0;
     }
-    g_autoptr(Request) request = command_parse(command, words, error);
-    return request ? command->run(request, error) : ERROR_INPUT;
+    g_autoptr(Request) request = request_parse(words, error);
+    return request && check_operands(command, request, error) ? command->run(request, error)
+                                                              : ERROR_INPUT;
 }

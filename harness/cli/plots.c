@@ -65,43 +65,6 @@ static void figure_free(void *data)
     g_free(figure);
 }
 
-static GPtrArray *read_figures(const json_t *entries)
-{
-    GPtrArray *figures = g_ptr_array_new_with_free_func(figure_free);
-    for (gsize i = 0; i < json_array_size(entries); i++) {
-        const json_t *entry = json_array_get(entries, i);
-        Figure figure = {.name = g_strdup(json_get_text(entry, "name", "")),
-                         .caption = g_strdup(json_get_text(entry, "caption", "")),
-                         .svg = g_strdup(json_get_text(entry, "svg", NULL))};
-        g_ptr_array_add(figures, g_memdup2(&figure, sizeof figure));
-    }
-    return figures;
-}
-
-GPtrArray *plots_draw(const GPtrArray *sections, const char *folder, GError **error)
-{
-    g_autoptr(json_t) plot_data = sections_plot_data(sections);
-    g_autofree char *data = NULL;
-    int fd = g_file_open_tmp("aba-plots-XXXXXX.json", &data, error);
-    if (fd < 0)
-        return NULL;
-    close(fd);
-    g_autofree char *out =
-        json_write_file(data, plot_data, error) ? run_any_python(data, folder, error) : NULL;
-    unlink(data);
-    if (!out)
-        return NULL;
-    g_autoptr(json_t) studies = json_loads(out, 0, NULL);
-    if (json_array_size(studies) != sections->len) {
-        error_run(error, "the plots were not drawn; check that ABA_PYTHON, if set, names a Python");
-        return NULL;
-    }
-    GPtrArray *all_figures = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < sections->len; i++)
-        g_ptr_array_add(all_figures, read_figures(json_array_get(studies, i)));
-    return all_figures;
-}
-
 static char **path_parts(const char *path)
 {
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
@@ -124,15 +87,43 @@ static char *way_between(const char *from_folder, const char *to_folder)
     return g_string_free(way, FALSE);
 }
 
-void plots_link(const GPtrArray *all_figures, const char *folder, const char *page_folder)
+// `way` leads from the page to the figures' files, and is NULL if there are none.
+static GPtrArray *read_figures(const json_t *entries, const char *way)
 {
-    g_autofree char *way = way_between(page_folder, folder);
-    for (guint i = 0; i < all_figures->len; i++) {
-        const GPtrArray *figures = all_figures->pdata[i];
-        for (guint f = 0; f < figures->len; f++) {
-            Figure *figure = figures->pdata[f];
-            g_free(figure->path);
-            figure->path = g_strconcat(way, figure->name, ".svg", NULL);
-        }
+    GPtrArray *figures = g_ptr_array_new_with_free_func(figure_free);
+    for (gsize i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        Figure figure = {.name = g_strdup(json_get_text(entry, "name", "")),
+                         .caption = g_strdup(json_get_text(entry, "caption", "")),
+                         .svg = g_strdup(json_get_text(entry, "svg", NULL))};
+        figure.path = way ? g_strconcat(way, figure.name, ".svg", NULL) : NULL;
+        g_ptr_array_add(figures, g_memdup2(&figure, sizeof figure));
     }
+    return figures;
+}
+
+GPtrArray *plots_draw(const GPtrArray *sections, const char *folder, const char *page_folder,
+                      GError **error)
+{
+    g_autoptr(json_t) plot_data = sections_plot_data(sections);
+    g_autofree char *data = NULL;
+    int fd = g_file_open_tmp("aba-plots-XXXXXX.json", &data, error);
+    if (fd < 0)
+        return NULL;
+    close(fd);
+    g_autofree char *out =
+        json_write_file(data, plot_data, error) ? run_any_python(data, folder, error) : NULL;
+    unlink(data);
+    if (!out)
+        return NULL;
+    g_autoptr(json_t) studies = json_loads(out, 0, NULL);
+    if (json_array_size(studies) != sections->len) {
+        error_run(error, "the plots were not drawn; check that ABA_PYTHON, if set, names a Python");
+        return NULL;
+    }
+    g_autofree char *way = folder ? way_between(page_folder, folder) : NULL;
+    GPtrArray *all_figures = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < sections->len; i++)
+        g_ptr_array_add(all_figures, read_figures(json_array_get(studies, i), way));
+    return all_figures;
 }

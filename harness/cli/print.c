@@ -27,6 +27,14 @@ static void print_report(const Request *request, const char *text)
         fputs(text, exports_take_stdout(request) ? stderr : stdout);
 }
 
+void print_indented(const char *text, int indent)
+{
+    g_autofree char *printable = text_printable(text, -1, FALSE);
+    g_auto(GStrv) lines = text_wrap(printable, TEXT_COLUMNS - indent);
+    for (guint i = 0; lines[i]; i++)
+        printf("%*s%s\n", i ? indent : 0, "", lines[i]);
+}
+
 void print_json(json_t *value)
 {
     g_autofree char *text = json_to_text(value, TRUE);

@@ -185,8 +185,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Agent, agent_clear)
 
 static void send_stderr(Agent *agent)
 {
-    g_autofree char *path = g_build_filename(agent->job, "stderr", NULL);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open_in(agent->job, "stderr", O_RDONLY);
     if (fd < 0)
         return;
     char chunk[16384];
@@ -220,24 +219,6 @@ static void report(Agent *agent)
               out, length);
 }
 
-static gboolean open_job(Agent *agent, const Message *message, GError **error)
-{
-    g_autofree char *job = wire_to_text(json_object_get(message->header, "job"));
-    if (!job || !g_str_equal(message->type, "open"))
-        return error_run(error, "the agent was given no job");
-    agent->job = g_canonicalize_filename(job, NULL);
-    agent->out = g_build_filename(agent->job, JOB_OUT, NULL);
-    return TRUE;
-}
-
-static gboolean store_input(const Agent *agent, const Message *message, GError **error)
-{
-    g_autofree char *jobs = g_path_get_dirname(agent->job);
-    g_autofree char *path = mirror_target(jobs, message, error);
-    int mode = (int)json_get_number(message->header, "mode", 0666) & 0777;
-    return path && mirror_write(path, message, mode, error);
-}
-
 static gboolean start(Agent *agent, const Message *message, GError **error)
 {
     g_auto(GStrv) words = wire_to_words(json_object_get(message->header, "words"));
@@ -257,14 +238,20 @@ static gboolean start(Agent *agent, const Message *message, GError **error)
 
 static gboolean handle(Agent *agent, const Message *message, GError **error)
 {
-    if (!agent->job)
-        return open_job(agent, message, error);
-    if (g_str_equal(message->type, "input"))
-        return store_input(agent, message, error);
+    if (!agent->job) {
+        g_autofree char *job = wire_to_text(json_object_get(message->header, "job"));
+        if (!job || !g_str_equal(message->type, "open"))
+            return error_run(error, "the agent was given no job");
+        agent->job = g_canonicalize_filename(job, NULL);
+        agent->out = g_build_filename(agent->job, JOB_OUT, NULL);
+    }
+    if (g_str_equal(message->type, "input")) {
+        g_autofree char *jobs = g_path_get_dirname(agent->job);
+        return mirror_receive(jobs, message, MIRROR_UPLOAD, error);
+    }
     if (g_str_equal(message->type, "start"))
         return start(agent, message, error);
-    if (g_str_equal(message->type, "stop"))
-        agent->stopping = TRUE;
+    agent->stopping |= g_str_equal(message->type, "stop");
     int wait_status;
     if (g_str_equal(message->type, "file") && job_state(agent->job, &wait_status) != JOB_RUNNING)
         return mirror_receive(agent->out, message, MIRROR_REPAIR, error);

@@ -1,3 +1,4 @@
+// One connection to the board: it starts the job if need be, and takes in what the agent sends.
 #include "remote/follower.h"
 
 #include <signal.h>

@@ -71,13 +71,7 @@ static void run_recover(const RemoteRecord *record)
     if (g_spawn_async_with_fds(NULL, argv, envp, G_SPAWN_DO_NOT_REAP_CHILD, own_group, NULL, &pid,
                                -1, STDERR_FILENO, -1, &error)) {
         // It is not interrupted, or a Ctrl-C could leave the plug switched off.
-        double deadline_s = now_s() + MAX(record->wait_s, 60);
-        int status = 0;
-        while (waitpid(pid, &status, WNOHANG) == 0) {
-            if (now_s() > deadline_s)
-                kill(-pid, SIGKILL);
-            g_usleep(20000);
-        }
+        int status = link_reap(pid, -pid, MAX(record->wait_s, 60));
         if (status == 0)
             return;
         error_run(&error, WIFEXITED(status) ? "exit %d" : "signal %d",
@@ -142,46 +136,31 @@ static gboolean follow(Follower *follower, GError **error)
     }
 }
 
-static gboolean prepare(Follower *follower, GError **error)
-{
-    RemoteRecord *record = follower->record;
-    for (char **path = record->sent; path && *path; path++)
-        if (g_file_test(*path, G_FILE_TEST_EXISTS) && !upload_add(follower->uploads, *path, error))
-            return FALSE;
-    if (!record->files)
-        record->files = upload_name(follower->uploads);
-    follower->command = link_command(record, &follower->patience_s, error);
-    return follower->command != NULL;
-}
-
-static int lock_folder(const char *folder, GError **error)
-{
-    int fd = g_mkdir_with_parents(folder, 0777) == 0
-                 ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-                 : -1;
-    if (fd < 0) {
-        error_input(error, "cannot create %s: %s; choose another place with --out", folder,
-                    g_strerror(errno));
-    } else if (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        error_run(error, "%s is being written by another aba; let it finish, or stop it", folder);
-        close(fd);
-        return -1;
-    }
-    return fd;
-}
-
 gboolean follower_run(Follower *follower, GError **error)
 {
-    g_autoptr(GPtrArray) uploads = g_ptr_array_new_with_free_func(g_free);
-    follower->uploads = uploads;
-    g_autoptr(GString) stderr_text = g_string_new(NULL);
-    follower->stderr_text = stderr_text;
-    int lock = prepare(follower, error) ? lock_folder(follower->folder, error) : -1;
-    if (lock < 0)
+    RemoteRecord *record = follower->record;
+    const char *folder = follower->folder;
+    g_autoptr(GPtrArray) uploads = follower->uploads = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) stderr_text = follower->stderr_text = g_string_new(NULL);
+    for (char **path = record->sent; path && *path; path++)
+        if (g_file_test(*path, G_FILE_TEST_EXISTS) && !upload_add(uploads, *path, error))
+            return FALSE;
+    record->files = record->files ?: upload_name(uploads);
+    if (!(follower->command = link_command(record, &follower->patience_s, error)))
         return FALSE;
+    int lock = g_mkdir_with_parents(folder, 0777) == 0
+                   ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                   : -1;
+    if (lock < 0)
+        return error_input(error, "cannot create %s: %s; choose another place with --out", folder,
+                           g_strerror(errno));
+    gboolean taken = flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     interrupt_watch();
     sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN);
-    gboolean done = follow(follower, error);
+    gboolean done =
+        taken ? error_run(error, "%s is being written by another aba; let it finish, or stop it",
+                          folder)
+              : follow(follower, error);
     signal(SIGPIPE, on_pipe);
     close(lock);
     return done;

@@ -47,6 +47,9 @@ typedef struct {
 
 gboolean link_open(Link *link, char **command, GError **error) MUST_CHECK;
 
+// A child's wait status. If it takes too long, `victim`, which is it or its group, is killed.
+int link_reap(GPid pid, GPid victim, double patience_s);
+
 // Ends ssh. Returns its exit status, which is LINK_FAILED when the connection was at fault, and
 // sets `said` to the last that it printed.
 enum { LINK_FAILED = 255 };

@@ -1,3 +1,4 @@
+// The ssh process that reaches the board.
 #include "remote/follower.h"
 
 #include <errno.h>
@@ -11,9 +12,10 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "process/user.h"
+#include "supervisor/basics.h"
 
 #define ALIVE_INTERVAL_S 5
-enum { ALIVE_COUNT = 3, EXIT_WAIT_MS = 2000 };
+enum { ALIVE_COUNT = 3, EXIT_WAIT_S = 2 };
 
 // What `ssh -G` prints: the settings that would apply to the host. It makes no connection.
 static char *read_settings(char **ssh, const char *host, GError **error)
@@ -113,22 +115,21 @@ gboolean link_open(Link *link, char **command, GError **error)
     return error_run(error, "cannot start ssh: %s", cause->message);
 }
 
-static int reap(GPid pid)
+int link_reap(GPid pid, GPid victim, double patience_s)
 {
     int status = 0;
-    for (int waited_ms = 0; waitpid(pid, &status, WNOHANG) == 0; waited_ms += 2) {
-        if (waited_ms >= EXIT_WAIT_MS)
-            kill(pid, SIGKILL);
-        g_usleep(2000);
-    }
-    return WIFEXITED(status) ? WEXITSTATUS(status) : LINK_FAILED;
+    for (double deadline_s = now_s() + patience_s; waitpid(pid, &status, WNOHANG) == 0;
+         g_usleep(2000))
+        if (now_s() > deadline_s)
+            kill(victim, SIGKILL);
+    return status;
 }
 
 int link_close(Link *link, char **said)
 {
     close(link->wire.in);
     wire_clear(&link->wire);
-    int status = reap(link->pid);
+    int status = link_reap(link->pid, link->pid, EXIT_WAIT_S);
     char tail[400];
     off_t size = lseek(link->complaints, 0, SEEK_END);
     ssize_t got = pread(link->complaints, tail, sizeof tail, MAX(size - (off_t)sizeof tail, 0));
@@ -136,5 +137,5 @@ int link_close(Link *link, char **said)
     while (got > 0 && g_ascii_isspace(tail[got - 1]))
         got--;
     *said = text_printable(tail, MAX(got, 0), FALSE);
-    return status;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : LINK_FAILED;
 }

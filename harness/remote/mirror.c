@@ -114,31 +114,6 @@ void mirror_send(const char *root, GHashTable *cursors, Wire *wire)
     send_folder(root, cursors, wire, "", 0);
 }
 
-char *mirror_target(const char *folder, const Message *message, GError **error)
-{
-    g_autofree char *path = wire_to_text(json_object_get(message->header, "path"));
-    g_auto(GStrv) parts = g_strsplit(path ? path : "..", "/", -1);
-    if (g_strv_contains((const char *const *)parts, "..")) {
-        error_run(error, "refusing a file that would land outside %s", folder);
-        return NULL;
-    }
-    g_autofree char *target = g_build_filename(folder, path, NULL);
-    g_autofree char *parent = g_path_get_dirname(target);
-    if (g_mkdir_with_parents(parent, 0777) == 0)
-        return g_steal_pointer(&target);
-    error_run(error, "cannot make %s: %s", parent, g_strerror(errno));
-    return NULL;
-}
-
-gboolean mirror_write(const char *path, const Message *message, int mode, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    return g_file_set_contents_full(path, message->bytes, (gssize)message->length,
-                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                    mode, &cause) ||
-           error_run(error, "cannot write %s: %s", path, cause->message);
-}
-
 static gboolean merge_log(int fd, const char *path, const Message *message, MirrorRole role,
                           GError **error)
 {
@@ -165,13 +140,26 @@ static gboolean merge_log(int fd, const char *path, const Message *message, Mirr
 
 gboolean mirror_receive(const char *folder, const Message *message, MirrorRole role, GError **error)
 {
-    g_autofree char *path = mirror_target(folder, message, error);
-    if (!path)
-        return FALSE;
-    if (!is_log(path)) {
-        g_autofree char *present = file_read(path, G_MAXINT, NULL, NULL);
-        return (role == MIRROR_REPAIR && present && *present) ||
-               mirror_write(path, message, 0666, error);
+    g_autofree char *name = wire_to_text(json_object_get(message->header, "path"));
+    g_auto(GStrv) parts = g_strsplit(name ?: "..", "/", -1);
+    if (g_strv_contains((const char *const *)parts, ".."))
+        return error_run(error, "refusing a file that would land outside %s", folder);
+    g_autofree char *path = g_build_filename(folder, name, NULL),
+                    *parent = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(parent, 0777) != 0)
+        return error_run(error, "cannot make %s: %s", parent, g_strerror(errno));
+    if (role == MIRROR_UPLOAD || !is_log(path)) {
+        g_autofree char *present =
+            role == MIRROR_REPAIR ? file_read(path, G_MAXINT, NULL, NULL) : NULL;
+        int mode = role == MIRROR_UPLOAD
+                       ? (int)json_get_number(message->header, "mode", 0666) & 0777
+                       : 0666;
+        g_autoptr(GError) cause = NULL;
+        return (present && *present) ||
+               g_file_set_contents_full(
+                   path, message->bytes, (gssize)message->length,
+                   G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, mode, &cause) ||
+               error_run(error, "cannot write %s: %s", path, cause->message);
     }
     int fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (fd < 0)

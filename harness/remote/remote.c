@@ -55,7 +55,7 @@ static gboolean add_operand(const Request *request, const char *word, RemoteReco
         return TRUE;
     }
     // A tuning file may be given variables that only its `confirm` uses.
-    g_autoptr(Spec) spec = request_is(request, "tune") ? spec_load(found, &(Overrides){0}, error)
+    g_autoptr(Spec) spec = request_is(request, "tune") ? spec_load(found, NULL, error)
                                                        : experiment_load(request, word, error);
     g_autofree char *path = g_canonicalize_filename(found, NULL);
     strv_add(&record->operands, path);

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "folder/folder.h"
+#include "spec/catalogue.h"
 #include "spec/node.h"
 
 enum { MOST_FILES = 2000, MOST_MIB = 256, LONGEST_NAME = 512, DEEPEST = 32 };
@@ -120,13 +121,10 @@ gboolean upload_add(GPtrArray *paths, const char *experiment, GError **error)
     const Node *root = node_parse(tree, text, path);
     if (root)
         add_mentioned(paths, dir, root);
-    if (node_get(root, "confirm")) {
-        g_autofree char *word = g_canonicalize_filename(node_get_text(root, "confirm"), dir);
-        g_autofree char *confirm =
-            g_strconcat(word, g_file_test(word, G_FILE_TEST_IS_REGULAR) ? "" : ".yaml", NULL);
-        if (g_file_test(confirm, G_FILE_TEST_IS_REGULAR) && add_file(paths, confirm))
-            return upload_add(paths, confirm, error);
-    }
+    const char *word = node_get_text(root, "confirm");
+    g_autofree char *confirm = word ? catalogue_beside(word, dir) : NULL;
+    if (confirm && add_file(paths, confirm))
+        return upload_add(paths, confirm, error);
     return check_size(paths, experiment, error);
 }
 

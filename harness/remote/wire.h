@@ -74,17 +74,12 @@ void mirror_send(const char *root, GHashTable *cursors, Wire *wire);
 typedef enum {
     MIRROR_FOLLOW, // the sender is right; local lines that differ are saved in a copy
     MIRROR_REPAIR, // the folder is the original, and takes back only what it has lost
+    MIRROR_UPLOAD, // the file is an input of the experiment, and is replaced whole
 } MirrorRole;
 
+// Stores a file under `folder`, making the folders above it. Its path cannot lead outside.
 gboolean mirror_receive(const char *folder, const Message *message, MirrorRole role,
                         GError **error) MUST_CHECK;
-
-// `folder`/the message's path, with the folders above it made. The path cannot lead outside.
-char *mirror_target(const char *folder, const Message *message, GError **error) MUST_CHECK;
-
-// Replaces a file atomically and durably.
-gboolean mirror_write(const char *path, const Message *message, int mode,
-                      GError **error) MUST_CHECK;
 
 // upload.c sends the files that an experiment needs to the board.
 

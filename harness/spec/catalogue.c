@@ -1,6 +1,5 @@
 #include "spec/catalogue.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/install.h"
@@ -64,4 +63,11 @@ char *catalogue_locate(const char *word, GError **error)
                     "installed, and aba new writes one",
                     word);
     return NULL;
+}
+
+char *catalogue_beside(const char *word, const char *dir)
+{
+    g_autofree char *bare = g_canonicalize_filename(word, dir);
+    g_autofree char *path = g_strconcat(bare, is_file(bare) ? "" : ENDING, NULL);
+    return is_file(path) ? g_steal_pointer(&path) : NULL;
 }

@@ -69,7 +69,7 @@ static const char *given_name(const Draft *draft, guint arm)
     return arm < count(names) ? names[arm] : NULL;
 }
 
-static gboolean check_arms(const Draft *draft, GError **error)
+static gboolean check_flags(const Draft *draft, const Overrides *overrides, GError **error)
 {
     const CommandSet *set = draft->set;
     guint arms = count(set->revisions ?: draft->commands);
@@ -94,12 +94,6 @@ static gboolean check_arms(const Draft *draft, GError **error)
         return error_input(error, "give --prepare once, or once for each command");
     if (count(set->concludes) > 1 && count(set->concludes) != arms)
         return error_input(error, "give --conclude once, or once for each command");
-    return TRUE;
-}
-
-static gboolean check_rules(const Draft *draft, const Overrides *overrides, GError **error)
-{
-    const CommandSet *set = draft->set;
     if (set->no_shell && (draft->has_sh || draft->shell))
         return error_input(error, "--shell and -N contradict each other");
     if (set->python_setup && !set->python)
@@ -137,10 +131,8 @@ static void put_template(const Draft *draft, Node *parent, const char *name, con
 // The value of a list stays text, whatever braces it holds.
 static void put_value(Node *parent, const char *name, const char *value)
 {
-    g_autoptr(GString) escaped = g_string_new(value);
-    g_string_replace(escaped, "{", "{{", 0);
-    g_string_replace(escaped, "}", "}}", 0);
-    node_put(parent, name, NODE_TEXT, escaped->str);
+    g_autofree char *escaped = spec_escape(value);
+    node_put(parent, name, NODE_TEXT, escaped);
 }
 
 static void put_words(const Draft *draft, Node *map, const char *name, char **words)
@@ -222,19 +214,10 @@ static void put_parameters_as_factors(const Draft *draft, Node *factors)
     }
 }
 
-static void put_parameters_as_cases(const Draft *draft, Node *cases)
-{
-    for (guint i = 0, total = parameters_combinations(draft->parameters); i < total; i++) {
-        Node *one = node_put(cases, NULL, NODE_MAP, NULL);
-        for (guint p = 0; p < draft->parameters->len; p++)
-            put_value(one, parameter_at(draft->parameters, p)->name,
-                      parameters_value(draft->parameters, p, i));
-    }
-}
-
 static void put_arms(const Draft *draft, Node *root)
 {
     char **revisions = draft->set->revisions;
+    const GArray *parameters = draft->parameters;
     if (revisions || draft->varies_by_parameter)
         put_work(draft, root, draft->commands[0]);
     Node *factors = node_put(root, "factors", NODE_MAP, NULL);
@@ -244,8 +227,12 @@ static void put_arms(const Draft *draft, Node *root)
     }
     put_levels(draft, node_put(factors, revisions ? "revision" : "command", NODE_MAP, NULL),
                revisions ?: draft->commands);
-    if (draft->parameters->len)
-        put_parameters_as_cases(draft, node_put(root, "cases", NODE_LIST, NULL));
+    Node *cases = parameters->len ? node_put(root, "cases", NODE_LIST, NULL) : NULL;
+    for (guint i = 0, total = parameters_combinations(parameters); cases && i < total; i++) {
+        Node *one = node_put(cases, NULL, NODE_MAP, NULL);
+        for (guint p = 0; p < parameters->len; p++)
+            put_value(one, parameter_at(parameters, p)->name, parameters_value(parameters, p, i));
+    }
 }
 
 static void put_rules(const Draft *draft, Node *root)
@@ -302,8 +289,7 @@ Spec *spec_from_commands(const char *name, char **commands, const CommandSet *se
 {
     g_autoptr(Spec) spec = spec_new(name, NULL);
     g_auto(Draft) draft = {0};
-    if (!draft_begin(&draft, name, commands, set, error) || !check_arms(&draft, error) ||
-        !check_rules(&draft, overrides, error))
+    if (!draft_begin(&draft, name, commands, set, error) || !check_flags(&draft, overrides, error))
         return NULL;
     Node *root = node_from_flag(spec->detail->tree, NULL, NODE_MAP, NULL);
     put_arms(&draft, root);

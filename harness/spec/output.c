@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/strv.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/better.h"
@@ -391,6 +392,21 @@ gboolean spec_reads_stdout(const Spec *spec)
             !g_array_index(spec->detail->locators, Locator, m).on_stderr)
             return TRUE;
     return FALSE;
+}
+
+json_t *spec_describe_sources(const Spec *spec)
+{
+    json_t *sources = json_object();
+    for (guint m = 0; m < spec->design->metrics->len; m++) {
+        const char *name = design_metric(spec->design, m)->name;
+        const Node *keys = node_get(spec_key(spec, "metrics"), name);
+        for (char **key = STRV("token", "regex", "json", "from"); *key; key++) {
+            g_autofree char *path = g_strconcat(name, ".", *key, NULL);
+            if (node_get(keys, *key))
+                json_object_set_new(sources, path, json_from_text(node_get_text(keys, *key)));
+        }
+    }
+    return sources;
 }
 
 char *spec_read_metrics(const Spec *spec, GPtrArray *metrics, Captured out, Captured err,

@@ -11,16 +11,6 @@ static int find_arm(const Spec *spec, const Node *name)
     return found ? found - 1 : node_find(name, spec->design->arms, "arm");
 }
 
-// The only primary metric, or NONE when there are several.
-static int sole_metric(const Design *design)
-{
-    int found = NONE, count = 0;
-    for (guint m = 0; m < design->metrics->len; m++)
-        if (design_metric(design, m)->role == ROLE_PRIMARY && count++ == 0)
-            found = (int)m;
-    return count == 1 ? found : NONE;
-}
-
 // Adds `sign` for each arm in `names`, and an earlier ratio's weights times `sign`.
 static void weigh(const Spec *spec, Ratio *ratio, const Node *names, double sign,
                   gboolean inherits_metric)
@@ -73,7 +63,7 @@ static void read_fit(Spec *spec, const Node *node)
 {
     Design *design = spec->design;
     const Node *size = node_get(node, "size"), *name = node_get(node, "metric");
-    int metric = name ? node_find(name, design->metrics, "metric") : sole_metric(design);
+    int metric = name ? node_find(name, design->metrics, "metric") : design_only_primary(design);
     if (metric == NONE)
         node_refuse(node, "several metrics are primary; say which to fit with `metric`");
     design->fit.crossing = node_is_true(node, "crossing");
@@ -130,7 +120,7 @@ static void narrow_metric(const Design *design, const Node *entry, Claim *claim)
     int own = metric_of_ratio(design, claim);
     gboolean has_amount = claim->kind >= CLAIM_BETTER_BY && claim->kind <= CLAIM_AT_MOST;
     claim->metric = node_find(name, design->metrics, "metric");
-    if (!name && has_amount && own == NONE && sole_metric(design) == NONE)
+    if (!name && has_amount && own == NONE && design_only_primary(design) == NONE)
         node_refuse(entry,
                     "several metrics are primary, so '%s' must say which; write {metric: "
                     "NAME, is: \"%s\"}",

@@ -135,22 +135,16 @@ const Scalar scalar_load_kind = {"none, idle, spin or memory",
                                  .choices =
                                      (const char *const[]){"none", "spin", "memory", "idle", NULL}};
 
-static gboolean parse_choice(const char *const *choices, const char *text, double *value)
-{
-    for (guint i = 0; choices[i]; i++) {
-        *value = i;
-        if (strcmp(choices[i], text) == 0)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 char *scalar_parse(const Scalar *scalar, const char *text, double *value)
 {
-    if (scalar->choices
-            ? parse_choice(scalar->choices, text, value)
-            : !scalar->parse || (scalar->parse(text, value) && *value >= scalar->least &&
-                                 (scalar->below == 0 || *value < scalar->below)))
+    for (guint i = 0; scalar->choices && scalar->choices[i]; i++) {
+        *value = i;
+        if (g_str_equal(scalar->choices[i], text))
+            return NULL;
+    }
+    if (!scalar->choices &&
+        (!scalar->parse || (scalar->parse(text, value) && *value >= scalar->least &&
+                            (scalar->below == 0 || *value < scalar->below))))
         return NULL;
     const char *nearest = scalar->choices ? text_nearest(text, scalar->choices) : NULL;
     g_autofree char *hint = nearest ? g_strdup_printf("; did you mean '%s'?", nearest) : NULL;

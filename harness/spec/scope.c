@@ -17,6 +17,14 @@ gboolean spec_uses_variable(const Spec *spec, const char *name)
     return g_hash_table_contains(spec->detail->used, name);
 }
 
+char *spec_escape(const char *text)
+{
+    GString *escaped = g_string_new(text);
+    g_string_replace(escaped, "{", "{{", 0);
+    g_string_replace(escaped, "}", "}}", 0);
+    return g_string_free(escaped, FALSE);
+}
+
 void scope_add(Scope *scope, const Node *layer)
 {
     g_assert(scope->layer_count < G_N_ELEMENTS(scope->layers));

@@ -139,6 +139,7 @@ typedef struct {
 } Spec;
 
 // `label` is the name of the file in errors; without folder and ending it names the design.
+// `overrides` may be NULL.
 Spec *spec_parse(const char *text, const char *label, const char *dir, const Overrides *overrides,
                  GError **error) MUST_CHECK;
 Spec *spec_load(const char *path, const Overrides *overrides, GError **error) MUST_CHECK;
@@ -159,6 +160,9 @@ static inline gboolean recipe_has_stages(const Recipe *recipe)
     return recipe->git || recipe->build || recipe->hooks->len;
 }
 
+// `text` with its braces doubled, so that an experiment reads no variable in it.
+char *spec_escape(const char *text);
+
 // Whether any command, condition or other text of the file reads that variable.
 gboolean spec_uses_variable(const Spec *spec, const char *name);
 
@@ -178,6 +182,9 @@ typedef struct {
 // number".
 char *spec_read_metrics(const Spec *spec, GPtrArray *metrics, Captured out, Captured err,
                         double *values);
+
+// The keys of the file that say where its metrics are printed, as an object: {"t.regex": ...}.
+json_t *spec_describe_sources(const Spec *spec);
 
 // Whether it has the built-in metric of that name.
 gboolean spec_measures(const Spec *spec, const char *name);

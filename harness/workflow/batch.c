@@ -6,7 +6,6 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "folder/folder.h"
-#include "model/design.h"
 #include "process/interrupt.h"
 #include "spec/catalogue.h"
 

@@ -46,8 +46,7 @@ gboolean experiment_expect(const Request *request, Design *design, GError **erro
     if (!request->gate.expect)
         return TRUE;
     const Claim *claim = design_add_claim(design, request->gate.expect, error);
-    if (claim &&
-        (design->arms->len > 1 || claim->kind == CLAIM_AT_LEAST || claim->kind == CLAIM_AT_MOST))
+    if (claim && (design->arms->len > 1 || claim_is_of_value(claim)))
         return TRUE;
     if (claim)
         error_input(error,
@@ -156,7 +155,7 @@ static gboolean run_file(const Request *request, MachineSession *session, Workfl
 // hyperfine starts a shell unless told not to, so its users expect these to be expanded.
 static void warn_of_shell_syntax(const Request *request)
 {
-    if (request->commands.shell || request->commands.no_shell)
+    if (request->commands.shell || request->commands.no_shell || request->commands.python)
         return;
     // Quoted and escaped text is passed over.
     g_autoptr(GRegex) syntax = g_regex_new(

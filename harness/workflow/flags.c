@@ -139,7 +139,7 @@ const Flag flag_table[] = {
      LIST(overrides.cases, 1), .traits = FLAG_LIVE},
     {"python", 0, " compare time ", NULL,
      "The commands are Python snippets, to time as with --loop",
-     SWITCH(commands.python), .traits = FLAG_PER_COMMAND},
+     SWITCH(commands.python), .traits = FLAG_PER_COMMAND | FLAG_NO_TIMES},
     {"python-setup", 0, " compare time ", "CODE",
      "With --python: run this first in each process, untimed",
      TEXT(commands.python_setup), .traits = FLAG_PER_COMMAND},

@@ -41,14 +41,13 @@ static void give(Request *request, GivenFlag given)
 static gboolean take_range(Request *request, const Flag *flag, const char *range, GError **error)
 {
     g_auto(GStrv) ends = g_strsplit(range, strstr(range, "...") ? "..." : "..", 2);
-    for (guint i = 0; i < 2; i++)
-        give(request, (GivenFlag){flag, *ends[i] ? ends[i] : "HEAD", 0});
-    return !strstr(range, "...") ||
-           error_input(error,
-                       "--%s takes two dots; to start from the fork, write --%s \"$(git "
-                       "merge-base %s %s)\" %s",
-                       flag->name, flag->name, *ends[0] ? ends[0] : "HEAD",
-                       *ends[1] ? ends[1] : "HEAD", *ends[1] ? ends[1] : "HEAD");
+    char *old = *ends[0] ? ends[0] : "HEAD", *new = *ends[1] ? ends[1] : "HEAD";
+    give(request, (GivenFlag){flag, old, 0});
+    give(request, (GivenFlag){flag, new, 0});
+    return !strstr(range, "...") || error_input(error,
+                                                "--%s takes two dots; to start from the fork, "
+                                                "write --%s \"$(git merge-base %s %s)\" %s",
+                                                flag->name, flag->name, old, new, new);
 }
 
 // A bare --shell means sh, and the next word is then a command. So that word is taken as the flag's
@@ -136,9 +135,9 @@ static gboolean read_words(Request *request, int argc, char **argv, GError **err
         strv_add(&request->operands, command);
         optind = argc;
     }
-    request->session.quiet |= request->output.style.value == STYLE_NONE;
     while (optind < argc)
         strv_add(&request->operands, argv[optind++]);
+    request->session.quiet |= request->output.style.value == STYLE_NONE;
     const Flag *remote = request_find(request, FLAG_REMOTE);
     return !remote || request->remote.host || request_is(request, "resume") ||
            error_input(error, "--%s goes with --host", remote->name);

@@ -1,5 +1,3 @@
-#include "workflow/workflow.h"
-
 #include "workflow/experiment.h"
 
 static const Workflow *const workflows[] = {

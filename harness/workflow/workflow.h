@@ -3,7 +3,6 @@
 // warnings, and it never calls workflow.c.
 #pragma once
 
-#include "engine/session.h"
 #include "report/section.h"
 #include "workflow/request.h"
 

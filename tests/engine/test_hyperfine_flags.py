@@ -152,3 +152,9 @@ def test_a_value_of_a_list_stays_text(aba, commands):
     aba("compare", "--shell", "-L", "fmt", ",".join(values), "-L", "who", "a",
         *["echo {who} {fmt} >>got"] * commands, *QUICK)
     assert set(Path("got").read_text().splitlines()) == {f"a {value}" for value in values}
+
+
+def test_snippets_are_no_commands_to_export_or_to_expand(aba):
+    said = aba("time", "--python", "2 * 3", "--export-json", "r.json", status=2).stderr
+    assert "which --python does not keep" in said
+    assert "without a shell" not in aba("time", "--python", "sum(range(2 * 9))", "-r", 3).stderr

@@ -212,3 +212,18 @@ def test_writers_at_once_lose_nothing(aba):
     assert [writer.returncode for writer in writers] == [0] * 6
     assert len(list(Path("cache/aba").iterdir())) == 3
     assert all(is_hit(aba, path, "--set", f"N={n}") for n in range(3))
+
+
+def test_candidates_that_differ_only_in_their_input_are_measured(aba):
+    for name, time in {"a1": 100, "a2": 50, "b1": 50, "b2": 100}.items():
+        Path(name).write_text(f"{time}\n")
+    keys = {"command": "sh t.sh", "space": {"vars": {"C": [1, 2]}}}
+    assert winner(aba.json("tune", write("read t", input="a{C}", **keys)))["arm"] == "2"
+    assert winner(aba.json("tune", write("read t", input="b{C}", **keys)))["arm"] == "1"
+
+
+def test_a_metric_that_is_read_from_elsewhere_is_a_miss(aba):
+    script = SPEEDS + "echo other=$((C == 3 ? 10 : 100))"
+    aba("tune", write(script))
+    path = write(script, metrics={"t": {"unit": "us", "token": "other"}, "ok": {"role": "info"}})
+    assert winner(aba.json("tune", path))["arm"] == "3" and is_hit(aba, path)

@@ -1,10 +1,10 @@
+// Asks git for the lines of commits that a bisection searches.
 #include "workflow/bisect/bisect.h"
-
-#include <string.h>
 
 #include "base/strv.h"
 #include "base/text.h"
-#include "build/git.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BisectCommit, bisect_commit_free)
 
 static GPtrArray *commits_new(void)
 {
@@ -74,14 +74,10 @@ static GPtrArray *descendants(const BisectCommit *from, const BisectCommit *to, 
 
 GPtrArray *ancestry_between(const char *good_name, const char *bad_name, GError **error)
 {
-    g_autoptr(GPtrArray) ends = commits_new();
-    for (guint i = 0; i < 2; i++) {
-        BisectCommit *end = ancestry_commit(i ? bad_name : good_name, error);
-        if (!end)
-            return NULL;
-        g_ptr_array_add(ends, end);
-    }
-    const BisectCommit *good = ends->pdata[0], *bad = ends->pdata[1];
+    g_autoptr(BisectCommit) good = ancestry_commit(good_name, error);
+    g_autoptr(BisectCommit) bad = good ? ancestry_commit(bad_name, error) : NULL;
+    if (!bad)
+        return NULL;
     g_autoptr(GPtrArray) between = descendants(good, bad, error);
     if (!between || between->len)
         return between ? walk_back(good, bad, between) : NULL;

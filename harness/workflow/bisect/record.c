@@ -56,14 +56,12 @@ static guint read_index(const json_t *object, const char *key, gsize limit)
 
 static gboolean read_line(Bisection *bisection, const json_t *object, double margin)
 {
-    const json_t *list = json_object_get(object, "commits");
     GPtrArray *commits = g_ptr_array_new_with_free_func((GDestroyNotify)bisect_commit_free);
     gboolean ok = TRUE;
-    for (gsize c = 0; c < json_array_size(list); c++) {
-        const json_t *entry = json_array_get(list, c);
-        BisectCommit commit = {g_strdup(json_get_text(entry, "commit", "")),
-                               g_strdup(json_get_text(entry, "subject", "")),
-                               g_strsplit(json_get_text(entry, "parents", ""), " ", -1),
+    EACH_ELEMENT (entry, object, "commits") {
+        BisectCommit commit = {g_strdup(text_at(entry, "commit")),
+                               g_strdup(text_at(entry, "subject")),
+                               g_strsplit(text_at(entry, "parents"), " ", -1),
                                g_strdup(json_get_text(entry, "fault", NULL))};
         ok &= g_regex_match_simple("^[0-9a-f]{40,64}$", commit.hash, 0, 0);
         g_ptr_array_add(commits, g_memdup2(&commit, sizeof commit));
@@ -85,18 +83,20 @@ static gboolean read_run(Bisection *bisection, const json_t *object)
                      {.old = read_index(object, "old", count),
                       .new = read_index(object, "new", count),
                       .expected = json_get_number(object, "expected", 0)},
-                     g_strdup(json_get_text(object, "folder", "")),
+                     g_strdup(text_at(object, "folder")),
                      0};
     while (run.pair.purpose < PAIR_CONFIRM &&
-           !g_str_equal(purpose_names[run.pair.purpose], json_get_text(object, "purpose", "")))
+           !g_str_equal(purpose_names[run.pair.purpose], text_at(object, "purpose")))
         run.pair.purpose++;
     g_array_append_val(bisection->runs, run);
+    // A line's first run, and no other, is of its two ends.
     gboolean opens = TRUE;
     for (guint i = 0; i + 1 < bisection->runs->len; i++)
         opens &= bisection_run(bisection, i)->line != line;
     gboolean spans =
         run.pair.purpose == PAIR_ENDS && run.pair.old == 0 && run.pair.new + 1 == count;
-    return run.pair.old < run.pair.new &&run.pair.new < count &&opens == spans &&
+    gboolean in_order = run.pair.old < run.pair.new, in_line = run.pair.new < count;
+    return in_order && in_line && opens == spans &&
            (bisection->runs->len == 1 ? line == 0
                                       : g_regex_match_simple("^\\d+$", run.folder, 0, 0));
 }
@@ -154,6 +154,7 @@ Bisection *bisection_read(const Study *ends, GError **error)
                     RECORD_BISECTION);
     return bisection && read_results(bisection, ends, error) ? g_steal_pointer(&bisection) : NULL;
 }
+
 json_t *bisection_stored_results(const Study *ends)
 {
     g_autoptr(json_t) record = folder_read_record(ends->source, RECORD_BISECTION, NULL);

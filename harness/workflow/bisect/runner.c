@@ -1,3 +1,4 @@
+// Runs pairs of commits, and leaves out a commit that cannot be measured.
 #include "workflow/bisect/bisect.h"
 
 #include <errno.h>
@@ -11,7 +12,6 @@
 #include "process/interrupt.h"
 #include "report/format/quantity.h"
 #include "report/origin.h"
-#include "spec/commands.h"
 #include "workflow/experiment.h"
 
 static const char *const purposes[] = {"ends", "probe", "confirmation"};
@@ -269,11 +269,13 @@ static gboolean is_disk_full(const PairRunner *runner, const GError *cause)
            free_bytes() < fmax(runner->build_bytes, 1 << 20);
 }
 
+// The arm whose commit is at fault for a run that gave no result, or NONE.
 static int blame(const PairRunner *runner, const Study *study, const GError *cause, int fresh,
                  char **fault)
 {
-    // If there are no trials, a commit that is new to the search may be why. It is not if aba could
-    // not write the run's folder.
+    // With no trials at all, a commit that is new to the search probably failed to build, unless
+    // the
+    // error is about the run's folder.
     g_autofree char *folder =
         g_build_filename(runner->ends->source, last_run(runner)->folder, NULL);
     if (!study && fresh != NONE && !is_measured(runner, fresh) && cause->domain == ABA_ERROR &&

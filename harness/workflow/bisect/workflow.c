@@ -1,8 +1,6 @@
 // aba bisect: the commits at which a metric moved.
 #include "workflow/experiment.h"
 
-#include <string.h>
-
 #include "base/strv.h"
 #include "base/text.h"
 #include "folder/folder.h"
@@ -96,6 +94,7 @@ static gboolean take_up(PairRunner *runner, WorkflowResult *result, GError **err
     return TRUE;
 }
 
+// If an end of a branch cannot be measured, its neighbour becomes the end.
 static gboolean move_end(BisectLine *line, gboolean *moved, GError **error)
 {
     const BisectCommit *first = line_commit(line, 0);
@@ -196,9 +195,9 @@ static gboolean search(PairRunner *runner, GError **error)
 {
     // No other aba may resume the folder while its inner runs go on.
     g_autoptr(Folder) lock = folder_open(runner->ends->source, error);
-    gboolean resumes = runner->bisection->runs->len > 1;
     if (!lock)
         return FALSE;
+    gboolean resumes = runner->bisection->runs->len > 1;
     gboolean ok = (!resumes || pair_runner_last(runner, error)) && search_lines(runner, error);
     return bisection_save(runner->bisection, runner->ends->source, ok ? error : NULL) && ok;
 }
@@ -261,37 +260,25 @@ static gboolean bisect_spec(const Request *request, const Spec *spec, MachineSes
     return runner.ends && !interrupt_signal() && conclude(&runner, result, ok ? error : NULL) && ok;
 }
 
-static Spec *load(const Request *request, GError **error)
-{
-    CommandSet set = request->commands;
-    char **operands = request->operands;
-    if (!experiment_is_named(operands[2])) {
-        set.revisions = STRV("good", "bad");
-        if (request->bisect.arm || request->overrides.sets)
-            error_input(error,
-                        "--arm and --set are for an experiment file, and '%s' is a "
-                        "command",
-                        operands[2]);
-        else if (!g_utf8_validate(operands[2], -1, NULL))
-            error_input(error, "the command is not UTF-8; put it in a script, and bisect that");
-        else
-            return spec_from_commands("bisect", operands + 2, &set, &request->overrides, error);
-        return NULL;
-    }
-    if (set.prepares || set.concludes || set.setup || set.cleanup || set.shell || set.cpus) {
-        error_input(error,
-                    "hooks, --shell and --cpus go with a command; put them "
-                    "in %s as keys",
-                    operands[2]);
-        return NULL;
-    }
-    return experiment_load(request, operands[2], error);
-}
-
 static gboolean bisect_run(const Request *request, MachineSession *session, WorkflowResult *result,
                            GError **error)
 {
-    g_autoptr(Spec) spec = load(request, error);
+    CommandSet set = request->commands;
+    char **last = request->operands + 2;
+    gboolean is_file = experiment_is_named(*last);
+    if (is_file &&
+        (set.prepares || set.concludes || set.setup || set.cleanup || set.shell || set.cpus))
+        return error_input(
+            error, "hooks, --shell and --cpus go with a command; put them in %s as keys", *last);
+    if (!is_file && (request->bisect.arm || request->overrides.sets))
+        return error_input(
+            error, "--arm and --set are for an experiment file, and '%s' is a command", *last);
+    if (!is_file && !g_utf8_validate(*last, -1, NULL))
+        return error_input(error, "the command is not UTF-8; put it in a script, and bisect that");
+    set.revisions = STRV("good", "bad");
+    g_autoptr(Spec) spec =
+        is_file ? experiment_load(request, *last, error)
+                : spec_from_commands("bisect", last, &set, &request->overrides, error);
     return spec && bisect_spec(request, spec, session, result, error);
 }
 

@@ -116,42 +116,50 @@ static json_t *digest_environment(const json_t *key, json_t *files)
     return json_string(digest);
 }
 
-// Entries from before the environment was recorded have no digest of it.
-static gboolean is_current(const json_t *entry, const json_t *key)
+// What the key leaves out of how trials are read: where their metrics are, and which of them count.
+static json_t *describe_reading(const Spec *spec)
 {
-    json_t *files = json_object_get(entry, "files"), *then = json_object_get(entry, "environment");
-    g_autoptr(json_t) now = then ? digest_environment(key, files) : NULL;
-    return !record_find_changed(files) && (!then || json_equal(then, now));
+    g_autofree char *exits = g_compute_checksum_for_data(G_CHECKSUM_SHA256, spec->ignored_exits,
+                                                         sizeof spec->ignored_exits);
+    return json_pack("[o i s]", spec_describe_sources(spec), spec->output, exits);
 }
 
-static json_t *read_entry(const char *path, const json_t *key, CacheCheck check,
-                          const Design *design)
+// An entry of release 0.1 records neither the environment nor the reading.
+static gboolean is_current(const json_t *entry, const json_t *key, const Spec *spec)
+{
+    json_t *files = json_object_get(entry, "files");
+    g_autoptr(json_t) environment = digest_environment(key, files),
+                      reading = describe_reading(spec);
+    return confidence_of(entry) == spec->design->confidence && !record_find_changed(files) &&
+           json_equal(json_object_get(entry, "environment") ?: environment, environment) &&
+           json_equal(json_object_get(entry, "reading") ?: reading, reading);
+}
+
+static json_t *read_entry(const char *path, const json_t *key, CacheCheck check, const Spec *spec)
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return NULL;
     g_autoptr(json_t) entry = json_read_file(path, NULL);
     json_t *result = json_object_get(entry, "result");
     if (json_get_number(entry, "format", 0) == CACHE_FORMAT &&
-        json_equal(json_object_get(entry, "key"), key) && check(result, design))
-        return confidence_of(entry) == design->confidence && is_current(entry, key)
-                   ? json_incref(result)
-                   : NULL;
+        json_equal(json_object_get(entry, "key"), key) && check(result, spec->design))
+        return is_current(entry, key, spec) ? json_incref(result) : NULL;
     put_aside(path);
     return NULL;
 }
 
-json_t *cache_get(const char *cache, const json_t *key, CacheCheck check, const Design *design)
+json_t *cache_get(const char *cache, const json_t *key, CacheCheck check, const Spec *spec)
 {
-    g_autofree char *own = entry_path(cache, key, design->confidence, TRUE);
-    json_t *result = read_entry(own, key, check, design);
-    if (result || design->confidence == USUAL_CONFIDENCE)
+    g_autofree char *own = entry_path(cache, key, spec->design->confidence, TRUE);
+    json_t *result = read_entry(own, key, check, spec);
+    if (result || spec->design->confidence == USUAL_CONFIDENCE)
         return result;
     g_autofree char *usual = entry_path(cache, key, USUAL_CONFIDENCE, FALSE);
-    return read_entry(usual, key, check, design);
+    return read_entry(usual, key, check, spec);
 }
 
-gboolean cache_put(const char *cache, const json_t *key, const json_t *result, const Study *study,
-                   GError **error)
+gboolean cache_put(const char *cache, const json_t *key, const json_t *result, const Spec *spec,
+                   const Study *study, GError **error)
 {
     double confidence = study->design->confidence;
     g_autofree char *path = entry_path(cache, key, confidence, FALSE);
@@ -160,9 +168,9 @@ gboolean cache_put(const char *cache, const json_t *key, const json_t *result, c
     g_autoptr(json_t) files = record_lasting_files(study);
     for (const char *gone; (gone = record_find_changed(files));)
         json_object_del(files, gone);
-    g_autoptr(json_t) entry = json_pack("{si ss so sf sO sO sO}", "format", CACHE_FORMAT, "aba",
-                                        ABA_VERSION, "folder", json_from_text(origin), "confidence",
-                                        confidence, "key", key, "result", result, "files", files);
-    json_object_set_new(entry, "environment", digest_environment(key, files));
+    g_autoptr(json_t) entry = json_pack(
+        "{si ss so sf sO sO sO so so}", "format", CACHE_FORMAT, "aba", ABA_VERSION, "folder",
+        json_from_text(origin), "confidence", confidence, "key", key, "result", result, "files",
+        files, "environment", digest_environment(key, files), "reading", describe_reading(spec));
     return cache_prepare(cache, error) && json_write_file(path, entry, error);
 }

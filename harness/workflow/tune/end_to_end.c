@@ -32,13 +32,7 @@ static gboolean end_to_end_is_answer(const json_t *record, const Design *unused 
 char *end_to_end_locate(const Spec *tuned, GError **error)
 {
     const char *word = tuned->tuning->confirm;
-    g_autofree char *beside = g_canonicalize_filename(word, tuned->dir);
-    g_autofree char *with_ending = g_strconcat(beside, ".yaml", NULL);
-    if (g_file_test(beside, G_FILE_TEST_IS_REGULAR))
-        return g_steal_pointer(&beside);
-    if (g_file_test(with_ending, G_FILE_TEST_IS_REGULAR))
-        return g_steal_pointer(&with_ending);
-    char *path = catalogue_locate(word, error);
+    char *path = catalogue_beside(word, tuned->dir) ?: catalogue_locate(word, error);
     if (!path)
         g_prefix_error(error, "confirm: ");
     return path;
@@ -47,10 +41,8 @@ char *end_to_end_locate(const Spec *tuned, GError **error)
 // An experiment file would read braces as a variable.
 static json_t *literal(const char *text)
 {
-    g_autoptr(GString) escaped = g_string_new(text);
-    g_string_replace(escaped, "{", "{{", 0);
-    g_string_replace(escaped, "}", "}}", 0);
-    return json_from_text(text ? escaped->str : NULL);
+    g_autofree char *escaped = text ? spec_escape(text) : NULL;
+    return json_from_text(escaped);
 }
 
 static json_t *environment_of(const Spec *spec, guint arm)
@@ -164,6 +156,7 @@ static json_t *key_of(const Tuner *tuner, const Spec *spec, GError **error)
     return own ? json_pack("{ss so}", "kernel", kernel, "end_to_end", own) : NULL;
 }
 
+// The record, if it can be had without a trial; or NULL.
 static json_t *record_at_hand(const Tuner *tuner, const Spec *spec)
 {
     if (!arms_differ(spec))
@@ -171,8 +164,8 @@ static json_t *record_at_hand(const Tuner *tuner, const Spec *spec)
                                  "The end-to-end experiment was not run: it reads none of the "
                                  "settings that changed.");
     g_autoptr(json_t) key = key_of(tuner, spec, NULL);
-    json_t *record = key ? cache_get(tuner->cache, key, end_to_end_is_answer, spec->design) : NULL;
-    // Nothing tells whether the sources of a build are those of the entry.
+    json_t *record = key ? cache_get(tuner->cache, key, end_to_end_is_answer, spec) : NULL;
+    // The cache cannot tell whether a build's sources have changed, so such an entry is not used.
     g_autoptr(Recipe) recipe = spec_recipe(spec, 0, 0);
     if (tuner->request->tune.force || recipe->build)
         g_clear_pointer(&record, json_decref);
@@ -222,7 +215,7 @@ static gboolean measure(Tuner *tuner, const RunRequest *run, GError **error)
     if (!end_to_end_is_answer(tuner->record, NULL))
         return TRUE;
     g_autoptr(json_t) key = key_of(tuner, run->spec, error);
-    return key && cache_put(tuner->cache, key, tuner->record, study, error);
+    return key && cache_put(tuner->cache, key, tuner->record, run->spec, study, error);
 }
 
 gboolean end_to_end_settle(Tuner *tuner, const Study *search, guint arm, GError **error)

@@ -59,6 +59,10 @@ json_t *recipe_describe(const Spec *spec, guint case_index, guint arm)
     if (recipe->build)
         json_object_set_new(description, "build",
                             json_pack("[ob]", words_to_json(recipe->build), spec->relink));
+    if (recipe->input)
+        json_object_set_new(description, "input", json_from_text(recipe->input));
+    if (recipe->load.paced)
+        json_object_set_new(description, "rate", json_from_number(recipe->load.rate));
     if (spec->agree)
         json_object_set_new(description, "agree", words_to_json(spec->agree));
     if (spec->from)

@@ -138,18 +138,6 @@ static const Comparison *confirmation_outcome(const Confirmation *confirmation,
     return results ? &g_array_index(results->comparisons, Comparison, 0) : NULL;
 }
 
-// Of the finished measurement, for the default (0) or the challenger (1); NaN when it has none.
-static double confirmation_median(const Confirmation *confirmation, guint arm, guint metric)
-{
-    const GArray *summaries = confirmation->parts[CONFIRMATION_MEASUREMENT].results->summaries;
-    for (guint i = 0; i < summaries->len; i++) {
-        const Summary *summary = &g_array_index(summaries, Summary, i);
-        if (summary->arm == arm && summary->metric == metric)
-            return summary->median;
-    }
-    return NAN;
-}
-
 static void confirmation_next(const Confirmation *confirmation, GArray *slots)
 {
     for (guint i = 0; i < confirmation->slots->len; i++) {
@@ -210,13 +198,6 @@ static Confirmation *confirmation_of(Searcher *self, const Study *study, guint c
     return state->confirmation;
 }
 
-static void take_notes(Standings *standings, const Confirmation *confirmation,
-                       ConfirmationPart part)
-{
-    g_ptr_array_unref(standings->notes);
-    standings->notes = notes_text(confirmation_outcome(confirmation, part)->finding.notes);
-}
-
 static void settle(Standings *standings, const Confirmation *confirmation, const Design *design)
 {
     const Comparison *confirmed = confirmation_outcome(confirmation, CONFIRMATION_VERDICT);
@@ -225,13 +206,15 @@ static void settle(Standings *standings, const Confirmation *confirmation, const
         return;
     standings->verdict = confirmed->finding.verdict;
     standings->default_value = standings->winner_value = confirmed->baseline_value;
-    take_notes(standings, confirmation, CONFIRMATION_VERDICT);
+    gboolean overturned = standings->verdict == VERDICT_BETTER && measured &&
+                          measurement_overturns(&measured->finding, design);
+    g_ptr_array_unref(standings->notes);
+    standings->notes = notes_text((overturned ? measured : confirmed)->finding.notes);
     standings->finished = standings->verdict != VERDICT_BETTER || measured;
     if (standings->verdict != VERDICT_BETTER || !measured)
         return;
-    if (measurement_overturns(&measured->finding, design)) {
+    if (overturned) {
         standings->verdict = measured->finding.verdict;
-        take_notes(standings, confirmation, CONFIRMATION_MEASUREMENT);
         g_ptr_array_add(standings->notes,
                         g_strdup("The leader was confirmed, but further blocks overturned that."));
         return;
@@ -245,21 +228,14 @@ static void settle(Standings *standings, const Confirmation *confirmation, const
 static void take_other_metrics(Standings *standings, const Confirmation *confirmation,
                                const Design *design, guint tuned)
 {
+    const Results *results = confirmation->parts[CONFIRMATION_MEASUREMENT].results;
     for (guint m = 0; m < design->metrics->len; m++) {
-        OtherMetric other = {m, confirmation_median(confirmation, 0, m),
-                             confirmation_median(confirmation, 1, m)};
-        if (m != tuned && isfinite(other.default_value + other.winner_value))
-            g_array_append_val(standings->others, other);
+        const Summary *usual = results_summary(results, 0, 0, (int)m),
+                      *won = results_summary(results, 0, 1, (int)m);
+        if (m != tuned && usual && won && isfinite(usual->median + won->median))
+            g_array_append_vals(standings->others, &(OtherMetric){m, usual->median, won->median},
+                                1);
     }
-}
-
-// With no rival there is no race, and the default's last trial is all that is known of it.
-static void value_lone_default(const Searcher *self, const Study *study, guint case_index)
-{
-    Candidate *lone = self->cases[case_index].standings->candidates;
-    for (guint i = study->trials->len; isnan(lone->value) && i-- > 0;)
-        if (study_trial(study, i)->case_index == case_index && study_trial(study, i)->arm == 0)
-            lone->value = study_value(study, i, self->plan->metric);
 }
 
 static RaceRules race_rules(const Searcher *self, const Design *design, guint case_index)
@@ -278,7 +254,10 @@ static void read_case(Searcher *self, const Study *study, guint case_index)
               g_array_set_size(state->heat, 0));
     if (state->heat->len || standings->candidates[0].state != CANDIDATE_RACED)
         return;
-    value_lone_default(self, study, case_index);
+    // With no rival there is no race, and the default's last trial is all that is known of it.
+    for (guint i = study->trials->len; isnan(standings->candidates[0].value) && i-- > 0;)
+        if (study_trial(study, i)->case_index == case_index && study_trial(study, i)->arm == 0)
+            standings->candidates[0].value = study_value(study, i, self->plan->metric);
     standings->default_value = standings->winner_value = standings->candidates[0].value;
     if (standings->leader)
         settle(standings, confirmation_of(self, study, case_index, standings->leader),
@@ -366,7 +345,8 @@ static gboolean next_counted(Searcher *self, const Study *study, Block *block)
     return next_for_overall(self, study, block);
 }
 
-// A failure of the default ends the search, so the loop is left to report it in full.
+// A trial of the default alone. If that fails the search is over, so the loop may report it in
+// full.
 static gboolean run_default(Searcher *self, guint case_index, Block *block)
 {
     self->policy.survives_failure = FALSE;

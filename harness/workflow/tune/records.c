@@ -36,10 +36,9 @@ static json_t *candidate_to_json(const Candidate *candidate, const Design *desig
 }
 
 // The file may have lost a metric since, or changed its unit: neither is in the cache's key.
-static void others_from_json(Standings *standings, const json_t *others, const Design *design)
+static void others_from_json(Standings *standings, const json_t *record, const Design *design)
 {
-    for (gsize i = 0; i < json_array_size(others); i++) {
-        const json_t *entry = json_array_get(others, i);
+    EACH_ELEMENT (entry, record, "other_metrics") {
         int metric = design_find(design->metrics, json_get_text(entry, "metric", NULL));
         OtherMetric other = {metric, json_get_number(entry, "default_value", NAN),
                              json_get_number(entry, "value", NAN)};
@@ -112,7 +111,7 @@ Standings *standings_from_json(const json_t *record, const Design *design)
     standings->default_value = json_get_number(record, "default_value", NAN);
     standings->winner_value = json_get_number(record, "winner_value", NAN);
     standings->trials = count_at(record, "trials");
-    others_from_json(standings, json_object_get(record, "other_metrics"), design);
+    others_from_json(standings, record, design);
     notes_from_json(standings->notes, record, NULL);
     return g_steal_pointer(&standings);
 }
@@ -170,9 +169,8 @@ static gboolean read_case(TunePlan *plan, const Design *design, guint case_index
 
 static gboolean read_plan(TunePlan *plan, const Design *design, const json_t *object)
 {
-    const json_t *effective = json_object_get(object, "effective");
-    for (gsize i = 0; i < json_array_size(effective); i++) {
-        int metric = design_find(design->metrics, json_string_value(json_array_get(effective, i)));
+    EACH_ELEMENT (name, object, "effective") {
+        int metric = design_find(design->metrics, json_string_value(name));
         if (metric == NONE)
             return FALSE;
         g_array_append_val(plan->effective, metric);

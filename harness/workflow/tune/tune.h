@@ -42,11 +42,11 @@ typedef gboolean (*CacheCheck)(const json_t *result, const Design *design);
 // The result whose intervals have the design's confidence, or NULL for a miss. A damaged entry is a
 // miss, and is kept under another name; one from a newer release is a miss, and is left alone. Each
 // gives a warning.
-json_t *cache_get(const char *cache, const json_t *key, CacheCheck check, const Design *design);
+json_t *cache_get(const char *cache, const json_t *key, CacheCheck check, const Spec *spec);
 
-// `study` is the run that the result came from.
-gboolean cache_put(const char *cache, const json_t *key, const json_t *result, const Study *study,
-                   GError **error) MUST_CHECK;
+// `study` is the run of `spec` that the result came from.
+gboolean cache_put(const char *cache, const json_t *key, const json_t *result, const Spec *spec,
+                   const Study *study, GError **error) MUST_CHECK;
 
 // What the steps of one tuning share.
 typedef struct {

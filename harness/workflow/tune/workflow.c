@@ -33,6 +33,7 @@ static gboolean fits_design(const json_t *result, const Design *design)
     return standings != NULL;
 }
 
+// Candidates with equal recipes are measured once, and those that the constraints bar never.
 static void find_twins(const Spec *spec, guint case_index, int *same_as)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -51,39 +52,28 @@ static void find_twins(const Spec *spec, guint case_index, int *same_as)
     }
 }
 
-// With nothing cached yet.
-static TunePlan *plan_of(const Spec *spec, GError **error)
-{
-    const Tuning *tuning = spec->tuning;
-    TunePlan *plan = tune_plan_new(spec->design, error);
-    if (!plan)
-        return NULL;
-    g_array_append_vals(plan->effective, tuning->effective->data, tuning->effective->len);
-    plan->confirm = g_strdup(tuning->confirm);
-    plan->knobs = json_incref(tuning->knobs);
-    for (guint c = 0; c < plan->cases; c++)
-        find_twins(spec, c, tune_plan_case(plan, c));
-    return plan;
-}
-
 static gboolean begin(Tuner *tuner, GError **error)
 {
     const Design *design = tuner->spec->design;
-    TunePlan *plan = tuner->plan = plan_of(tuner->spec, error);
+    const Tuning *tuning = tuner->spec->tuning;
+    TunePlan *plan = tuner->plan = tune_plan_new(design, error);
     if (!plan || !end_to_end_check(tuner, error) || !(plan->key = read_keys(tuner, error)))
         return FALSE;
-    // Only the file's `identity` can tell whether the sources of a build are those of an entry.
+    g_array_append_vals(plan->effective, tuning->effective->data, tuning->effective->len);
+    plan->confirm = g_strdup(tuning->confirm);
+    plan->knobs = json_incref(tuning->knobs);
+    // Without an `identity`, the cache cannot tell whether a build's sources have changed.
     g_autoptr(Recipe) recipe = spec_recipe(tuner->spec, 0, 0);
-    gboolean forced =
-        tuner->request->tune.force || (recipe->build && !tuner->spec->tuning->identity);
+    gboolean forced = tuner->request->tune.force || (recipe->build && !tuning->identity);
     if (!tuner->spec->agree && !recipe->assertions->len)
         g_ptr_array_add(tuner->spec->notes,
                         g_strdup("The candidates' results were not checked, so the winner may be "
                                  "fast because it is wrong; give `agree` or `assert`."));
-    // Even a forced run looks, so that an entry that cannot be read is not simply written over.
     for (guint c = 0; c < plan->cases; c++) {
+        find_twins(tuner->spec, c, tune_plan_case(plan, c));
+        // Even a forced run looks, so that an entry that cannot be read is not simply written over.
         g_autoptr(json_t) result =
-            cache_get(tuner->cache, json_array_get(tuner->keys, c), fits_design, design);
+            cache_get(tuner->cache, json_array_get(tuner->keys, c), fits_design, tuner->spec);
         if (result && !forced)
             plan->cached->pdata[c] = standings_from_json(result, design);
     }
@@ -151,7 +141,8 @@ static gboolean store_winners(Tuner *tuner, const Study *study, const TuneOutcom
             standings->candidates[0].state != CANDIDATE_RACED)
             continue;
         g_autoptr(json_t) result = standings_to_json(standings, study->design);
-        if (!cache_put(tuner->cache, json_array_get(tuner->keys, c), result, study, error))
+        if (!cache_put(tuner->cache, json_array_get(tuner->keys, c), result, tuner->spec, study,
+                       error))
             return FALSE;
     }
     return TRUE;
