@@ -138,6 +138,7 @@ def test_shapes(aba, shape):
     (LONG.replace(".", ","), "decimal commas"),
     (LONG + '"new,1\n', "quote"),
     ("1\n2\nthree\n4\n", ":3: 'three'"),
+    ("a,b\n1.9,2\n2,3\noops,4\n,5\n,6\n", ":4: 'oops'"),
     ("a,a\n1,2\n", "two columns are called 'a'"),
     ("a,b\n1 ms,2 ms\n3 MB,4 ms\n", "cannot be converted"),
     ("a,b\n1 ms,2 ms\n3 s,4 ms\n5,6 ms\n", ":4: '5' in column 'a' is ambiguous"),

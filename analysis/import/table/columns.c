@@ -146,7 +146,7 @@ void column_add(InputTable *table, InputColumn *column, const char *text)
 // Counts a label that stands in so many rows, and gives its first number or NaN.
 static double read_label(InputTable *table, InputColumn *column, const char *text, guint rows)
 {
-    InputCell cell = {CELL_TEXT};
+    InputCell cell = {.kind = CELL_TEXT};
     if (!text[strspn(text, "0123456789.")] &&
         (cell = marks_add(&column->marks, text)).kind == CELL_NUMBER)
         return cell.value;
@@ -191,14 +191,15 @@ static guint *renumber(InputColumn *column, guint height)
 static void find_spacing(InputColumn *column)
 {
     guint count = 0, distinct = column->labels->len;
+    gboolean few = distinct <= MOST_LABELS / 20;
     g_autofree double *sorted = g_new(double, distinct);
     for (guint code = 0; code < distinct; code++)
         if (!isnan(column->values[code]))
             sorted[count++] = fabs(column->values[code]);
     column->gapless = column->whole && count >= 0.8 * (column->most - column->least + 1);
-    column->closest = count > MOST_LABELS / 20 ? 1 : INFINITY;
-    gsl_sort(sorted, 1, column->closest > 1 ? count : 0);
-    for (guint i = 1; i < count && column->closest > 1; i++)
+    gsl_sort(sorted, 1, few ? count : 0);
+    column->closest = few ? INFINITY : 1;
+    for (guint i = 1; few && i < count; i++)
         column->closest = fmin(column->closest, sorted[i] / sorted[i - 1]);
 }
 
@@ -252,10 +253,11 @@ static void survey(InputTable *table, InputColumn *column)
 static void fill_merged_cells(InputTable *table, InputColumn *column)
 {
     guint height = table->height, filled = height - column->blanks;
+    gboolean names = column->texts >= column->numbers;
     gboolean merged = *column_cell(column, 0) && 3 * column->blanks >= height &&
                       (column->labels->len > 2 || filled == 1) && column + 1 < table->section &&
-                      (column->texts || column[1].blanks < column->blanks);
-    gboolean names_once = column->texts && filled + 1 == column->labels->len;
+                      (names || column[1].blanks < column->blanks);
+    gboolean names_once = names && filled + 1 == column->labels->len;
     for (guint row = 0; merged && !names_once && row < height; row++)
         merged = !*column_cell(column, row) || (row + 1 < height && !*column_cell(column, row + 1));
     for (guint row = 1; merged && row < height; row++)

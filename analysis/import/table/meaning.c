@@ -144,10 +144,10 @@ static gboolean is_id(const InputTable *table, const InputColumn *column)
 {
     const char *first = column_cell(column, 0);
     if (!column_is_numeric(column))
-        return table_matches("\\d{4}([-/.])\\d\\d?\\1\\d|\\d([-/"
-                             "])\\d\\d?\\2\\d\\d|\\d\\d\\.\\d\\d\\.\\d\\d|\\d:\\d\\d|"
+        return table_matches("\\d{4}([-/.])\\d\\d?\\1\\d|\\d([-/])\\d\\d?\\2\\d\\d|"
+                             "\\d\\d\\.\\d\\d\\.\\d\\d|\\d:\\d\\d|\\d{8}[_T]\\d|"
                              "\\d[ .-]+[^\\d ]{3,}[ -](20)?\\d\\d$| \\d\\d?, 20\\d\\d|"
-                             "\\d{8}[_T]\\d|^(?=.*\\d)[\\da-f]{7}[\\da-f-]*$",
+                             "^(?=.*\\d)[\\da-f]{7}[\\da-f-]*$",
                              first, NULL);
     if (*column->unit)
         return column->rising && table_matches("^\\d\\d:\\d\\d:\\d\\d", first, NULL);
@@ -271,7 +271,7 @@ static void find_trials_across(InputTable *table)
             apart = fmax(apart, fabs(log(column->most / first->most)));
         }
     }
-    if (count < 2 || count == table->width || fabs(2 * sum - count * count) != count ||
+    if (!word || count < 2 || count == table->width || fabs(2 * sum - count * count) != count ||
         (strlen(word) < 3 && (count < 3 || apart > 0.3)))
         return;
     table->shape = SHAPE_ACROSS;
@@ -488,15 +488,14 @@ static gboolean take_as_arms(InputTable *table, const InputColumn *first)
 {
     EACH_COLUMN (table, column, USE_NOTHING)
         if (column > first && column->numbers && column->labels->len == 1 && !column->chosen)
-            return ask(table, column, "could be a setting or an arm", USE_VALUE, USE_NOTHING);
+            return ask(table, column, "could be a setting or an arm", USE_NOTHING, USE_VALUE);
     return make_wide(table);
 }
 
 // The ways in which columns of values can belong together as arms.
 enum { BY_SIDE, BY_QUANTITY, BY_LAST_WORD, BY_FIRST_WORD };
 
-// Offers as arms each set of some, but not all, of the columns of values that are alike in that
-// way.
+// Offers as arms each set of columns of values that are alike in that way, unless it is them all.
 static void offer_sets(InputTable *table, int way)
 {
     guint count = count_with(table, USE_VALUE);
@@ -529,10 +528,10 @@ static gboolean choose_arms(InputTable *table)
     gboolean open = second && table->shape == SHAPE_LONG, alike = TRUE, near = TRUE;
     guint sides = 0, names = 0, factors = count_with(table, USE_FACTOR);
     g_autoptr(GPtrArray) stems = g_ptr_array_new_with_free_func(g_free);
-    EACH_COLUMN (table, column, second ? USE_VALUE : 0) {
+    EACH_COLUMN (table, column, USE_VALUE) {
         open &= !column->chosen;
         // It stays a metric, unless the columns turn out to be arms.
-        if (column > second && is_derived(table, column, first, second)) {
+        if (second && column > second && is_derived(table, column, first, second)) {
             column->use = USE_OPEN, column->why = "worked out from other columns";
             continue;
         }
