@@ -72,10 +72,12 @@ static void fit_filter(RaceModel *model)
         const Residual *now = &model->residuals[t];
         if (now->lags < LAGS)
             continue;
+#pragma GCC unroll 4 // a tuning spends much of its time in these short loops
         for (guint i = 0; i < LAGS; i++) {
             double weighted = now->weight * model->residuals[t - 1 - i].noise;
             target[i] += weighted * now->noise;
             moments[i][i] += now->weight * doubt_at(model, t - 1 - i);
+#pragma GCC unroll 4
             for (guint j = 0; j <= i; j++)
                 moments[i][j] += weighted * model->residuals[t - 1 - j].noise;
         }

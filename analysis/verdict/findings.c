@@ -66,6 +66,10 @@ static void explain_inconclusive(const Answer *answer, Comparison *comparison)
     }
     Interval interval = estimate_interval(estimate, answer->alphas.verdict);
     double half = interval.high - interval.value;
+    // Slow trials may have stretched the interval that is shown, and they hide changes too.
+    if (answer->seen && estimate->of.logs)
+        half += fdim(log1p(answer->interval.high) - log1p(answer->interval.low),
+                     interval.high - interval.low + 1e-9);
     double error = half / stats_critical_t(answer->alphas.verdict, estimate->student.freedom);
     comparison->detectable =
         finite_or_nan(MAX(design->margin, estimate_change(estimate, half + POWER_Z * error)));
@@ -77,7 +81,8 @@ static void explain_inconclusive(const Answer *answer, Comparison *comparison)
     else if (estimate->count >= FEWEST_FOR_ADVICE && size < 2 * estimate->student.error &&
              !answer->claimed && !notes->len)
         comparison->trials_needed = trials_to_decide(answer, 0, error);
-    if (answer->held || answer->decided || answer->hopeless)
+    if (answer->held || answer->decided || answer->hopeless ||
+        (answer->defended && answer->unscreened))
         return;
     gboolean plain = isnan(comparison->detectable);
     notes_add(notes, (Note){plain ? NOTE_DETECTABLE_DIFFERENCE : NOTE_DETECTABLE_CHANGE,

@@ -87,7 +87,9 @@ def test_a_limit_on_trials_does_not_cut_a_claims_screen_short(aba, levels, claim
     Path("own").write_text("")
     seldom_slow = "[ $T = 1000 ] || { echo >> own; T=$(($(wc -l < own) % 10 ? T : 9 * T)); }; "
     path = experiment(levels, seldom_slow + "echo t=$((T + J))", **keys)
-    assert states(aba.json("check", path, "--seed", 1, status=3)) == ["undecided"]
+    result = aba.json("check", path, "--seed", 1, status=3)
+    assert states(result) == ["undecided"]
+    assert all(one["detectable"] > 0.5 for one in result["comparisons"])
     Path("own").write_text("")
     aba("check", path, "--seed", 1, "--tail", "none")
 
