@@ -69,8 +69,10 @@ static char *describe_code(const Variant *variant)
     g_auto(BuildOutputs) outputs = {0};
     build_outputs_add_command(&outputs, recipe->argv, variant->directory);
     g_autoptr(GString) code = g_string_new(build);
+    // An interpreter from elsewhere is the same program at every revision.
     for (guint i = 0; i < outputs.programs->len; i++)
-        if (program_is_compiled(outputs.programs->pdata[i]))
+        if (program_is_compiled(outputs.programs->pdata[i]) &&
+            (!recipe->git || path_inside(variant->directory, outputs.programs->pdata[i])))
             g_string_append_printf(code, "\n%s", (char *)outputs.programs->pdata[i]);
     for (char **variable = variant->envp; build && *variable; variable++)
         if (is_compiler_variable(*variable))

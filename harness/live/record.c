@@ -226,20 +226,23 @@ static void add_differences(json_t *differing, json_t *record, json_t *other)
             json_object_set(differing, path, entry);
 }
 
-// Programs come first, and then libraries.
+// A revision's own files come first. Among those and among the rest, programs come before
+// libraries.
 static void append_files(GString *line, json_t *files)
 {
     const char *uses[] = {"program", "library", "read"}, *path;
     gsize named = 0, count = json_object_size(files);
     json_t *entry;
-    for (guint i = 0; i < G_N_ELEMENTS(uses); i++)
-        json_object_foreach (files, path, entry) {
-            if (!g_str_equal(json_get_text(entry, "use", ""), uses[i]) || named == MOST_NAMED)
-                continue;
-            if (named++)
-                g_string_append(line, named < count ? ", " : " and ");
-            g_string_append(line, path);
-        }
+    for (gboolean outside = FALSE; outside <= TRUE; outside++)
+        for (guint i = 0; i < G_N_ELEMENTS(uses); i++)
+            json_object_foreach (files, path, entry) {
+                if (named == MOST_NAMED || (*path == '/') != outside ||
+                    !g_str_equal(json_get_text(entry, "use", ""), uses[i]))
+                    continue;
+                if (named++)
+                    g_string_append(line, named < count ? ", " : " and ");
+                g_string_append(line, path);
+            }
     if (named < count)
         g_string_append_printf(line, " and %zu more", count - named);
 }

@@ -15,34 +15,34 @@ enum { MOST_OWN_RUNS = 4, FEWEST_SHORT_RUNS = 3, MOST_SHORT_RUNS = 11 };
 typedef struct {
     double values[MOST_SHORT_RUNS];
     guint count;
-} Series;
+} PaceValues;
 
 typedef struct {
     SuiteRunner *runner;
     const Design *design;
     double tolerance;
-    Series *seen[PACE_COUNT]; // by case, arm and metric
-    guint8 *runs[PACE_COUNT]; // by case
-    guint8 *open;             // by case: it may yet get the pace that is being tried
-    guint8 *running;          // by case
+    PaceValues *seen[PACE_COUNT]; // by case, arm and metric
+    guint8 *runs[PACE_COUNT];     // by case
+    guint8 *open;                 // by case: it may yet get the pace that is being tried
+    guint8 *running;              // by case
 } PaceSearch;
 
-static Series *series_of(const PaceSearch *self, Pace pace, gsize case_index, guint arm,
-                         guint metric)
+static PaceValues *values_of(const PaceSearch *self, Pace pace, gsize case_index, guint arm,
+                             guint metric)
 {
     return &self->seen[pace][(case_index * self->runner->arms + arm) * self->design->metrics->len +
                              metric];
 }
 
-static double median_of(Series *series)
+static double median_of(PaceValues *seen)
 {
-    return series->count ? stats_median(series->values, series->count) : NAN;
+    return seen->count ? stats_median(seen->values, seen->count) : NAN;
 }
 
-static Moments range_of(const Series *series)
+static Moments range_of(const PaceValues *seen)
 {
-    return series->count ? stats_moments(series->values, series->count)
-                         : (Moments){.least = NAN, .most = NAN};
+    return seen->count ? stats_moments(seen->values, seen->count)
+                       : (Moments){.least = NAN, .most = NAN};
 }
 
 // Runs each arm once, with the benchmarks in `running`.
@@ -60,9 +60,9 @@ static gboolean try_pace(PaceSearch *self, Pace pace, GError **error)
         for (gsize c = 0; c < count; c++) {
             self->open[c] &= pace == PACE_OWN || !(results.iterations[c] < FEWEST_ITERATIONS);
             for (guint m = 0; m < width; m++) {
-                Series *series = series_of(self, pace, c, arm, m);
+                PaceValues *seen = values_of(self, pace, c, arm, m);
                 if (isfinite(results.values[c * width + m]))
-                    series->values[series->count++] = results.values[c * width + m];
+                    seen->values[seen->count++] = results.values[c * width + m];
             }
         }
     }
@@ -75,7 +75,7 @@ static gboolean scatters(const PaceSearch *self, Pace pace, gsize case_index)
 {
     for (guint m = 0; m < self->design->metrics->len; m++)
         for (guint arm = 0; arm < self->runner->arms; arm++) {
-            Moments range = range_of(series_of(self, pace, case_index, arm, m));
+            Moments range = range_of(values_of(self, pace, case_index, arm, m));
             if (design_metric(self->design, m)->role == ROLE_PRIMARY &&
                 range.most - range.least > self->tolerance * fabs(range.least))
                 return TRUE;
@@ -89,8 +89,8 @@ static gboolean metric_agrees(const PaceSearch *self, Pace pace, gsize case_inde
 {
     double least_stretch = NAN, most_stretch = NAN;
     for (guint arm = 0; arm < self->runner->arms; arm++) {
-        Series *shortened = series_of(self, pace, case_index, arm, metric);
-        Series *own = series_of(self, PACE_OWN, case_index, arm, metric);
+        PaceValues *shortened = values_of(self, pace, case_index, arm, metric);
+        PaceValues *own = values_of(self, PACE_OWN, case_index, arm, metric);
         Moments a = range_of(shortened), b = range_of(own);
         if (fmax(a.least - b.most, b.least - a.most) > self->tolerance * fabs(b.least) ||
             !shortened->count != !own->count)
@@ -147,7 +147,7 @@ static gboolean search_paces(SuiteRunner *runner, const Design *design, const gu
     PaceSearch search = {runner, design, 2 * MAX(design->margin, 0.05), .open = open,
                          .running = running};
     for (Pace pace = 0; pace < PACE_COUNT; pace++) {
-        search.seen[pace] = g_new0(Series, count * runner->arms * design->metrics->len);
+        search.seen[pace] = g_new0(PaceValues, count * runner->arms * design->metrics->len);
         search.runs[pace] = g_new0(guint8, count);
     }
     gboolean tried = TRUE;

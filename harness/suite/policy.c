@@ -30,7 +30,15 @@ static void read_clock(SuitePolicy *self, const Study *study)
     }
 }
 
-// Lays out the block of `open[0]`, for it and for all of the others that are due the same one.
+// After their first rounds, whose draws depend on each other, any two rounds are laid out alike.
+static gboolean can_run_together(const BlockPlace *one, const BlockPlace *other)
+{
+    return (one->round == other->round || MIN(one->round, other->round) >= FEWEST_TRIALS) &&
+           one->screens == other->screens && one->baseline == other->baseline &&
+           one->may_share == other->may_share && one->simultaneous == other->simultaneous;
+}
+
+// Lays out the block of `open[0]`, for it and for all of the others that are due one like it.
 static void lay_out_together(SuitePolicy *self, CaseRounds *const *open, guint count, Block *block)
 {
     const BaselineGroups *groups = self->base.groups;
@@ -38,18 +46,29 @@ static void lay_out_together(SuitePolicy *self, CaseRounds *const *open, guint c
     g_autofree guint8 *any = g_new0(guint8, counted->arms);
     memset(self->wanted, FALSE, (gsize)counted->cases * counted->arms);
     BlockPlace lead = rounds_next_place(open[0], groups);
+    gboolean rounds_differ = FALSE;
     for (guint i = 0; i < count; i++) {
         BlockPlace place = rounds_next_place(open[i], groups);
-        if (place.round != lead.round || place.baseline != lead.baseline ||
-            place.may_share != lead.may_share || place.simultaneous != lead.simultaneous)
+        if (!can_run_together(&place, &lead))
             continue;
+        rounds_differ |= place.round != lead.round;
         guint8 *own = self->wanted + (gsize)place.case_index * counted->arms;
         own[place.baseline] = TRUE;
         for (guint a = 0; a < place.arm_count; a++)
             any[place.arms[a]] |= own[place.arms[a]] = place.wanted[place.arms[a]];
     }
-    // The draws are the suite's, whichever of its benchmarks are left.
+    // A screen of the mean runs every benchmark, so it counts for those that will need one later.
+    int geomean = design_geomean(lead.design);
+    if (lead.screens && geomean != NONE &&
+        self->wanted[(gsize)geomean * counted->arms + lead.baseline])
+        for (guint i = 0; i < count; i++)
+            self->wanted[(gsize)open[i]->first_case * counted->arms + lead.baseline] |=
+                !trial_index_is_spoiled(counted, open[i]->first_case, lead.baseline) &&
+                design_takes_turns(lead.design, open[i]->first_case) == lead.simultaneous;
+    // The draws are the suite's, whichever of its benchmarks are left. One that is ahead has had
+    // the draw of the lead's round already, and the test needs a new one.
     lead.case_index = 0;
+    lead.round = rounds_differ ? G_MAXUINT - counted->study->trials->len : lead.round;
     lead.wanted = any;
     block_lay_out(block, &lead, groups);
     block->wanted = self->wanted;
