@@ -141,7 +141,8 @@ gboolean follower_run(Follower *follower, GError **error)
     RemoteRecord *record = follower->record;
     const char *folder = follower->folder;
     g_autoptr(GPtrArray) uploads = follower->uploads = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) stderr_text = follower->stderr_text = g_string_new(NULL);
+    g_autoptr(GString) stderr_text = g_string_new(NULL);
+    follower->stderr_text = stderr_text;
     for (char **path = record->sent; path && *path; path++)
         if (g_file_test(*path, G_FILE_TEST_EXISTS) && !upload_add(uploads, *path, error))
             return FALSE;

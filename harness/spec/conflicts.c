@@ -93,7 +93,7 @@ static void check_built_in(const Spec *spec, const char *name)
     const BuiltinMetric *built_in = builtin_metric_any(name);
     if ((spec->from || spec->until) && !built_in->of_load && built_in->when < WHEN_ASKED &&
         !g_str_equal(name, "wall_s"))
-        spec_refuse(spec,
+        node_refuse(spec_place(spec, "metrics"),
                     "%s is of the whole process, and not of the part that `from` and "
                     "`until` mark; give it `role: info`, or remove those",
                     name);

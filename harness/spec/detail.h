@@ -52,8 +52,14 @@ static inline Node *spec_level(const Spec *spec, const guint *levels, guint fact
     return node_at(node_at(spec->detail->factors, factor), levels[factor]);
 }
 
+// The place for a fault of that key; or no place, where a flag has stood in for the key.
+static inline Node *spec_place(const Spec *spec, const char *name)
+{
+    return spec_key(spec, name) ?: spec->detail->built_ins;
+}
+
 // For a fault that is at no one place in the file.
-#define spec_refuse(spec, ...) node_refuse(&(Node){.tree = (spec)->detail->tree}, __VA_ARGS__)
+#define spec_refuse(spec, ...) node_refuse((spec)->detail->built_ins, __VA_ARGS__)
 
 // spec.c. A spec with no text and no nodes yet; and the reading of the nodes under `root`.
 Spec *spec_new(const char *label, const char *dir);

@@ -205,8 +205,8 @@ static void add_unnamed(Spec *spec, gboolean loaded, GHashTable *counters)
         gboolean asked = g_hash_table_contains(counters, built_in->name);
         gboolean is_factor = design_find(spec->design->factors, built_in->name) != NONE;
         if (asked && is_factor)
-            spec_refuse(spec, "'%s' is both a counter and a factor; rename the factor",
-                        built_in->name);
+            node_refuse(spec_place(spec, spec->tuning ? "space" : "factors"),
+                        "'%s' is both a counter and a factor; rename the factor", built_in->name);
         if ((asked || is_recorded(spec, built_in, loaded)) && !is_factor &&
             design_find(spec->design->metrics, built_in->name) == NONE)
             add_metric(spec, built_in->name, built_in, ROLE_INFO)->shown =
@@ -246,7 +246,8 @@ void read_metrics(Spec *spec)
     if (!spec_failed(spec))
         ensure_primary(spec->design, metrics, spec->loop ? "call_s" : "wall_s");
     if (spec->output == OUTPUT_NULL && (spec->agree || spec_reads_stdout(spec)))
-        spec_refuse(spec, "%s, so it cannot go to null; remove `output` or --output",
+        node_refuse(spec_place(spec, "output"),
+                    "%s, so it cannot go to null; remove `output` or --output",
                     spec->agree ? "the trials' output is to be compared"
                                 : "metrics are read from the trials' stdout");
 }

@@ -137,7 +137,7 @@ static void read_build(Recipe *recipe, const Scope *scope, const Arm *arm, Layer
             layers.maps[0] = NULL;
     recipe->build = command_build(&own, layers_get(&layers, "build"));
     if (spec->relink && !recipe->build)
-        spec_refuse(spec,
+        node_refuse(spec_place(spec, "relink"),
                     "relinking runs each arm's build again, and '%.200s' has none; give it "
                     "`build`, or --build",
                     arm->name);

@@ -145,3 +145,8 @@ def test_a_here_document_gets_the_value(recipe, opening):
 ])
 def test_a_value_that_cannot_stay_text_is_refused(refusal, script, value, advice):
     assert advice in refusal(f"shell: true\ncommand: {quoted(script)}", "--set", "V=" + value)
+
+
+def test_two_factors_may_each_wait_for_a_server_of_their_own(recipe):
+    level = "{a: {setup: ./serve, ready: listening}, b: {}}"
+    assert recipe(f"command: x\nfactors: {{f: {level}, g: {level}}}")["argv"] == ["x"]
