@@ -137,6 +137,7 @@ READ = {
         ["耗时 甲>乙 better -20%"]),
     "a mean in any language": (rows("run,alt,neu", "#,<100>,<80>") + "Mittel,100.05,80.04\n",
                                ["alt>neu better -20%"]),
+    "repetitions": (rows("arm,rep,ms", "old,#,<100>", "new,#,<80>"), BETTER),
     "numbered runs": (rows("Run No.,arm,ms", "#,old,<100>", "#,new,<80>"), BETTER),
 }
 
@@ -231,6 +232,8 @@ ASKED = {
                                 ["a+x>b+x worse +100%", "a+x>a+y better -50%",
                                  "a+x>b+y worse +50%"]),
     "another quantity": (rows("run,old,new,temp", "#,<100>,<80>,<45>"), BETTER),
+    "a first arm that never varies": (rows("tcc,gcc,icc", "125,<100>,<80>"),
+                                      ["tcc>gcc better -20%", "tcc>icc better -36%"]),
     "an arm that never varies": (rows("gcc,icc,tcc", "<100>,<80>,300"),
                                  ["gcc>icc better -20%", "gcc>tcc worse +200%"]),
     "a name before main": (rows("simd,main", "<80>,<100>"), ["main>simd better -20%"]),

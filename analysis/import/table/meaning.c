@@ -242,8 +242,9 @@ static Use own_use(const InputTable *table, const InputColumn *column)
             ? column->whole &&
                   (!numeric || column->gapless || column->labels->len < MAX(table->height, 3))
             : is_counter(column) &&
-                  table_matches("(?i)^(trial|run)[ _.]*(n|no|nr|num|number|id|index)\\.?$", heading,
-                                NULL))
+                  table_matches("(?i)^(trial|run)[ _.]*(n|no|nr|num|number|id|index)\\.?$|"
+                                "^(rep|repetition|replicate)$",
+                                heading, NULL))
         return USE_TRIAL;
     return numeric                            ? USE_OPEN
            : words_are(heading, "unit|units") ? USE_UNIT
@@ -483,11 +484,13 @@ static gboolean make_wide(InputTable *table)
     return TRUE;
 }
 
-// A number that never changes is a setting, but among the arms it may be one with a coarse clock.
+// A number that never changes is a setting, but one that stands among the arms, or is of their
+// size, may be an arm with a coarse clock.
 static gboolean take_as_arms(InputTable *table, const InputColumn *first)
 {
     EACH_COLUMN (table, column, USE_NOTHING)
-        if (column > first && column->numbers && column->labels->len == 1 && !column->chosen)
+        if (column->numbers && column->labels->len == 1 && !column->chosen &&
+            (column > first || fabs(log(column->most / first->most)) < log(2)))
             return ask(table, column, "could be a setting or an arm", USE_NOTHING, USE_VALUE);
     return make_wide(table);
 }
