@@ -8,9 +8,9 @@
 // With fewer than this, a benchmark's cold first iteration is most of its result.
 enum { FEWEST_ITERATIONS = 3 };
 
-// Noise can make a disagreement, so one must survive several runs at the tool's own pace. Short
-// runs are cheap, and are repeated for as long as they scatter.
-enum { MOST_OWN_RUNS = 4, FEWEST_SHORT_RUNS = 3, MOST_SHORT_RUNS = 11 };
+// Noise can make a disagreement, so one must survive several runs at the tool's own pace, and many
+// if they scatter: those still cost far less than giving the benchmark that pace for every trial.
+enum { FEWEST_RUNS = 3, MOST_OWN_RUNS = 11, MOST_SHORT_RUNS = FEWEST_RUNS + 2 * MOST_OWN_RUNS };
 
 typedef struct {
     double values[MOST_SHORT_RUNS];
@@ -119,8 +119,7 @@ static gboolean offer_pace(PaceSearch *self, Pace pace, guint8 *paces, GError **
 {
     guint count = self->design->cases->len;
     for (guint own_runs = 1; own_runs <= MOST_OWN_RUNS; own_runs++) {
-        guint fewest = FEWEST_SHORT_RUNS + own_runs - 1;
-        guint most = MOST_SHORT_RUNS - 2 * (MOST_OWN_RUNS - own_runs);
+        guint fewest = FEWEST_RUNS + own_runs - 1, most = FEWEST_RUNS + 2 * own_runs;
         do {
             for (guint c = 0; c < count; c++)
                 self->running[c] = self->open[c] &&
@@ -134,6 +133,8 @@ static gboolean offer_pace(PaceSearch *self, Pace pace, guint8 *paces, GError **
         if (!try_pace(self, PACE_OWN, error))
             return FALSE;
         settle_agreeing(self, pace, paces);
+        for (guint c = 0; c < count && own_runs >= FEWEST_RUNS; c++)
+            self->open[c] &= scatters(self, pace, c) || scatters(self, PACE_OWN, c);
     }
     return TRUE;
 }

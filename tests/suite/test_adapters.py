@@ -123,6 +123,16 @@ echo '{"context": {"library_build_type": 1}, "benchmarks": [
     assert Path("log").read_text().count("own 200") == 3
 
 
+def test_a_benchmark_with_two_speeds_keeps_its_short_runs(aba):
+    """By chance, three of one arm's first four long runs have the slower speed."""
+    script("suite", r"""{ [ -n "$BENCHMARK_MIN_TIME" ] || echo; } >>own-$COST
+time=100
+case $COST.$BENCHMARK_MIN_TIME.$(wc -l <own-$COST) in 200..[124]) time=125;; esac
+echo '{"context": {"library_build_type": 1}, "benchmarks": [
+{"name": "a", "iterations": 9, "real_time": '$time'}]}' >"$BENCHMARK_OUT" """)
+    assert "longer" not in notes(compare(aba, "./suite"))
+
+
 def test_a_benchmark_that_waits_goes_plain_and_the_others_take_turns(aba):
     script("suite", r"""echo "{\"context\": {\"library_build_type\": 1}, \"benchmarks\": [
 {\"name\": \"waits\", \"real_time\": $((COST + 900)), \"cpu_time\": 100},

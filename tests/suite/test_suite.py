@@ -185,3 +185,17 @@ def test_what_conclude_prints_is_not_taken_for_the_results(aba):
 def test_there_are_no_times_to_export(aba):
     refused = aba(*compare("a=1", "a=2", "--export-json", "times.json"), status=2)
     assert "--format json" in refused.stderr and not Path("log").exists()
+
+
+def test_benchmarks_that_have_had_unlike_numbers_of_blocks_share_the_next(aba, monkeypatch):
+    """The steady one settles first, and its screen reopens it while the noisy one still runs."""
+    monkeypatch.setenv("BENCHMARK_MIN_TIME", "1")
+    Path("noisy").write_text("""echo >>ran-$1; n=$(wc -l <ran-$1); steady=$((1000 + n * 7 % 5))
+[ $1 = new ] && [ $n -gt 12 ] && [ $((n % 5)) = 0 ] && steady=1600
+./suite steady=$steady noisy=$((1000 + n * n * 37 % 601))""")
+    aba("compare", "--suite", "sh noisy old", "sh noisy new", "-n", "old", "-n", "new", *GATE,
+        "--max-trials", 20, "--seed", 1, "-o", "run", status=3)
+    steady, noisy = ([row["block"] for row in rows("run")
+                      if (row["case"], row["arm"], row["kind"]) == (case, "new", "measure")]
+                     for case in ("steady", "noisy"))
+    assert any(steady.index(block) != noisy.index(block) for block in set(steady) & set(noisy))
