@@ -421,3 +421,14 @@ def test_a_scratch_file_is_no_difference_between_the_arms(aba):
     Path("job").write_text("exec 3<>scratch.$$; cat scratch.$$; rm scratch.$$\n")
     said = " ".join(aba("compare", "-r", 3, "sh job 1", "sh job 2").stdout.split())
     assert "The arms ran and read the same files." in said
+
+
+def test_an_interpreter_is_no_build_and_a_revisions_own_files_are_named_first(aba, elsewhere):
+    (elsewhere / "extra").write_text("")
+    history({"job": "echo t=$((1000 + $$ % 3))"},
+            {"job": f"/bin/cat {elsewhere}/extra; echo t=$((1080 + $$ % 3))"})
+    Path("x.yaml").write_text("command: /bin/sh job\nmetrics: [t]\ntrials: 12\n"
+                              "factors: {at: {old: {git: HEAD~}, new: {git: HEAD}}}")
+    text = said(aba("run", "x.yaml"))
+    assert "worse" in text and "--relink" not in text
+    assert "The arms' files differ in ./job, " in text
