@@ -53,7 +53,13 @@ gboolean recorder_catch_up(Recorder *recorder, GError **error)
 
 static gboolean on_grown(Observer *self, GError **error)
 {
-    return recorder_catch_up((Recorder *)self, error);
+    Recorder *recorder = (Recorder *)self;
+    const Study *study = recorder->study;
+    const Spec *spec = study->trials->len && !study_trial(study, study->trials->len - 1)->status
+                           ? g_steal_pointer(&recorder->unsettled)
+                           : NULL;
+    return recorder_catch_up(recorder, error) &&
+           (!spec || spec_settle_directions(spec, study->design, TRUE, error));
 }
 
 Recorder *recorder_new(const Study *study, Policy *policy, gboolean quiet)

@@ -4,12 +4,14 @@
 #include "engine/loop.h"
 #include "folder/folder.h"
 #include "live/progress.h"
+#include "spec/spec.h"
 
 typedef struct {
     Observer observer; // first, so that the loop's pointer to it is a pointer to this
     const Study *study;
     Folder *folder;
     Policy *policy;
+    const Spec *unsettled; // its claims await the units of the first trial that succeeds; or NULL
     Progress progress;
     guint events_seen;
     gsize learned_saved; // how much of what the trials told of themselves is in run.json

@@ -114,12 +114,13 @@ static gboolean run_trials(Run *run, Live *live, GError **error)
     json_decref(run->study->info.builds);
     run->study->info.builds = builds_number_arms(spec, live->variants);
     if (!modes_wrap(&modes, live, run->study, error) ||
-        (!run->request->resume && !spec_settle_directions(spec, run->study->design, error)) ||
+        !spec_settle_directions(spec, run->study->design, run->study->trials->len > 0, error) ||
         !begin_record(run, error))
         return FALSE;
     recorder->progress = progress_begin(run->study, session_options(run->session)->quiet);
     // A display that is redrawn would tangle with what the trials print.
     recorder->progress.on_terminal &= spec->output != OUTPUT_INHERIT;
+    recorder->unsettled = spec;
     // What the modes ran to set themselves up is not charged to the time budget.
     live_start_clock(live, run->study);
     Loop loop = {run->study,
@@ -289,9 +290,9 @@ gboolean session_run(MachineSession *session, const RunRequest *request, Study *
     gboolean done = carry_out(&run, error);
     // A resume that was refused leaves the folder saying what it said.
     gboolean refused = !done && error && (*error)->code == ERROR_INPUT;
-    if (!recorder->folder || refused)
+    if (!recorder->folder || (refused && request->resume))
         return FALSE;
     gboolean finished = finish_record(&run, done, done ? error : NULL);
-    *study_out = g_steal_pointer(&study);
+    *study_out = refused ? NULL : g_steal_pointer(&study);
     return done && finished;
 }

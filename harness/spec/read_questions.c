@@ -254,7 +254,7 @@ static void refuse_guess(const Spec *spec, const Claim *claim, const char *metri
                 spec->detail->label, claim->text, metric, remedy);
 }
 
-gboolean spec_settle_directions(const Spec *spec, Design *design, GError **error)
+gboolean spec_settle_directions(const Spec *spec, Design *design, gboolean has_run, GError **error)
 {
     for (char **typed = spec->detail->better; typed && *typed; typed++)
         apply_better(spec->detail->tree, design, *typed);
@@ -263,7 +263,8 @@ gboolean spec_settle_directions(const Spec *spec, Design *design, GError **error
         int about = claim->metric != NONE ? claim->metric : metric_of_ratio(design, claim);
         for (guint m = 0; claim_has_direction(claim) && m < design->metrics->len; m++) {
             const Metric *metric = design_metric(design, m);
-            if (metric->better_guessed &&
+            gboolean may_print_unit = !has_run && !*metric->unit && spec->sources[m] <= SOURCE_JSON;
+            if (metric->better_guessed && !may_print_unit &&
                 (about == NONE ? metric->role == ROLE_PRIMARY : about == (int)m))
                 refuse_guess(spec, claim, metric->name);
         }

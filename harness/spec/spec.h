@@ -219,8 +219,10 @@ static inline gboolean claim_is_of_value(const Claim *claim)
 }
 
 // Applies --better to `design`, and refuses a claim about a metric whose direction is still a
-// guess. `design` is the spec's, or for a suite the run's copy, once that has the suite's metrics.
-gboolean spec_settle_directions(const Spec *spec, Design *design, GError **error) MUST_CHECK;
+// guess. Until the program `has_run`, a metric that it may print with a unit is let through.
+// `design` is the spec's, or a run's copy of it.
+gboolean spec_settle_directions(const Spec *spec, Design *design, gboolean has_run,
+                                GError **error) MUST_CHECK;
 
 // Whether it runs in plain blocks, and would surely be allowed --sliced.
 gboolean spec_could_slice(const Spec *spec);

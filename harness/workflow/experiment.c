@@ -71,7 +71,7 @@ Spec *experiment_load(const Request *request, const char *name_or_path, GError *
         return NULL;
     // A suite's metrics are not known until it has been asked, and a bisection drops the claims.
     gboolean settled = spec->design->suite || request_is(request, "bisect") ||
-                       spec_settle_directions(spec, spec->design, error);
+                       spec_settle_directions(spec, spec->design, FALSE, error);
     return settled ? g_steal_pointer(&spec) : NULL;
 }
 

@@ -87,8 +87,8 @@ def test_an_optional_metric_may_be_absent_but_not_garbled(aba):
 
 @pytest.mark.parametrize("name, unit", [("tokens_per_s", ""), ("x", " MB/s")])
 def test_half_the_rate_is_worse(aba, name, unit):
-    path = scripted(".", each=f"echo {name}=$((10000 / $1)){unit}", trials=6,
-                    metrics={name: {"unit": unit.strip()} if unit else {}}, expect="not worse")
+    path = scripted(".", each=f"echo {name}=$((10000 / $1)){unit}", metrics=[name], trials=6,
+                    expect="not worse")
     said = aba("check", path, status=1).stdout
     assert "broken" in said and "assumed" not in said
 
@@ -106,10 +106,19 @@ def test_a_guessed_direction_is_owned_up_to_and_bears_no_later_claim(aba):
     ("check", [], {"expect": {"ratio": "r", "is": "not worse"},
                    "ratios": {"r": {"of": "b", "to": "a"}}}),
     ("run", [], {"expect": {"metric": "hit_pct", "is": "worse by 5%"}}),
-    ("plan", [], {"expect": "not better"})])
-def test_a_claim_on_a_guessed_direction_is_refused_before_any_trial(aba, command, flags, keys):
+    ("run", ["--warmup", 0], {"expect": "not better"})])
+def test_a_claim_on_a_guessed_direction_is_refused_after_one_trial(aba, command, flags, keys):
     path = scripted(".", each="echo hit_pct=$((9000 / $1))", metrics=["hit_pct"], **keys)
-    assert "`hit_pct: {better: higher}`" in aba(command, path, *flags, status=2).stderr
+    done = aba(command, path, *flags, "--out", "out", status=2)
+    assert "`hit_pct: {better: higher}`" in done.stderr and trials_started(path) == 1
+    folder = next(Path("out").rglob("run.json")).parent
+    assert "which way is better" in aba("resume", folder, status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["plan", "run"])
+def test_it_is_refused_at_once_if_no_printed_unit_could_settle_it(aba, command):
+    path = scripted(".", metrics={"v": {"unit": "%"}}, expect="not worse")
+    assert "`v: {better: higher}`" in aba(command, path, status=2).stderr
     assert trials_started(path) == 0
 
 
