@@ -279,9 +279,7 @@ static void on_return(Tracer *self, Task *task, gint64 result)
         note_descriptor(self, task, (int)arguments[0], USE_LISTING);
     else if ((number == SYS_write || number == SYS_writev) && arguments[0] == STDERR_FILENO)
         note_complaint(self, task);
-    else if (number == SYS_bind)
-        note_bind(self, task, result);
-    else if (number == SYS_getsockname && result == 0 && self->bound_any_port)
+    else if (number == SYS_bind || (number == SYS_getsockname && self->bound_any_port))
         note_bind(self, task, result);
     else if (number == SYS_connect && (result == 0 || result == -EINPROGRESS))
         note_server(self, address_argument(task, 1));
