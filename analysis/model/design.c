@@ -55,6 +55,7 @@ static void claim_free(void *data)
     Claim *claim = data;
     g_free(claim->text);
     g_free(claim->soc);
+    g_free(claim->case_name);
     g_free(claim->runtime);
     g_free(claim);
 }
@@ -238,7 +239,6 @@ Claim *design_add_claim(Design *design, const char *text, GError **error)
                     text);
         return NULL;
     }
-    claim.case_name = of_mean ? GEOMEAN_NAME : NULL;
     claim.case_index = of_mean ? design_geomean(design) : NONE;
     if (!parse_claim(text + (of_mean ? strlen(GEOMEAN_NAME " ") : 0), &claim)) {
         g_autofree char *hint = suggest_claim(text);
@@ -246,7 +246,19 @@ Claim *design_add_claim(Design *design, const char *text, GError **error)
         return NULL;
     }
     claim.text = g_strdup(text);
+    claim.case_name = of_mean ? g_strdup(GEOMEAN_NAME) : NULL;
     return add_copy(design->claims, &claim, sizeof claim);
+}
+
+const char *design_place_claims(Design *design, const Design *asked)
+{
+    for (guint i = 0; i < design->claims->len; i++) {
+        const char *name = ((const Claim *)asked->claims->pdata[i])->case_name;
+        Claim *claim = design->claims->pdata[i];
+        if (name && (claim->case_index = design_find(design->cases, name)) == NONE)
+            return name;
+    }
+    return NULL;
 }
 
 int design_geomean(const Design *design)

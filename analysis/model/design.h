@@ -90,9 +90,9 @@ typedef struct {
     int case_index, arm, metric; // NONE stands for every one
     int ratio;                   // a named ratio that it is about in place of an arm, or NONE
     char *soc;                   // the hardware that it is about, or NULL
-    const char *case_name; // interned; names its case until a suite has listed its cases; or NULL
-    char *runtime;         // a pattern for the versions that it is about, "1.*"; or NULL
-    gboolean came_later;   // it was put to results that were stored without it
+    char *case_name;             // names its case until a suite has listed its cases; or NULL
+    char *runtime;               // a pattern for the versions that it is about, "1.*"; or NULL
+    gboolean came_later;         // it was put to results that were stored without it
 } Claim;
 
 // A named contrast: the product of the arms' values, each to the power of its weight.
@@ -167,6 +167,9 @@ Metric *design_add_metric(Design *design, const char *name, const char *unit, Ro
 Ratio *design_add_ratio(Design *design, const char *name);
 // The claim covers every comparison until narrowed. NULL when `text` is not a claim.
 Claim *design_add_claim(Design *design, const char *text, GError **error) MUST_CHECK;
+// Once a program has listed the cases, points each claim at the case that it names in `asked`, of
+// which `design` is a copy. Returns a name that no case has, or NULL.
+const char *design_place_claims(Design *design, const Design *asked);
 
 #define GEOMEAN_NAME "geomean"
 int design_geomean(const Design *design); // the index of the case that `is_geomean`, or NONE

@@ -44,6 +44,7 @@ struct Prerequisites {
     GPtrArray *all;     // Prerequisite, owned
     GHashTable *by_key; // Prerequisite
     GHashTable *slots;  // owned, by key
+    GStringChunk *keys; // of both tables; equal keys are one pointer
     Needed *needed;     // by variant
     json_t *record;     // of the variant whose trial is next, once it has been seen to run
 };
@@ -58,9 +59,9 @@ static void prerequisite_free(void *data)
     g_free(item);
 }
 
-// Equal for equal arguments, and in the same worktree; it is interned. Any list may be NULL.
-static const char *key_of(const char *kind, const Variant *variant, char **first, char **second,
-                          char **third)
+// Equal for equal arguments, and in the same worktree. Any list may be NULL.
+static const char *key_of(Prerequisites *self, const char *kind, const Variant *variant,
+                          char **first, char **second, char **third)
 {
     g_autoptr(GString) key = g_string_new(kind);
     char **lists[] = {STRV(variant->directory), first, second, third};
@@ -70,7 +71,7 @@ static const char *key_of(const char *kind, const Variant *variant, char **first
             g_string_append_printf(key, "%zu:%s", strlen(*word), *word);
     }
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, -1);
-    return g_intern_string(digest);
+    return g_string_chunk_insert_const(self->keys, digest);
 }
 
 static GPtrArray *slot_for(Prerequisites *self, const char *key)
@@ -106,12 +107,12 @@ static void add_build(Prerequisites *self, const Variant *variant)
 {
     const Recipe *recipe = variant->recipe;
     Needed *needed = needed_by(self, variant);
-    needed->build_slot = slot_for(self, key_of("builds", variant, recipe->argv, NULL, NULL));
+    needed->build_slot = slot_for(self, key_of(self, "builds", variant, recipe->argv, NULL, NULL));
     if (!recipe->build)
         return;
     Prerequisite model = {NULL, variant, recipe->git ?: variant->name, variant->envp,
                           .in_place = recipe->git != NULL};
-    const char *key = key_of("build", variant, recipe->build, variant->envp, NULL);
+    const char *key = key_of(self, "build", variant, recipe->build, variant->envp, NULL);
     needed->build = prerequisite_for(self, key, model, needed->build_slot);
     build_outputs_add_command(&needed->build->outputs, recipe->argv, variant->directory);
 }
@@ -120,14 +121,15 @@ static void add_setups(Prerequisites *self, const Variant *variant)
 {
     const Recipe *recipe = variant->recipe;
     Needed *needed = needed_by(self, variant);
-    needed->setup_slot =
-        slot_for(self, key_of("setups", variant, recipe->argv, variant->envp, recipe->prepare));
+    needed->setup_slot = slot_for(
+        self, key_of(self, "setups", variant, recipe->argv, variant->envp, recipe->prepare));
     needed->setups = g_ptr_array_new();
     for (guint i = 0; i < recipe->hooks->len; i++) {
         const LevelHooks *hooks = &g_array_index(recipe->hooks, LevelHooks, i);
         Prerequisite model = {hooks, variant, hooks->level, .envp = NULL};
         g_autofree char *kind = g_strdup_printf("setup %u %s", hooks->factor, hooks->level);
-        const char *key = key_of(kind, variant, hooks->setup, hooks->cleanup, hooks->ready.argv);
+        const char *key =
+            key_of(self, kind, variant, hooks->setup, hooks->cleanup, hooks->ready.argv);
         Prerequisite *item =
             prerequisite_for(self, key, model, hooks->setup ? needed->setup_slot : NULL);
         if (!item->envp)
@@ -148,6 +150,7 @@ Prerequisites *prerequisites_new(Live *live, Study *study)
         g_ptr_array_new_with_free_func(prerequisite_free),
         g_hash_table_new(NULL, NULL),
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        g_string_chunk_new(1024),
         .needed = g_new0(Needed, live->variants->count)};
     return g_memdup2(&self, sizeof self);
 }
@@ -159,6 +162,7 @@ void prerequisites_free(Prerequisites *self)
     g_free(self->needed);
     g_hash_table_unref(self->slots);
     g_hash_table_unref(self->by_key);
+    g_string_chunk_free(self->keys);
     g_ptr_array_unref(self->all);
     g_free(self);
 }
@@ -350,8 +354,8 @@ gboolean prerequisites_check_out(Prerequisites *self, Worktrees *worktrees, GErr
         const Recipe *recipe = variant->recipe;
         gboolean fresh = FALSE;
         if (recipe->git) {
-            const char *build =
-                key_of("", variant, recipe->build, recipe->build ? variant->envp : NULL, NULL);
+            const char *build = key_of(self, "", variant, recipe->build,
+                                       recipe->build ? variant->envp : NULL, NULL);
             variant->directory = worktrees_get(worktrees, recipe->git, build, &fresh, error);
             if (!variant->directory)
                 return FALSE;

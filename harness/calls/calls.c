@@ -304,13 +304,8 @@ static gboolean list_cases(Design *design, const Spec *spec, const Looper *basel
     for (char **name = spec->benchmarks; name && *name; name++)
         if (names_find(loops, *name) == NONE)
             return refuse_name(*name, loops, error);
-    for (guint i = 0; i < design->claims->len; i++) {
-        const char *name = ((const Claim *)spec->design->claims->pdata[i])->case_name;
-        Claim *claim = design->claims->pdata[i];
-        if (name && (claim->case_index = design_find(design->cases, name)) == NONE)
-            return refuse_name(name, loops, error);
-    }
-    return TRUE;
+    const char *missing = design_place_claims(design, spec->design);
+    return !missing || refuse_name(missing, loops, error);
 }
 
 // Runs each arm once, and gives a study without trials a warm-up of every case from that.

@@ -81,7 +81,7 @@ gint64 record_ctime_ns(const char *path)
 const char *record_sha256(const char *path)
 {
     static GHashTable *known;
-    known = known ?: g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    known = known ?: g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct stat file;
     if (!path || stat(path, &file) < 0 || !S_ISREG(file.st_mode))
         return NULL;
@@ -90,9 +90,8 @@ const char *record_sha256(const char *path)
                         (intmax_t)file.st_size, (intmax_t)to_ns(file.st_ctim));
     if (!g_hash_table_contains(known, version)) {
         g_autoptr(GBytes) bytes = map_file(path);
-        g_autofree char *sum =
-            bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
-        g_hash_table_insert(known, g_strdup(version), (char *)g_intern_string(sum));
+        char *sum = bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
+        g_hash_table_insert(known, g_strdup(version), sum);
     }
     return g_hash_table_lookup(known, version);
 }

@@ -149,7 +149,7 @@ static gboolean add_folder(const char *folder, WorkflowResult *result, GError **
 static gboolean add_batch(const Request *then, const char *out, WorkflowResult *result,
                           GError **error)
 {
-    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (char **operand = then->operands; *operand; operand++) {
         g_autoptr(Spec) spec = experiment_load(then, *operand, NULL);
         g_autofree char *name = spec ? g_strdup(spec->design->name) : experiment_name(*operand);

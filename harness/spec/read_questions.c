@@ -141,6 +141,7 @@ static void copy_for_level(Design *design, Claim *claim, guint level)
         if (claim->arm != NONE) {
             copy = g_memdup2(claim, sizeof *claim);
             copy->text = g_strdup(claim->text);
+            copy->case_name = g_strdup(claim->case_name);
             copy->soc = g_strdup(claim->soc);
             copy->runtime = g_strdup(claim->runtime);
             g_ptr_array_add(design->claims, copy);
@@ -191,8 +192,11 @@ static void read_claim(Spec *spec, const guint *baselines, const Node *entry)
     if (node_get(entry, "soc"))
         claim->soc = g_ascii_strdown(node_get_text(entry, "soc"), -1);
     claim->runtime = g_strdup(node_get_text(entry, "runtime"));
-    if (case_name && spec->cases_unknown)
-        claim->case_name = g_intern_string(((const Node *)g_steal_pointer(&case_name))->text);
+    if (case_name && spec->cases_unknown) {
+        g_free(claim->case_name);
+        claim->case_name = g_strdup(case_name->text);
+        case_name = NULL;
+    }
     void *found = NULL;
     if (case_name &&
         !g_hash_table_lookup_extended(spec->detail->case_indexes, case_name->text, NULL, &found))

@@ -161,13 +161,8 @@ static gboolean add_cases(Design *design, const Spec *spec, const Names *benchma
         design_add_case(design, names_at(benchmarks, i));
     if (names_count(benchmarks) > 1)
         design_add_case(design, GEOMEAN_NAME)->is_geomean = TRUE;
-    for (guint i = 0; i < design->claims->len; i++) {
-        const char *name = ((const Claim *)spec->design->claims->pdata[i])->case_name;
-        Claim *claim = design->claims->pdata[i];
-        if (name && (claim->case_index = design_find(design->cases, name)) == NONE)
-            return refuse_name("benchmark", name, benchmarks, error);
-    }
-    return TRUE;
+    const char *missing = design_place_claims(design, spec->design);
+    return !missing || refuse_name("benchmark", missing, benchmarks, error);
 }
 
 // What the experiment file says of a metric stands, and the tool's reader fills in the rest.

@@ -12,7 +12,7 @@
 char *batch_folder(const char *out, const char *name, GHashTable *taken)
 {
     guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(taken, name));
-    g_hash_table_insert(taken, (char *)g_intern_string(name), GUINT_TO_POINTER(earlier + 1));
+    g_hash_table_insert(taken, g_strdup(name), GUINT_TO_POINTER(earlier + 1));
     return earlier ? g_strdup_printf("%s/%s-%u", out, name, earlier + 1)
                    : g_build_filename(out, name, NULL);
 }
@@ -116,7 +116,7 @@ static gboolean run_batch(const Request *request, MachineSession *session, Workf
     while (stored->len)
         experiment_add(result, g_ptr_array_steal_index(stored, 0));
 
-    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < specs->len; i++) {
         RunRequest run = experiment_request(request, specs->pdata[i]);
         g_autofree char *folder = run.folder && specs->len > 1

@@ -53,7 +53,7 @@ Spec *resume_read_spec(const Request *then, const Study *study, GError **error) 
 gboolean resume_check_sets(const Request *now, const char *folder, GError **error) MUST_CHECK;
 
 // batch.c. Under --out, each experiment of `aba check` gets a folder of its own name. `taken` is a
-// table with string keys that the caller keeps from one call to the next.
+// table that frees its string keys, which the caller keeps from one call to the next.
 char *batch_folder(const char *out, const char *name, GHashTable *taken);
 
 // Adds a void result for a run that never got a folder, giving the first line of `reason`.

@@ -432,3 +432,12 @@ def test_an_interpreter_is_no_build_and_a_revisions_own_files_are_named_first(ab
     text = said(aba("run", "x.yaml"))
     assert "worse" in text and "--relink" not in text
     assert "The arms' files differ in ./job, " in text
+
+
+def test_a_trial_that_reads_thousands_of_files_has_a_digest_for_each(aba):
+    Path("data").mkdir()
+    for number in range(2500):
+        Path(f"data/{number}").write_text(str(number))
+    aba("time", "-S", "sh", "-r", 3, "-o", "out", "cat data/*")
+    files = observed()["records"][0]["files"]
+    assert len({json.dumps(entry) for path, entry in files.items() if "/data/" in path}) == 2500
