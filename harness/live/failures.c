@@ -7,7 +7,7 @@
 
 #include "live/program.h"
 
-enum { NOT_FOUND = 127, KILLED_BY = 128, LONGEST_QUOTE = 200 };
+enum { KILLED_BY = 128, LONGEST_QUOTE = 200 };
 #define ACCEPT_LEFTOVERS "if that is meant, give --allow-leftovers"
 
 // The shell reaps a job that dies before the hook returns, and then only the trace knows of it.
@@ -89,16 +89,16 @@ static gboolean is_excused(const Spec *spec, const TracedEnd *end)
 // not found, and a part of a pipeline that complained.
 char *failure_inside(const Spec *spec, const GArray *ends, const GString *err)
 {
-    // dash starts no process for a simple command that it cannot find, and only says so.
+    // A trial that was not traced may still have its shell's complaint.
     gboolean lacks_command =
         g_regex_match_simple("^[^\\s:]+: (line )?\\d+: .+: (command )?not found$", err->str,
                              G_REGEX_RAW | G_REGEX_MULTILINE, 0) &&
-        !spec->ignored_exits[NOT_FOUND];
+        !spec->ignored_exits[EXIT_NOT_FOUND];
     for (guint i = 0; i < ends->len && !lacks_command; i++) {
         const TracedEnd *end = &g_array_index(ends, TracedEnd, i);
         if (is_excused(spec, end))
             continue;
-        lacks_command = code_of(end) == NOT_FOUND;
+        lacks_command = code_of(end) == EXIT_NOT_FOUND;
         gboolean failed = end->complained && WIFEXITED(end->wait_status);
         if (!lacks_command && (failed || is_crash(end->wait_status)))
             return g_strdup_printf("'%s' %s inside it; if that is meant, give --ignore-failure=%d",

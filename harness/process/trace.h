@@ -23,14 +23,15 @@ typedef struct {
     char name[]; // the absolute path by which it was first asked for, which may hold links
 } TracedFile;
 
-// A process that did not exit with 0.
+enum { EXIT_NOT_FOUND = 127 }; // what a shell gives for a command that it cannot find
+
+// A process that did not exit with 0, or a command that its shell could not find.
 typedef struct {
     char name[16];
     int wait_status;
     gboolean background; // a shell started it with &
     gboolean complained; // its stdout fed another process, and it wrote to the trial's stderr
-    gboolean
-        expected; // its reader had gone, or its parent was only trying whether a program exists
+    gboolean expected;   // its reader had gone, or its parent only tried whether a program exists
 } TracedEnd;
 
 typedef struct {

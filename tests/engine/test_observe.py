@@ -172,6 +172,8 @@ def test_an_outside_driver_must_load_the_worktrees_library(aba, found, status):
     ("gzipp -c /etc/passwd | wc -c", "not found"),
     ("gzipp 2>/dev/null | wc -c", "not found"),
     ("gzipp; true", "not found"),
+    ("gzipp 2>/dev/null; true", "not found"),
+    ("./gzipp >/dev/null 2>&1; true", "not found"),
     ("cat no-such-file | wc -c", "'cat' failed"),
     ("sh -c 'kill -SEGV $$'; true", "'sh' crashed"),
 ])
@@ -184,6 +186,8 @@ def test_work_that_was_not_done_is_no_fast_trial(aba, command, status):
 @pytest.mark.parametrize("flags, command", [
     (["--allow-leftovers"], "sleep 5 &"),
     (["--ignore-failure=127"], "gzipp | wc -c"),
+    (["--ignore-failure=127"], "gzipp 2>/dev/null; true"),
+    ([], "command -v gzipp || type gzipp || echo 'key: not found' >&2"),
     (["--ignore-failure=139"], "sh -c 'kill -SEGV $$'; true"),
     ([], "yes | head -1; grep -c nothing /etc/passwd | cat; rm nothing; true"),
     ([], f"{PYTHON} -c 'while True: print(1)' | head -1"),
