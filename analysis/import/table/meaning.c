@@ -1,30 +1,22 @@
-// Gives each column its use. Numbers that repeat in a pattern were set, and the others measured.
-// What was set numbers the trials, names the arms or divides the cases. Each step takes the one use
-// that fits, or offers all that do.
-#include "base/text.h"
-#include "import/table/table.h"
+// Tells what was measured from what was set. Numbers that repeat in a pattern were set, and the
+// others measured. One column that was set may number the trials; arms.c gives the others a use.
+#include "import/table/meaning.h"
 
-#define WORDS_OLD "old|before|baseline|original|base|control|reference|stock"
-#define WORDS_NEW "new|after|patched|candidate|tuned|optimized|optimised|pr"
-#define WORDS_SIDES WORDS_OLD "|" WORDS_NEW
+#include "base/text.h"
 
 enum { MOST_FACTORS = 32, LONG_COUNT = 10 };
-
-// The uses that tell cases apart, and those that tell arms apart too.
-#define CASES (USE_FACTOR | USE_CASE | USE_METRIC)
-#define SETTINGS (CASES | USE_ARM)
 
 static const char *const flag_of[USE_NOTHING + 1] = {
     [USE_TRIAL] = "--trial-column", [USE_STATUS] = "--status-column",
     [USE_VALUE] = "--metric",       [USE_ARM] = "--arm-column",
     [USE_CASE] = "--case-column",   [USE_NOTHING] = "--ignore-column"};
 
-static gboolean is_flagged(const InputTable *table, const char *flag)
+gboolean table_has_flag(const InputTable *table, const char *flag)
 {
     return g_strv_contains((const char *const *)table->flags, flag);
 }
 
-static guint count_with(const InputTable *table, Use uses)
+guint table_count(const InputTable *table, Use uses)
 {
     guint count = 0;
     EACH_COLUMN (table, column, uses)
@@ -32,8 +24,7 @@ static guint count_with(const InputTable *table, Use uses)
     return count;
 }
 
-// Offers to give that use to all the columns with one of the uses `others`, and to `column` too.
-static void offer(InputTable *table, Use use, Use others, const InputColumn *column)
+void table_offer(InputTable *table, Use use, Use others, const InputColumn *column)
 {
     char **flags = NULL;
     EACH_COLUMN (table, other, ANY_USE)
@@ -42,28 +33,24 @@ static void offer(InputTable *table, Use use, Use others, const InputColumn *col
     g_ptr_array_add(table->offers, flags);
 }
 
-// Offers each use for that column, and gives FALSE. Values join the others as metrics or as arms.
-#define ask(table, column, doubt, ...) ask_among(table, column, doubt, (Use[]){__VA_ARGS__, 0})
-static gboolean ask_among(InputTable *table, InputColumn *column, const char *doubt, const Use *use)
+gboolean table_ask_among(InputTable *table, InputColumn *column, const char *doubt, const Use *use)
 {
     table->question =
         table->question
             ?: table_keep(table, g_strdup_printf("column '%s' %s", column->name, doubt));
     for (; *use; use++) {
-        if (*use <= USE_UNIT && is_flagged(table, flag_of[*use]))
+        if (*use <= USE_UNIT && table_has_flag(table, flag_of[*use]))
             continue;
-        if (*use == USE_VALUE && column_is_numeric(column) && !is_flagged(table, "--arm-column"))
-            offer(table, USE_ARM, USE_VALUE, column);
+        if (*use == USE_VALUE && column_is_numeric(column) &&
+            !table_has_flag(table, "--arm-column"))
+            table_offer(table, USE_ARM, USE_VALUE, column);
         if (*use != USE_VALUE || column_is_numeric(column))
-            offer(table, *use, *use & USE_VALUE, column);
+            table_offer(table, *use, *use & USE_VALUE, column);
     }
     return FALSE;
 }
 
-// Divides the rows by the labels of the columns with those uses, and gives the number of groups.
-// `group_of` gets each row's, unless it is NULL.
-static guint divide(const InputTable *table, Use uses, const InputColumn *except,
-                    guint32 **group_of)
+guint table_divide(const InputTable *table, Use uses, const InputColumn *except, guint32 **group_of)
 {
     g_autofree guint32 *groups = g_new0(guint32, table->height);
     guint count = 1;
@@ -87,10 +74,9 @@ static guint divide(const InputTable *table, Use uses, const InputColumn *except
     return count;
 }
 
-// Whether the other columns with those uses tell this one's label.
-static gboolean follows(const InputTable *table, Use uses, const InputColumn *column)
+gboolean column_follows(const InputTable *table, Use uses, const InputColumn *column)
 {
-    return divide(table, uses, column, NULL) == divide(table, uses, NULL, NULL);
+    return table_divide(table, uses, column, NULL) == table_divide(table, uses, NULL, NULL);
 }
 
 // Trials seldom deviate by more than the first fraction. The second is too little to matter.
@@ -101,7 +87,7 @@ static const double NOISY = 0.15, SLIGHT = 0.01;
 static double scatter_without(const InputTable *table, const InputColumn *ignored)
 {
     g_autofree guint32 *group_of = NULL;
-    guint count = divide(table, SETTINGS, ignored, &group_of);
+    guint count = table_divide(table, SETTINGS, ignored, &group_of);
     gboolean counts = ignored && ignored->numbers && ignored->labels->len >= LONG_COUNT;
     double most = 0;
     EACH_COLUMN (table, column, USE_VALUE) {
@@ -158,8 +144,7 @@ static gboolean is_id(const InputTable *table, const InputColumn *column)
            table_matches("^1\\d{9}((\\d{3})*|\\.\\d+)$", first, NULL);
 }
 
-// Whether some of the names are like "old" and some like "new", or they all are versions.
-static gboolean are_sides(const GPtrArray *names)
+gboolean names_are_sides(const GPtrArray *names)
 {
     guint old = 0, new = 0, versions = 0;
     for (guint i = 0; i < names->len && names->len <= 16; i++) {
@@ -211,7 +196,7 @@ static gboolean apply_flags(InputTable *table, GError **error)
         column->chosen = TRUE, column->use = use, column->why = *flag;
     }
     // Several --arm-column name the columns that hold the arms' values, unless they hold levels.
-    guint arms = count_with(table, USE_ARM), numeric = 0, levels = 0, others = 0;
+    guint arms = table_count(table, USE_ARM), numeric = 0, levels = 0, others = 0;
     EACH_COLUMN (table, column, ANY_USE) {
         *(column->use == USE_ARM ? &numeric : &others) += column_is_numeric(column);
         levels += column->use == USE_ARM && column->repeats && column->even;
@@ -228,8 +213,8 @@ static Use own_use(const InputTable *table, const InputColumn *column)
     const char *heading = column->heading;
     gboolean numeric = column_is_numeric(column);
     if (words_are(heading, "arm"))
-        return is_flagged(table, "--arm-column") ? USE_OPEN : USE_ARM;
-    if (words_are(heading, "case") && !are_sides(column->labels))
+        return table_has_flag(table, "--arm-column") ? USE_OPEN : USE_ARM;
+    if (words_are(heading, "case") && !names_are_sides(column->labels))
         return USE_CASE;
     if (words_are(column->stem, "old|new|before|after") || column->lists > column->texts)
         return USE_VALUE;
@@ -350,21 +335,23 @@ static gboolean find_values(InputTable *table, GError **error)
                            "%s: no column holds single measured numbers, so there are no samples; "
                            "export the value of every trial",
                            table->path);
-    if (count_with(table, USE_FACTOR) > MOST_FACTORS)
+    if (table_count(table, USE_FACTOR) > MOST_FACTORS)
         return error_input(error, "%s: it has more factors than the limit of %d; leave some out",
                            table->path, MOST_FACTORS);
     measured->use = USE_VALUE;
     EACH_COLUMN (table, column, USE_OPEN) {
         if (column->labels->len == 1)
-            return ask(table, column, "could say that the trials failed", USE_STATUS, USE_NOTHING);
+            return table_ask(table, column, "could say that the trials failed", USE_STATUS,
+                             USE_NOTHING);
         // Numbers that divide no rows cannot hide anything, and old and new leave no other values.
         column->use = USE_FACTOR;
-        if (follows(table, SETTINGS | USE_TRIAL, column) ? !column->repeats || !column->even
-                                                         : !column->repeats && column > measured)
+        if (column_follows(table, SETTINGS | USE_TRIAL, column)
+                ? !column->repeats || !column->even
+                : !column->repeats && column > measured)
             column->use = USE_VALUE;
         else if (column > measured || !words_include(measured->stem, WORDS_SIDES))
-            return ask(table, column, "could be a setting or a measurement", USE_CASE, USE_ARM,
-                       USE_VALUE, USE_NOTHING);
+            return table_ask(table, column, "could be a setting or a measurement", USE_CASE,
+                             USE_ARM, USE_VALUE, USE_NOTHING);
     }
     return TRUE;
 }
@@ -377,9 +364,10 @@ static void drop_ids(InputTable *table)
         gboolean section = column == table->section;
         if (section ? table->titled : !is_id(table, column))
             continue;
-        if (column->labels->len == table->height || follows(table, SETTINGS | USE_TRIAL, column) ||
+        if (column->labels->len == table->height ||
+            column_follows(table, SETTINGS | USE_TRIAL, column) ||
             (section &&
-             (2 * divide(table, SETTINGS, NULL, NULL) > table->height ||
+             (2 * table_divide(table, SETTINGS, NULL, NULL) > table->height ||
               scatter_without(table, column) < fmax(SLIGHT, 2 * scatter_without(table, NULL)))))
             column->use = USE_NOTHING, column->why = "dates or ids";
     }
@@ -391,13 +379,13 @@ static gboolean find_trials(InputTable *table)
 {
     InputColumn *trial = column_with(table, USE_TRIAL), *count = NULL;
     gboolean one_each = column_with(table, USE_TRIAL | USE_FACTOR) &&
-                        divide(table, SETTINGS | USE_TRIAL, NULL, NULL) == table->height;
+                        table_divide(table, SETTINGS | USE_TRIAL, NULL, NULL) == table->height;
     const char *doubt = "gives several rows the same trial of one arm and case";
     if (trial && !one_each && !words_are(trial->heading, "block")) {
-        ask(table, trial, doubt, USE_NOTHING);
+        table_ask(table, trial, doubt, USE_NOTHING);
         if (table->section->repeats && table->section->use == USE_NOTHING)
-            ask(table, table->section, doubt, USE_CASE);
-        return ask(table, trial, doubt, USE_CASE, USE_ARM);
+            table_ask(table, table->section, doubt, USE_CASE);
+        return table_ask(table, trial, doubt, USE_CASE, USE_ARM);
     }
     if (trial || !one_each || table->shape == SHAPE_ACROSS || column_with(table, USE_VALUE)->lists)
         return TRUE;
@@ -410,237 +398,15 @@ static gboolean find_trials(InputTable *table)
     if (!count)
         return TRUE;
     double scatter = scatter_without(table, count);
-    gboolean index = count->labels->len == table->height &&
-                     (strchr("#", *count->heading) || divide(table, SETTINGS, count, NULL) > 1);
+    gboolean index =
+        count->labels->len == table->height &&
+        (strchr("#", *count->heading) || table_divide(table, SETTINGS, count, NULL) > 1);
     if (!count->texts && (is_counter(count) || is_id(table, count)) &&
         (index || (scatter < NOISY && count->labels->len >= LONG_COUNT)))
         return count->use = USE_TRIAL, TRUE;
     doubt = "could number the trials, or be a setting";
-    return scatter <= NOISY ? ask(table, count, doubt, USE_TRIAL, USE_CASE, USE_ARM)
-                            : ask(table, count, doubt, USE_CASE, USE_ARM, USE_TRIAL);
-}
-
-// Whether in the first rows the column is a ratio or difference of two others, to its last digit.
-static gboolean is_derived(const InputTable *table, const InputColumn *column, const InputColumn *x,
-                           const InputColumn *y)
-{
-    guint misfits = 0;
-    for (guint row = 0; row < MIN(table->height, 50); row++) {
-        const char *point = strpbrk(column_cell(column, row), ".,");
-        double a = column_value(x, row), b = column_value(y, row),
-               seen = fabs(column_value(column, row));
-        double slack = 0.51 / pow(10, point ? (double)strspn(point + 1, "0123456789") : 0);
-        double ways[] = {a / b, b / a, 100 * (a / b - 1), 100 * (b / a - 1), a - b};
-        for (guint way = 0; way < G_N_ELEMENTS(ways); way++)
-            misfits |= (guint) !(fabs(fabs(ways[way]) - seen) <= slack + seen / 5000) << way;
-    }
-    return misfits != 0x1F;
-}
-
-// What a column measures, as far as its unit and the names of metrics and of aba's own summaries
-// tell. Columns that differ in this are not taken for arms without a question.
-static const char *quantity_of(InputTable *table, const InputColumn *column)
-{
-    g_autofree char *parted = words_part_camel(column->stem), *key = words_key(parted);
-    g_auto(GStrv) words = g_strsplit(key, " ", -1);
-    const char *unit = column->unit_varies ? "" : column->unit;
-    GString *quantity = g_string_new(unit);
-    for (char **base = STRV("s", "B", "B/s"); *base; base++)
-        if (!isnan(units_factor(unit, *base)))
-            g_string_assign(quantity, *base);
-    for (char **word = words; *word; word++)
-        if (table_matches("^(mean|median|stddev|min|max|p\\d\\d)$", *word, NULL) ||
-            (!*unit && !direction_of(*word, "").guessed))
-            g_string_append_printf(quantity, "%s%s", quantity->len ? " " : "", *word);
-    return table_keep(table, g_string_free(quantity, FALSE));
-}
-
-// Makes each column of values an arm. Where each side has several, as in "old time, new time, old
-// mem, new mem", the rest of the heading names the metric.
-static gboolean make_wide(InputTable *table)
-{
-    g_autoptr(Names) sides = names_new(), metrics = names_new();
-    guint cut = 0;
-    table->shape = SHAPE_WIDE;
-    EACH_COLUMN (table, column, USE_VALUE) {
-        g_autofree char *parted = g_strdelimit(words_part_camel(column->stem), "_", ' ');
-        g_auto(GStrv) part = NULL;
-        if (column->chosen ||
-            !table_matches("(?i)^(.*?) *\\b(" WORDS_SIDES ")\\b *(.*)", parted, &part))
-            continue;
-        column->arm = table_keep(table, g_strdup(part[2]));
-        column->quantity = *part[1] || *part[3]
-                               ? table_keep(table, g_strconcat(part[1], part[3], NULL))
-                               : column->unit;
-        names_add(sides, column->arm), names_add(metrics, column->quantity), cut++;
-    }
-    if (cut == count_with(table, USE_VALUE) && cut > 3 && names_count(metrics) > 1 &&
-        cut == names_count(sides) * names_count(metrics))
-        return TRUE;
-    EACH_COLUMN (table, column, USE_VALUE) {
-        column->arm = *column->stem ? column->stem : column->name;
-        column->quantity = *column->unit ? "" : quantity_of(table, column_with(table, USE_VALUE));
-    }
-    return TRUE;
-}
-
-// A number that never changes is a setting, but one that stands among the arms, or is of their
-// size, may be an arm with a coarse clock.
-static gboolean take_as_arms(InputTable *table, const InputColumn *first)
-{
-    EACH_COLUMN (table, column, USE_NOTHING)
-        if (column->numbers && column->labels->len == 1 && !column->chosen &&
-            (column > first || fabs(log(column->most / first->most)) < log(2)))
-            return ask(table, column, "could be a setting or an arm", USE_NOTHING, USE_VALUE);
-    return make_wide(table);
-}
-
-// The ways in which columns of values can belong together as arms.
-enum { BY_SIDE, BY_QUANTITY, BY_LAST_WORD, BY_FIRST_WORD };
-
-// Offers as arms each set of columns of values that are alike in that way, unless it is them all.
-static void offer_sets(InputTable *table, int way)
-{
-    guint count = count_with(table, USE_VALUE);
-    EACH_COLUMN (table, column, USE_VALUE) {
-        g_autofree char *parted = words_part_camel(column->stem);
-        g_auto(GStrv) part = NULL;
-        table_matches("(?s)^(?=([^ _]*)).*?([^ _]*)$", column->stem, &part);
-        column->quantity =
-            way == BY_SIDE       ? (words_include(parted, WORDS_SIDES "|on|off") ? "" : NULL)
-            : way == BY_QUANTITY ? quantity_of(table, column)
-                                 : table_keep(table, g_strdup(part[way == BY_FIRST_WORD ? 1 : 2]));
-    }
-    EACH_COLUMN (table, column, count > MOST_METRICS ? 0 : USE_VALUE) {
-        g_auto(GStrv) flags = NULL;
-        const char *key = column->quantity;
-        EACH_COLUMN (table, other, key ? USE_VALUE : 0)
-            if (other->quantity == key)
-                strv_add(&flags, "--arm-column"), strv_add(&flags, other->name),
-                    other->quantity = NULL;
-        if (flags && flags[2] && g_strv_length(flags) < 2 * count)
-            g_ptr_array_add(table->offers, g_steal_pointer(&flags));
-    }
-}
-
-// The arms are the labels of a factor, or the headings of the values.
-static gboolean choose_arms(InputTable *table)
-{
-    InputColumn *first = column_with(table, USE_VALUE),
-                *second = column_next(table, first + 1, USE_VALUE), *named = NULL;
-    gboolean open = second && table->shape == SHAPE_LONG, alike = TRUE, near = TRUE;
-    guint sides = 0, names = 0, factors = count_with(table, USE_FACTOR);
-    g_autoptr(GPtrArray) stems = g_ptr_array_new_with_free_func(g_free);
-    EACH_COLUMN (table, column, USE_VALUE) {
-        open &= !column->chosen;
-        // It stays a metric, unless the columns turn out to be arms.
-        if (second && column > second && is_derived(table, column, first, second)) {
-            column->use = USE_OPEN, column->why = "worked out from other columns";
-            continue;
-        }
-        g_ptr_array_add(stems, words_part_camel(column->stem));
-        sides += words_include(stems->pdata[stems->len - 1], WORDS_SIDES "|on|off");
-        alike &= quantity_of(table, column) == quantity_of(table, first);
-        near &= *column->heading && (*column->unit || column->marks.doubtful ||
-                                     !(fabs(log10(column->most / first->most)) > 1));
-    }
-    if (open && are_sides(stems)) {
-        offer_sets(table, BY_SIDE);
-        if (!table->offers->len && (alike || sides > 1))
-            return take_as_arms(table, first);
-        return offer(table, USE_ARM, USE_VALUE, NULL), FALSE;
-    }
-    EACH_COLUMN (table, column, USE_FACTOR)
-        if (are_sides(column->labels))
-            named = column, names++;
-    if (names == 1)
-        return named->use = USE_ARM, TRUE;
-    if (table->samples->options->among_files || table->samples->options->one_trial)
-        return TRUE; // The files are the arms.
-
-    // Names are likelier arms than numbers are, and few levels likelier than many.
-    for (guint pass = 0; pass < 4; pass++)
-        EACH_COLUMN (table, column, USE_FACTOR)
-            if (2U * !column->texts + (column->labels->len > 3) == pass)
-                offer(table, USE_ARM, 0, column);
-    if (factors == 2 || factors == 3)
-        offer(table, USE_ARM, USE_FACTOR, NULL);
-    InputColumn *only = factors == 1 ? column_with(table, USE_FACTOR) : NULL;
-    for (int way = BY_QUANTITY; way <= BY_FIRST_WORD; way++)
-        if (open && (alike || !only || !only->texts || !only->repeats))
-            offer_sets(table, way);
-    if (open && alike && near && !table->offers->len)
-        return take_as_arms(table, first);
-    if (open && (alike || table->offers->len > !!only))
-        offer(table, USE_ARM, USE_VALUE, NULL);
-    // Numbers may as well be the sizes of a table that lacks its arms.
-    if (only && column_is_numeric(only))
-        return ask(table, only, "could name the arms or the cases", USE_CASE, USE_VALUE);
-    if (only && table->offers->len == 1)
-        return g_ptr_array_set_size(table->offers, 0), only->use = USE_ARM, TRUE;
-    if (!factors && table->offers->len)
-        offer(table, USE_VALUE, USE_VALUE | USE_OPEN, NULL);
-    return !table->offers->len;
-}
-
-static gboolean find_arms(InputTable *table)
-{
-    EACH_COLUMN (table, column, USE_VALUE) {
-        if (table->shape == SHAPE_ACROSS && !column->arm)
-            return ask(table, column, "stands beside the numbered trials", USE_NOTHING, USE_CASE);
-        if (table->shape == SHAPE_WIDE && !column->chosen)
-            column->use = USE_NOTHING, column->why = "not named by --arm-column";
-    }
-    if (table->shape == SHAPE_WIDE ? !make_wide(table)
-                                   : !column_with(table, USE_ARM) && !choose_arms(table))
-        return table->question = table->question ?: "nothing says which are the arms", FALSE;
-    EACH_COLUMN (table, column, USE_OPEN)
-        column->use = table->shape == SHAPE_WIDE ? USE_NOTHING : USE_VALUE;
-    return TRUE;
-}
-
-// The other factors are cases if the arms meet in them. One that goes with the arms, or with just a
-// few rows, may be an outcome, such as PASS and FAIL, or a remark.
-static gboolean find_cases(InputTable *table)
-{
-    const InputColumn *first = column_with(table, USE_VALUE), *arm = column_with(table, USE_ARM);
-    for (guint i = table->width + 1; i-- > 0;) {
-        InputColumn *column = &table->columns[i];
-        if (column->use != USE_FACTOR)
-            continue;
-        gboolean section = i == table->width, late = column > first && !section,
-                 repeated = follows(table, SETTINGS, column);
-        if (repeated && late && column_is_numeric(column) && table->shape == SHAPE_LONG &&
-            !direction_of(column->heading, column->unit).guessed)
-            column->use = USE_VALUE;
-        else if (repeated && (section || (!late && follows(table, CASES, column))))
-            column->use = USE_NOTHING, column->why = "it follows from other columns";
-        else if (repeated && column->repeats && column->labels->len < 4 && !(column->least > 0))
-            return ask(table, column, "could say which trials failed", USE_STATUS, USE_NOTHING,
-                       USE_VALUE, USE_CASE);
-        else if (repeated ||
-                 (arm && follows(table, SETTINGS, arm) &&
-                  divide(table, CASES, column, NULL) < divide(table, SETTINGS, column, NULL)))
-            return ask(table, column, "goes with other columns", USE_NOTHING, USE_VALUE, USE_CASE);
-        else if (late ? !column->repeats || !column->even
-                      : !column->even && !section && column->labels->len == 2)
-            return ask(table, column, "divides the rows unevenly", USE_CASE, USE_NOTHING,
-                       USE_STATUS);
-    }
-    // Rows such as "latency (ms)" and "copy (MB/s)" are metrics, which are not all better one way.
-    gboolean nameless = (table->shape != SHAPE_LONG || count_with(table, USE_VALUE) == 1) &&
-                        direction_of(first->heading, first->unit).guessed;
-    EACH_COLUMN (table, column, USE_FACTOR) {
-        column->use = USE_CASE;
-        for (guint i = 0; nameless && column->texts && column->labels->len <= MOST_METRICS &&
-                          i < column->labels->len;
-             i++) {
-            Direction direction = direction_of(column->labels->pdata[i], "");
-            if (direction.higher && !direction.guessed && !column_with(table, USE_METRIC))
-                column->use = USE_METRIC;
-        }
-    }
-    return TRUE;
+    return scatter <= NOISY ? table_ask(table, count, doubt, USE_TRIAL, USE_CASE, USE_ARM)
+                            : table_ask(table, count, doubt, USE_CASE, USE_ARM, USE_TRIAL);
 }
 
 gboolean meaning_find(InputTable *table, GError **error)
@@ -662,37 +428,10 @@ gboolean meaning_find(InputTable *table, GError **error)
     }
     if (table->shape == SHAPE_LONG && !column_with(table, USE_TRIAL))
         find_trials_across(table);
-    if (count_with(table, USE_ARM) == 1 && !column_with(table, USE_ARM)->chosen)
+    if (table_count(table, USE_ARM) == 1 && !column_with(table, USE_ARM)->chosen)
         find_levels(table, column_with(table, USE_ARM));
     if (!find_values(table, error))
         return FALSE;
     drop_ids(table);
-    return find_trials(table) && find_arms(table) && find_cases(table);
-}
-
-// The first arm is the baseline unless a name says otherwise. What comes before "main" could be an
-// earlier release or a branch.
-gboolean meaning_choose_baseline(InputTable *table)
-{
-    Study *study = table->samples->study;
-    g_autofree const char **names = design_names(study->design->arms);
-    guint count = study->design->arms->len, best = 0, best_rank = 0, trunk = 0;
-    for (guint arm = 0; arm < count; arm++) {
-        guint rank = words_are(names[arm], WORDS_OLD)       ? 3
-                     : count != 2                           ? 0
-                     : words_include(names[arm], WORDS_OLD) ? 2
-                                                            : !words_include(names[arm], WORDS_NEW);
-        if (rank > best_rank)
-            best = arm, best_rank = rank;
-        trunk = words_are(names[arm], "main|master|trunk") ? arm : trunk;
-    }
-    if (trunk && trunk != best && best_rank < 2 && !is_flagged(table, "--baseline") &&
-        !table->samples->options->among_files) {
-        table->question = table->question ?: "two arms could be the baseline";
-        g_ptr_array_add(table->offers, g_strdupv(STRV("--baseline", names[trunk])));
-        g_ptr_array_add(table->offers, g_strdupv(STRV("--baseline", names[0])));
-    } else if (best) {
-        order_baseline_first(study, best);
-    }
-    return !table->offers->len;
+    return find_trials(table);
 }

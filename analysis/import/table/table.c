@@ -10,13 +10,13 @@ static gboolean attempt(InputTable *table, char **flags, Samples *samples, GErro
     table->flags = flags, table->samples = samples, table->shape = SHAPE_LONG;
     EACH_COLUMN (table, column, ANY_USE)
         column->use = USE_OPEN, column->chosen = FALSE, column->arm = column->why = NULL;
-    if (!meaning_find(table, error) || !trials_take(table, error))
+    if (!meaning_find(table, error) || !arms_find(table) || !trials_take(table, error))
         return FALSE;
     const InputColumn *trial = column_with(table, USE_TRIAL);
     gboolean blocks = trial && words_are(trial->heading, "block");
     gboolean anchored = layout_infer(samples->study, FALSE, blocks && table->shape == SHAPE_LONG);
     samples->assumes_pairs = samples->study->design->layout == LAYOUT_PAIRED && !blocks;
-    return anchored || meaning_choose_baseline(table);
+    return anchored || arms_choose_baseline(table);
 }
 
 static void append_list(GString *line, const char *noun, GPtrArray *texts, const char *quote)

@@ -1,6 +1,6 @@
 // A table on its way to a study: sheet.c divides the text into columns, columns.c gathers facts
-// about each, meaning.c gives each a use, and trials.c turns the rows into trials. Where meaning.c
-// would have to guess, it offers the flags that settle the matter, and table.c tries each of them.
+// about each, meaning.c and arms.c give each a use, and trials.c turns the rows into trials. Where
+// they would have to guess, they offer the flags that settle the matter, and table.c tries each.
 #pragma once
 
 #include <string.h>
@@ -114,5 +114,6 @@ void column_add(InputTable *table, InputColumn *column, const char *text);
 gboolean sheet_read(InputTable *table, Lines *lines, GError **error) MUST_CHECK;
 void columns_survey(InputTable *table); // and takes out the rows that are no trials
 gboolean meaning_find(InputTable *table, GError **error) MUST_CHECK; // FALSE: an error, or offers
-gboolean meaning_choose_baseline(InputTable *table) MUST_CHECK;
+gboolean arms_find(InputTable *table) MUST_CHECK;                    // FALSE: offers
+gboolean arms_choose_baseline(InputTable *table) MUST_CHECK;
 gboolean trials_take(InputTable *table, GError **error) MUST_CHECK;
