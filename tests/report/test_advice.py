@@ -74,6 +74,12 @@ def test_a_decided_claim_is_an_answer(aba, open_run):
     assert "Next step" not in done.stdout and "would decide" not in done.stdout
 
 
+def test_a_change_that_rounds_to_zero_has_no_sign(aba):
+    Path("t.csv").write_text("old,new\n" + "".join(f"{t},{t - 1}\n" for t in range(9000, 9012)))
+    done = aba("check", "t.csv", "--expect", "not worse", "--better", "lower")
+    assert "not worse  0.0% (" in done.stdout and "-0.0%" not in done.stdout
+
+
 HOT = [{"temperatures_c": {"soc": 50}}, {"temperatures_c": {"soc": 80}}]
 
 

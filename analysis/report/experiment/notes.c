@@ -84,7 +84,7 @@ static void append_figure(GString *text, char style, double figure)
     double shown = style == 'c' ? 100 * fabs(figure) : style == 'p' ? 100 * figure : figure;
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(digits, sizeof digits, fabs(shown) < 1e15 ? format : "%.3g", shown);
-    const char *sign = style != 'c' ? "" : figure < 0 ? "-" : "+";
+    const char *sign = style != 'c' || g_str_equal(digits, "0.0") ? "" : figure < 0 ? "-" : "+";
     g_string_append_printf(text, "%s%s%s", sign, digits, strchr("cp", style) ? "%" : "");
 }
 
