@@ -244,10 +244,6 @@ static gboolean carry_out(Run *run, GError **error)
 // Only after the trials, since a unit that they print may settle a direction.
 static void note_guesses(Study *study)
 {
-    for (guint m = 0; m < study->design->metrics->len; m++) {
-        Metric *metric = design_metric(study->design, m);
-        metric->better_guessed &= direction_of(metric->name, metric->unit).guessed;
-    }
     for (gboolean higher = FALSE; higher <= TRUE; higher++) {
         g_autofree char *note = better_guess_note(study->design, higher, "give the metric better:");
         if (note)

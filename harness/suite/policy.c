@@ -38,6 +38,22 @@ static gboolean can_run_together(const BlockPlace *one, const BlockPlace *other)
            one->may_share == other->may_share && one->simultaneous == other->simultaneous;
 }
 
+// A screen of the mean runs every benchmark, so it counts for those that will need one later.
+static void share_screen_of_mean(SuitePolicy *self, CaseRounds *const *open, guint count,
+                                 const BlockPlace *screen)
+{
+    const TrialIndex *counted = self->base.groups->tests->counted;
+    int geomean = design_geomean(screen->design);
+    if (geomean == NONE || !self->wanted[(gsize)geomean * counted->arms + screen->baseline])
+        return;
+    for (guint i = 0; i < count; i++) {
+        guint benchmark = open[i]->first_case;
+        self->wanted[(gsize)benchmark * counted->arms + screen->baseline] |=
+            !trial_index_is_spoiled(counted, benchmark, screen->baseline) &&
+            design_takes_turns(screen->design, benchmark) == screen->simultaneous;
+    }
+}
+
 // Lays out the block of `open[0]`, for it and for all of the others that are due one like it.
 static void lay_out_together(SuitePolicy *self, CaseRounds *const *open, guint count, Block *block)
 {
@@ -57,14 +73,8 @@ static void lay_out_together(SuitePolicy *self, CaseRounds *const *open, guint c
         for (guint a = 0; a < place.arm_count; a++)
             any[place.arms[a]] |= own[place.arms[a]] = place.wanted[place.arms[a]];
     }
-    // A screen of the mean runs every benchmark, so it counts for those that will need one later.
-    int geomean = design_geomean(lead.design);
-    if (lead.screens && geomean != NONE &&
-        self->wanted[(gsize)geomean * counted->arms + lead.baseline])
-        for (guint i = 0; i < count; i++)
-            self->wanted[(gsize)open[i]->first_case * counted->arms + lead.baseline] |=
-                !trial_index_is_spoiled(counted, open[i]->first_case, lead.baseline) &&
-                design_takes_turns(lead.design, open[i]->first_case) == lead.simultaneous;
+    if (lead.screens)
+        share_screen_of_mean(self, open, count, &lead);
     // The draws are the suite's, whichever of its benchmarks are left. One that is ahead has had
     // the draw of the lead's round already, and the test needs a new one.
     lead.case_index = 0;
