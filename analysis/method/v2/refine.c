@@ -160,10 +160,12 @@ RefinedEstimate *v2_new_state(Estimate *estimate, EstimateCache *cache)
     return refined;
 }
 
-RefinedEstimate *v2_refine_contrast(Estimate *estimate, EstimateCache *cache)
+RefinedEstimate *v2_refine_contrast(Estimate *estimate, EstimateCache *cache,
+                                    gboolean predict_turns)
 {
     RefinedEstimate *refined = v2_new_state(estimate, cache);
     refined->draws = draws_new(&estimate->of);
+    refined->draws.predicted = predict_turns || !refined->draws.simultaneous;
     estimate->student = refined->paired = paired_test(estimate, &refined->draws);
     if (estimate->constant)
         estimate->interval = estimate_rounded_interval;

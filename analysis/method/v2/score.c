@@ -149,7 +149,8 @@ static void try_clipping(Scoring *self, const double *taps, guint lags, double b
         blend_add(&self->mean, self->clipped, self->count, 1, merit);
 }
 
-void score_series(const double *noise, guint count, double *typical, double *mean)
+void score_series(const double *noise, guint count, gboolean predicted, double *typical,
+                  double *mean)
 {
     g_autofree double *room = g_new(double, (gsize)5 * count);
     Scoring self = {.count = count,
@@ -164,7 +165,7 @@ void score_series(const double *noise, guint count, double *typical, double *mea
     for (guint t = 1; t < count; t++)
         steps += (noise[t] - noise[t - 1]) * (noise[t] - noise[t - 1]);
     tame_series(&self, noise);
-    guint most_lags = MIN(count / TRIALS_PER_LAG, MOST_LAGS);
+    guint most_lags = predicted ? MIN(count / TRIALS_PER_LAG, MOST_LAGS) : 0;
     if (most_lags && !factor_equations(&self, most_lags))
         most_lags = 0;
     for (guint i = 0; i < G_N_ELEMENTS(orders) && orders[i] <= most_lags; i++) {

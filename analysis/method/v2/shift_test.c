@@ -31,7 +31,7 @@ static void test_shift(const Draws *draws, double shift, ContrastSum sums[SUMS])
     for (guint t = 0; t < count; t++)
         noise[t] =
             draws_point(draws, t)->residual - (shift - draws->rough) * draws_point(draws, t)->shift;
-    score_series(noise, count, typical, mean);
+    score_series(noise, count, draws->predicted, typical, mean);
     sums[SCORES_TYPICAL] = sum_contrasts(draws, 0, typical);
     sums[SCORES_MEAN] = sum_contrasts(draws, 0, mean);
     sums[SUM_AFTERMATH] = sum_contrasts(draws, 1, typical);

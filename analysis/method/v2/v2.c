@@ -79,7 +79,7 @@ Alphas v2_alphas(Budget budget)
 static void refine(Estimate *estimate, EstimateCache *cache)
 {
     if (estimate->of.contrast->kind != CONTRAST_OWN)
-        v2_refine_contrast(estimate, cache);
+        v2_refine_contrast(estimate, cache, TRUE);
 }
 
 // Says so when a few unusual trials pull the mean away from the typical one.

@@ -71,6 +71,7 @@ typedef struct {
     GArray *all;    // Draw; there is none where the test does not apply
     double rough;   // the contrast of the rough levels
     gboolean chain, simultaneous;
+    gboolean predicted; // each score allows for the trials before it
 } Draws;
 
 // The test does not apply where a value is missing, or the contrast sets arms against each other
@@ -97,8 +98,9 @@ static inline const Trial *draws_trial(const Draws *draws, guint index)
 // had been shifted up. Any scores that depend only on the noise are valid; better ones add power.
 
 // Fills two sets of `count` scores, both in the noise's own unit. Outliers move the `typical` ones
-// little, and the `mean` ones in full.
-void score_series(const double *noise, guint count, double *typical, double *mean);
+// little, and the `mean` ones in full. Only if `predicted` do they allow for drift and rhythms.
+void score_series(const double *noise, guint count, gboolean predicted, double *typical,
+                  double *mean);
 
 // shift_test.c: the randomisation test of "the contrast is d", and the estimates and intervals that
 // follow from it. If the contrast is d, taking d off the arms' values leaves the noise, which is
@@ -154,8 +156,11 @@ typedef struct {
 } RefinedEstimate;
 
 // Each gives the estimate a `state` that the cache owns: an empty one, or the test's findings.
+// Simultaneous trials are stored in the order of their arms, so a predictor takes the very change
+// for a rhythm and removes it. Only method 2, whose figures must stay, asks to `predict_turns`.
 RefinedEstimate *v2_new_state(Estimate *estimate, EstimateCache *cache);
-RefinedEstimate *v2_refine_contrast(Estimate *estimate, EstimateCache *cache);
+RefinedEstimate *v2_refine_contrast(Estimate *estimate, EstimateCache *cache,
+                                    gboolean predict_turns);
 
 // Finds the interval of a `tested` estimate, with no allowance for slow trials. Where the test
 // cannot reach that level, it gives the paired t test's and returns FALSE.

@@ -165,7 +165,7 @@ static void refine_contrast(Estimate *estimate, EstimateCache *cache)
 {
     const Selection *of = &estimate->of;
     double plain = estimate->student.value;
-    RefinedEstimate *refined = v2_refine_contrast(estimate, cache);
+    RefinedEstimate *refined = v2_refine_contrast(estimate, cache, FALSE);
     // Values that reach zero are mostly counts, of which the total matters.
     refined->tail_decides &= of->logs;
     if (refined->tested) {
