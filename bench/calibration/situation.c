@@ -82,7 +82,7 @@ static double plant(Replay *replay, const Trial *trial, guint metric, double noi
         noise = touched ? g_array_index(stage->arm_noise, double,
                                         rng_below(&rng, stage->arm_noise->len))
                         : replay->noise[rng_below(&rng, replay->length)];
-    if (situation->sliced) {
+    if (situation->sliced && !stage->arm_noise) {
         stage->block_noise = stage->previous.block == trial->block ? stage->block_noise : noise;
         noise = stage->block_noise * (1 + 0.01 * gsl_cdf_ugaussian_Pinv(rng_uniform(&rng)));
     }
@@ -92,6 +92,8 @@ static double plant(Replay *replay, const Trial *trial, guint metric, double noi
     switch (situation->quirk) {
     case QUIRK_RARE:
         return trial->arm == last && rng_below(&rng, one_in) == 0 ? slow : value;
+    case QUIRK_STALLS:
+        return rng_below(&rng, 50) == 0 ? 1.6 * value : value;
     case QUIRK_REGULAR:
         return trial->arm == last && stage->arm_trials++ % one_in == 0 ? slow : value;
     case QUIRK_CARRY:

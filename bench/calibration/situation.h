@@ -21,6 +21,7 @@ typedef enum {
 typedef enum {
     QUIRK_NONE,
     QUIRK_RARE,      // the last arm is `slow` times slower in one trial of `one_in`
+    QUIRK_STALLS,    // one trial in 50, of any arm, takes 60% longer
     QUIRK_REGULAR,   // the same, in exactly every so many of its trials
     QUIRK_CARRY,     // it slows the next trial by 20%
     QUIRK_NOISY_ARM, // the noise falls on it alone

@@ -30,6 +30,9 @@
 #define UNLIKE(name, other, ...)                                                                   \
     ROW("One median, against " other, name, COUNT_MISSED, .most = 7, .arm_noise = (other),         \
         __VA_ARGS__)
+#define UNLIKE_SLICED(name, other)                                                                 \
+    ROW("One median, sliced, against " other, name, COUNT_MISSED, .most = 7, .arm_noise = (other), \
+        .sliced = TRUE)
 #define FALSE_LIMIT COUNT_HOLDS, .most = 5, .lone = TRUE, .claim = "<= 0.909"
 #define LONE(name, ...) ROW("One arm, `<=` false by 10%", name, FALSE_LIMIT, __VA_ARGS__)
 #define LONE_AS_RECORDED(name)                                                                     \
@@ -177,6 +180,13 @@ const Situation situations[] = {
     {"No change, sliced, `not worse`", "bursty", COUNT_HOLDS, .sliced = TRUE, .claim = "not worse", .beside_method_2 = 1},
     MUST_NOT_HOLD("+3%, sliced", "pinned", .change = 0.03, .sliced = TRUE),
     MUST_NOT_HOLD("3x slower one time in ten, sliced", "bursty", .quirk = QUIRK_RARE, .sliced = TRUE),
+    NULL_WITH("sliced, with stalls", "bursty", .quirk = QUIRK_STALLS, .sliced = TRUE),
+    {"+4.5%, sliced, with stalls", "bursty", COUNT_FOUND, .least = 99, .change = 0.045, .quirk = QUIRK_STALLS, .sliced = TRUE, .beside_method_2 = 1},
+    MUST_NOT_HOLD("+3%, sliced, with stalls", "pinned", .change = 0.03, .quirk = QUIRK_STALLS, .sliced = TRUE),
+    MUST_NOT_HOLD("-10%, but 3x slower one time in five, sliced", "bursty", FAST_PATH, .sliced = TRUE),
+    {"Against a spread of 15%, sliced", "spread of 1%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 15%", .sliced = TRUE},
+    UNLIKE_SLICED("quiet", "heavy-tailed"), UNLIKE_SLICED("quiet", "two humps"), UNLIKE_SLICED("Gaussian", "log-normal"),
+    UNLIKE_SLICED("heavy-tailed", "Gaussian"), UNLIKE_SLICED("public/azure-memcpy", "public/azure-cpu-cache"),
     {0},
 };
 // clang-format on

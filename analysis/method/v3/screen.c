@@ -194,6 +194,11 @@ void v3_compare_shapes(const Estimate *estimate, RefinedEstimate *refined)
         all.least_spread = MIN(all.least_spread, shape.spread);
         all.most_spread = MAX(all.most_spread, shape.spread);
     }
+    // One trial of each block is its median, so many excesses are zero and show no error.
+    if (draws->simultaneous) {
+        g_autoptr(GArray) contrasts = pairing_values(of, &(double){0});
+        all.median = median_of((double *)contrasts->data, contrasts->len);
+    }
     // The neighbours' noise blurs an arm's shape, so they are used only if they cancel much drift.
     all.median = medians.error < 1.5 * all.median.error ? medians : all.median;
     all.known = TRUE;
