@@ -47,11 +47,12 @@ typedef struct {
     gboolean hopeless; // no number of trials would decide it
     GArray *notes;     // Note
     // The rest is for a method that screens.
-    gboolean decided;    // it has claims, and each holds or is broken
-    gboolean defended;   // a claim holds that a rare slowdown would overturn
-    gboolean unscreened; // it has too few trials to rule out a slowdown as rare as `tail`
-    guint seen;          // the arm's trials, screens included
-    guint screen_to;     // how many it should have before the answer stands; 0 if it has enough
+    gboolean decided;       // it has claims, and each holds or is broken
+    gboolean defended;      // a claim holds that a rare slowdown would overturn
+    gboolean unscreened;    // it has too few trials to rule out a slowdown as rare as `tail`
+    guint seen;             // the arm's trials, screens included
+    guint screen_to;        // how many it should have before the answer stands; 0 if it has enough
+    guint baseline_screens; // more trials of the baseline alone, which may explain a slow screen
     double mean_change, rarest; // see Finding
 } Answer;
 
@@ -68,6 +69,11 @@ static inline const Metric *answer_metric(const Answer *answer)
 static inline const Contrast *answer_contrast(const Answer *answer)
 {
     return answer->estimate.of.contrast;
+}
+
+static inline gboolean answer_wants_screens(const Answer *answer)
+{
+    return answer->screen_to || answer->baseline_screens;
 }
 
 // Rounding must not decide whether 103 against 100 reaches 3%.

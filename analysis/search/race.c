@@ -42,6 +42,18 @@ guint standings_count(const Standings *standings, CandidateState state)
     return count;
 }
 
+// The default runs alone only to explain the latest screen of a challenger in its case.
+static guint screened_before(const Study *study, guint end)
+{
+    guint case_index = study_trial(study, end)->case_index;
+    for (guint i = end; i-- > 0;) {
+        const Trial *trial = study_trial(study, i);
+        if (trial->kind == KIND_SCREEN && trial->arm && trial->case_index == case_index)
+            return trial->arm;
+    }
+    return 0;
+}
+
 gboolean history_next(const Study *study, guint count, PastBlock *block)
 {
     if (block->end >= count)
@@ -56,6 +68,8 @@ gboolean history_next(const Study *study, guint count, PastBlock *block)
         if ((last->kind == KIND_MEASURE || last->kind == KIND_SCREEN) && last->arm)
             block->challenger = last->arm;
     } while (last->block && block->end < count && last[1].block == last->block);
+    if (last->kind == KIND_SCREEN && !last->arm)
+        block->challenger = screened_before(study, block->first);
     gboolean whole = last->kind == KIND_SCREEN || (!last->arm && last->kind == KIND_MEASURE);
     if (block->is_heat || !whole || last->status || last->set_aside)
         block->challenger = 0;

@@ -10,9 +10,29 @@ static gboolean is_running(const TestPlan *tests, const Question *question, guin
            (!tests->arms_may_lack_cases || test_plan_has_data(tests, question, case_index));
 }
 
+// The trials that each arm of some cases must reach alone, or 0.
+typedef struct {
+    guint *own;         // for its own sake
+    guint *as_baseline; // to explain another arm's screen
+} Screens;
+
+static void want_screens(const Answer *answer, Screens screens)
+{
+    const Selection *of = &answer->estimate.of;
+    for (guint t = 0; t < of->contrast->count; t++) {
+        guint arm = of->contrast->terms[t].arm;
+        guint seen = arm_trials_seen(selection_arm(of, t), of->blocks);
+        if (of->contrast->terms[t].weight > 0)
+            screens.own[arm] = MAX(screens.own[arm], answer->screen_to);
+        else if (answer->baseline_screens)
+            screens.as_baseline[arm] =
+                MAX(screens.as_baseline[arm], seen + answer->baseline_screens);
+    }
+}
+
 // Marks the arms of one case that need a block or a screen. Returns whether any needs a block.
 static gboolean want_open(const TestPlan *tests, guint case_index, guint blocks, gboolean looking,
-                          guint8 *wanted, guint *screen_to)
+                          guint8 *wanted, Screens screens)
 {
     g_auto(CaseEvaluation) evaluation = evaluation_new(tests, case_index);
     gboolean any = FALSE;
@@ -25,12 +45,10 @@ static gboolean want_open(const TestPlan *tests, guint case_index, guint blocks,
         // A lone arm's blocks are already trials of it alone.
         gboolean open = !answer || (answer->screen_to && tests->counted->arms == 1);
         open &= !test_plan_ends_at(tests, blocks);
-        for (guint t = 0; t < question->contrast->count; t++) {
-            const Term *term = &question->contrast->terms[t];
-            wanted[term->arm] |= open;
-            if (answer && !open && term->weight > 0)
-                screen_to[term->arm] = MAX(screen_to[term->arm], answer->screen_to);
-        }
+        for (guint t = 0; t < question->contrast->count; t++)
+            wanted[question->contrast->terms[t].arm] |= open;
+        if (answer && !open)
+            want_screens(answer, screens);
         any |= open;
     }
     return any;
@@ -55,10 +73,11 @@ void arms_needed(TestPlan *tests, ArmsNeeded needed, guint8 *wanted, guint *scre
         test_plan_share(tests);
     memset(wanted, 0, (gsize)needed.cases * arms);
     memset(screen_to, 0, (gsize)needed.cases * arms * sizeof *screen_to);
+    g_autofree guint *as_baseline = g_new0(guint, (gsize)needed.cases * arms);
     for (guint i = 0; i < needed.cases; i++) {
-        guint c = needed.first_case + i;
-        any |= want_open(tests, c, needed.blocks, looking, wanted + (gsize)i * arms,
-                         screen_to + (gsize)i * arms);
+        gsize first = (gsize)i * arms;
+        any |= want_open(tests, needed.first_case + i, needed.blocks, looking, wanted + first,
+                         (Screens){screen_to + first, as_baseline + first});
     }
     // A design that asks nothing still has summaries to fill, and asserts to check.
     gboolean all = !tests->questions->len && needed.blocks < tests->looks.blocks[0];
@@ -66,7 +85,7 @@ void arms_needed(TestPlan *tests, ArmsNeeded needed, guint8 *wanted, guint *scre
         all = any || !looking || !fit_settles(tests, needed.blocks);
     if (all && !test_plan_ends_at(tests, needed.blocks))
         want_all(tests, needed, wanted);
-    // An arm that goes on in blocks anyway is screened when it stops.
+    // An arm that goes on in blocks anyway is screened when it stops, but a baseline cannot wait.
     for (gsize i = 0; i < (gsize)needed.cases * arms; i++)
-        screen_to[i] *= !wanted[i];
+        screen_to[i] = MAX(wanted[i] ? 0 : screen_to[i], as_baseline[i]);
 }

@@ -202,6 +202,7 @@ static void screen(const TestPlan *tests, Answer *answer)
     tests->method->screen(answer);
     answer->decided = answer->claimed && claims_weigh(tests, answer).decided;
     answer->screen_to = due ? answer->screen_to : 0;
+    answer->baseline_screens = due && !answer->screen_to ? answer->baseline_screens : 0;
     answer->verdict = answer->held ? VERDICT_INCONCLUSIVE : verdict_of(answer);
 }
 
@@ -244,12 +245,12 @@ const Answer *evaluation_look(CaseEvaluation *evaluation, const Question *questi
         answer->estimate.interval = NULL;
         answer->estimate.student.error *= HOPEFUL;
         decide(evaluation, question, answer, alphas);
-        if (!answer->screen_to && !is_settled(tests, answer))
+        if (!answer_wants_screens(answer) && !is_settled(tests, answer))
             return NULL;
         answer->estimate = whole;
     }
     decide(evaluation, question, answer, alphas);
-    return answer->screen_to || is_settled(tests, answer) ? answer : NULL;
+    return answer_wants_screens(answer) || is_settled(tests, answer) ? answer : NULL;
 }
 
 Answer *evaluation_conclude(CaseEvaluation *evaluation, const Question *question)

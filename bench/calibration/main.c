@@ -62,7 +62,7 @@ static Tally tally(Peer peer, const Situation *situation, const Noise *noise,
 static gboolean is_honest(const Situation *situation)
 {
     return situation->quirk != QUIRK_RARE && situation->quirk != QUIRK_REGULAR &&
-           situation->quirk != QUIRK_CARRY;
+           situation->quirk != QUIRK_CARRY && situation->quirk != QUIRK_TIRES;
 }
 
 static gboolean has_true_change(const Situation *situation)

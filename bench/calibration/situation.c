@@ -94,8 +94,11 @@ static double plant(Replay *replay, const Trial *trial, guint metric, double noi
         return trial->arm == last && rng_below(&rng, one_in) == 0 ? slow : value;
     case QUIRK_STALLS:
         return rng_below(&rng, 50) == 0 ? 1.6 * value : value;
+    case QUIRK_TIRES:
+        return trial->arm == last && stage->arm_trials++ >= one_in ? slow : value;
     case QUIRK_REGULAR:
-        return trial->arm == last && stage->arm_trials++ % one_in == 0 ? slow : value;
+        return trial->arm == last && (stage->phase + stage->arm_trials++) % one_in == 0 ? slow
+                                                                                        : value;
     case QUIRK_CARRY:
         return stage->previous.arm == last ? 1.2 * value : value;
     case QUIRK_NOISY_ARM:
@@ -123,7 +126,7 @@ void stage_init(Stage *stage, const Situation *situation, const Design *design, 
                      .design = design,
                      .seed = seed,
                      .tick_phase = rng_uniform(&rng)};
-    stage->arm_trials = rng_below(&rng, G_MAXINT);
+    stage->phase = rng_below(&rng, G_MAXINT);
     stage->replay.trial_s = situation->trial_s ?: 1;
     stage->replay.metrics = design->metrics->len;
     stage->replay.plant = plant;

@@ -21,9 +21,10 @@ typedef enum {
 typedef enum {
     QUIRK_NONE,
     QUIRK_RARE,      // the last arm is `slow` times slower in one trial of `one_in`
-    QUIRK_STALLS,    // one trial in 50, of any arm, takes 60% longer
     QUIRK_REGULAR,   // the same, in exactly every so many of its trials
+    QUIRK_TIRES,     // the same, in all of its trials after so many
     QUIRK_CARRY,     // it slows the next trial by 20%
+    QUIRK_STALLS,    // one trial in 50, of any arm, takes 60% longer
     QUIRK_NOISY_ARM, // the noise falls on it alone
     QUIRK_TICKS,     // values are rounded to a tick of about a tenth of them
     QUIRK_COARSE,    // of about a half
@@ -70,7 +71,7 @@ typedef struct {
     guint64 seed;
     double tick_phase, block_noise;
     const GArray *arm_noise; // or NULL
-    guint arm_trials;
+    guint arm_trials, phase; // the last arm's trials so far, and where its regular slow ones fall
     Trial latest, previous;
 } Stage;
 

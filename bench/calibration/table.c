@@ -27,12 +27,19 @@
         MUST_NOT_HOLD("3x slower one time in ten", name, .quirk = QUIRK_RARE),                     \
         MUST_NOT_HOLD("10x slower one time in thirty, 5 ms", name, .quirk = QUIRK_RARE,            \
                       .slow = 10, .one_in = 30, .trial_s = 0.005)
+#define TIRES(trials) .change = -0.2, .quirk = QUIRK_TIRES, .slow = 2, .one_in = (trials)
+#define HALF_SLOW .change = -0.2, .quirk = QUIRK_RARE, .slow = 2, .one_in = 2
+#define UNSEEN_IN_BLOCKS(name, ...)                                                                \
+    ROW("-20%, but twice as slow half the time", name, COUNT_NOT_WORSE, .most = 5, HALF_SLOW),     \
+        MUST_NOT_HOLD("-20%, but twice as slow half the time", name, HALF_SLOW),                   \
+        MUST_NOT_HOLD("-20%, but twice as slow after 8 trials", name, TIRES(8)),                   \
+        MUST_NOT_HOLD("-20%, but twice as slow after 25 trials", name, TIRES(25), __VA_ARGS__)
 #define UNLIKE(name, other, ...)                                                                   \
     ROW("One median, against " other, name, COUNT_MISSED, .most = 7, .arm_noise = (other),         \
         __VA_ARGS__)
-#define UNLIKE_SLICED(name, other)                                                                 \
+#define UNLIKE_SLICED(name, other, ...)                                                            \
     ROW("One median, sliced, against " other, name, COUNT_MISSED, .most = 7, .arm_noise = (other), \
-        .sliced = TRUE)
+        .sliced = TRUE, __VA_ARGS__)
 #define FALSE_LIMIT COUNT_HOLDS, .most = 5, .lone = TRUE, .claim = "<= 0.909"
 #define LONE(name, ...) ROW("One arm, `<=` false by 10%", name, FALSE_LIMIT, __VA_ARGS__)
 #define LONE_AS_RECORDED(name)                                                                     \
@@ -160,6 +167,9 @@ const Situation situations[] = {
     SLOW_TAIL("quiet"), SLOW_TAIL("Gaussian"), SLOW_TAIL("pinned"), SLOW_TAIL("unpinned"), SLOW_TAIL("bursty"),
     MUST_NOT_HOLD("3x slower every tenth time", "quiet", .quirk = QUIRK_REGULAR),
     MUST_NOT_HOLD("1.5x slower one time in five", "pinned", .quirk = QUIRK_RARE, .slow = 1.5, .one_in = 5),
+    UNSEEN_IN_BLOCKS("quiet"), UNSEEN_IN_BLOCKS("pinned"), UNSEEN_IN_BLOCKS("bursty", SHORT),
+    MUST_NOT_HOLD("-20%, but twice as slow after 8 trials, at most 5 blocks", "pinned", TIRES(8), .max_blocks = 5),
+    MUST_NOT_HOLD("-20%, but twice as slow after 8 trials, sliced", "bursty", TIRES(8), .sliced = TRUE),
     {"Against a spread of 15%", "spread of 1%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 15%"},
     {"Against a spread of 1%", "spread of 15%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 1%"},
     {"Against a spread of 10%, ten cases", "spread of 2%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 10%", .cases = 10},
@@ -181,11 +191,11 @@ const Situation situations[] = {
     MUST_NOT_HOLD("+3%, sliced", "pinned", .change = 0.03, .sliced = TRUE),
     MUST_NOT_HOLD("3x slower one time in ten, sliced", "bursty", .quirk = QUIRK_RARE, .sliced = TRUE),
     NULL_WITH("sliced, with stalls", "bursty", .quirk = QUIRK_STALLS, .sliced = TRUE),
-    {"+4.5%, sliced, with stalls", "bursty", COUNT_FOUND, .least = 99, .change = 0.045, .quirk = QUIRK_STALLS, .sliced = TRUE, .beside_method_2 = 1},
+    {"+4.5%, sliced, with stalls", "bursty", COUNT_FOUND, .least = 99, .most_trials = 19, .change = 0.045, .quirk = QUIRK_STALLS, .sliced = TRUE, .beside_method_2 = 1},
     MUST_NOT_HOLD("+3%, sliced, with stalls", "pinned", .change = 0.03, .quirk = QUIRK_STALLS, .sliced = TRUE),
     MUST_NOT_HOLD("-10%, but 3x slower one time in five, sliced", "bursty", FAST_PATH, .sliced = TRUE),
     {"Against a spread of 15%, sliced", "spread of 1%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 15%", .sliced = TRUE},
-    UNLIKE_SLICED("quiet", "heavy-tailed"), UNLIKE_SLICED("quiet", "two humps"), UNLIKE_SLICED("Gaussian", "log-normal"),
+    UNLIKE_SLICED("quiet", "heavy-tailed"), UNLIKE_SLICED("quiet", "two humps", SHORT), UNLIKE_SLICED("Gaussian", "log-normal"),
     UNLIKE_SLICED("heavy-tailed", "Gaussian"), UNLIKE_SLICED("public/azure-memcpy", "public/azure-cpu-cache"),
     {0},
 };

@@ -94,6 +94,33 @@ def test_a_limit_on_trials_does_not_cut_a_claims_screen_short(aba, levels, claim
     aba("check", path, "--seed", 1, "--tail", "none")
 
 
+@pytest.mark.parametrize("keys, state", [({}, "broken"), ({"trials": 5}, "undecided")])
+def test_an_arm_that_turns_slow_in_its_screen_does_not_pass(aba, keys, state):
+    tires = "[ $T = 1000 ] || [ $N -lt 30 ] || T=1600; echo t=$((T + J))"
+    path = experiment({"a": 1000, "b": 800}, tires, expect="not worse", **keys)
+    result = aba.json("check", path, "--seed", 1, status=1 if state == "broken" else 3)
+    assert states(result) == [state]
+
+
+def test_a_machine_that_turns_slow_in_a_screen_is_told_by_the_baseline(aba):
+    drifts = "[ $N -lt 30 ] || T=$((2 * T)); echo t=$((T + J))"
+    path = experiment({"a": 1000, "b": 800}, drifts, expect="not worse", trials=5)
+    aba("check", path, "--seed", 1, "--out", "run")
+    assert [(row["arm"], row["kind"]) for row in rows("run")[-5:]] == [
+        ("b", "screen"), *[("a", "screen")] * 4]
+
+
+def test_the_baseline_follows_a_slow_screen_while_another_arm_goes_on(aba):
+    drifts = ("[ $T != 999 ] || T=$((T + 30 * (N % 5 - 2))); "
+              "[ $N -lt 50 ] || T=$((2 * T)); echo t=$((T + J))")
+    path = experiment({"a": 1000, "b": 800, "c": 999}, drifts, expect="not worse")
+    result = aba.json("check", path, "--seed", 1, "--out", "run", status=None)
+    assert states(result)[0] == "holds"
+    trials = [(row["arm"], row["kind"]) for row in rows("run")]
+    first = trials.index(("a", "screen"))
+    assert trials[first - 1] == ("b", "screen") and ("c", "measure") in trials[first:]
+
+
 def test_a_claim_is_undecided_when_time_cuts_its_screen_short(aba):
     path = experiment({"a": 1000, "b": 500}, "echo t=$((T + J))", expect="not worse",
                       trials={"min": 5, "time": "1ms"})

@@ -93,7 +93,7 @@ static gboolean run_block(Executor *executor, const Block *block, RowSink *sink,
     Simulated *self = (Simulated *)executor;
     if (block->simultaneous) {
         if (block_trial(block, 0).kind == KIND_SCREEN)
-            g_assert_true(block->slots->len == 1 && block_trial(block, 0).arm == 1);
+            g_assert_cmpuint(block->slots->len, ==, 1);
         else
             g_assert_true(block->slots->len == 3 && block_trial(block, 0).arm == 0 &&
                           block_trial(block, 1).arm == 1 && block_trial(block, 2).arm == 0);

@@ -1,14 +1,8 @@
-// The test follows the typical trial, and users pay the mean. The two part when an arm is slow now
-// and then, which shows in how far its trials lie from their neighbours in time. An arm's own
-// trials can show that, so it runs alone until it has enough; baselines are only added when there
-// is something to explain.
+// Only an arm's own trials can show that it is slow now and then, so it runs alone until it has
+// enough. This decides how many that is, and stretches the interval to what they show.
 #include "method/v3/v3.h"
 
 #include <gsl/gsl_cdf.h>
-
-#include "stats/summary.h"
-
-enum { NEIGHBOURS = 4, LONGEST_RHYTHM = 24 }; // on each side; in trials
 
 // A slowdown as frequent as `tail` may stay hidden for this share of the error budget. The rest is
 // for the test.
@@ -28,182 +22,6 @@ static const double WATCH_S = 3, CLOSE_WATCH_S = 10, CLOSE_FACTOR = 2;
 // The mean is noisier than the median. Until the two part, it need only rule out this many margins,
 // at a level that does not pay for the repeated looks.
 static const double MEAN_MARGINS = 3;
-
-static double loss_sign(const Selection *of)
-{
-    return selection_metric(of)->higher_is_better ? -1 : 1;
-}
-
-Student v3_mean(const Selection *of, const double *values, guint count)
-{
-    if (!of->logs)
-        return stats_mean(values, count);
-    double sign = loss_sign(of);
-    g_autofree double *times = g_new(double, count);
-    for (guint i = 0; i < count; i++)
-        times[i] = exp(sign * values[i]);
-    Student mean = stats_mean(times, count);
-    return (Student){sign * log(mean.value), mean.error / mean.value, mean.freedom};
-}
-
-GArray *v3_screen_values(const Selection *of, guint term)
-{
-    const GArray *screens = selection_arm(of, term)->screens;
-    GArray *values = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint i = 0; screens && i < screens->len; i++) {
-        const ScreenEntry *entry = &g_array_index(screens, ScreenEntry, i);
-        double value = study_value(of->counted->study, entry->trial, of->metric);
-        // The blocks chose the scale, and a later value may be too small for it.
-        double scaled = of->logs ? log(MAX(value, 1e-30)) : value;
-        if (entry->blocks <= of->blocks && isfinite(value))
-            g_array_append_val(values, scaled);
-    }
-    return values;
-}
-
-// The distance at which trials are most alike. A rhythm must do clearly better than a shorter one.
-static guint find_rhythm(const double *noise, guint count)
-{
-    guint rhythm = 1;
-    double least = INFINITY;
-    for (guint lag = 1; lag <= MIN(count / 4, LONGEST_RHYTHM); lag++) {
-        double steps = 0;
-        for (guint t = lag; t < count; t++)
-            steps += fabs(noise[t] - noise[t - lag]);
-        if (steps / (count - lag) < 0.75 * least) {
-            least = steps / (count - lag);
-            rhythm = lag;
-        }
-    }
-    return rhythm;
-}
-
-// How far a trial lies above the median of its neighbours.
-static double excess_at(const double *noise, guint count, guint t, guint rhythm)
-{
-    double near[2 * NEIGHBOURS];
-    guint found = 0;
-    for (guint step = rhythm; step <= NEIGHBOURS * rhythm; step += rhythm) {
-        if (step <= t)
-            near[found++] = noise[t - step];
-        if (t + step < count)
-            near[found++] = noise[t + step];
-    }
-    return found ? noise[t] - stats_median(near, found) : 0;
-}
-
-// A simultaneous trial has its whole block for neighbours.
-static double excess_in_block(const Draws *draws, const double *noise, guint t)
-{
-    guint first = t, end = t, block = draws_trial(draws, t)->block;
-    while (first && draws_trial(draws, first - 1)->block == block)
-        first--;
-    while (end < draws->series->len && draws_trial(draws, end)->block == block)
-        end++;
-    g_autofree double *others = g_memdup2(noise + first, (end - first) * sizeof *noise);
-    return noise[t] - stats_median(others, end - first);
-}
-
-// The median, with the error that the values on either side of it imply (McKean and Schrader,
-// 1984). It reorders `values`.
-static Student median_of(double *values, guint count)
-{
-    guint outside = (guint)MAX((count + 1) / 2.0 - sqrt(count), 1) - 1;
-    double steps = count - 1 - 2.0 * outside, errors = steps / sqrt(count);
-    double high = stats_select(values, count, count - 1 - outside);
-    double low = stats_select(values, count, outside);
-    return (Student){stats_median(values, count), (high - low) / (2 * errors), steps};
-}
-
-// The shape of one arm's values, from how far each lies above its neighbours.
-typedef struct {
-    Student median, mean; // in the blocks
-    double spread;        // the mean distance from that median
-    Student screened[2];  // the mean with the screens: of all, and with the worst one forgiven
-} Shape;
-
-// It takes the excesses in the blocks, and adds those of the screens. The rhythm comes from the
-// blocks too: in a run of the arm alone, a slowdown of every tenth trial would pass for one.
-static Shape shape_of(const Selection *of, guint term, GArray *excesses, guint rhythm)
-{
-    Shape shape = {.median = median_of((double *)excesses->data, excesses->len)};
-    shape.mean = v3_mean(of, (double *)excesses->data, excesses->len);
-    for (guint i = 0; i < excesses->len; i++)
-        shape.spread +=
-            fabs(g_array_index(excesses, double, i) - shape.median.value) / excesses->len;
-    g_autoptr(GArray) alone = v3_screen_values(of, term);
-    // In a screen of few periods, a slow trial would have too few neighbours to stand out from.
-    rhythm = alone->len < NEIGHBOURS * rhythm ? 1 : rhythm;
-    for (guint t = 0; t < alone->len; t++) {
-        double excess = excess_at((double *)alone->data, alone->len, t, rhythm);
-        g_array_append_val(excesses, excess);
-    }
-    double *all = (double *)excesses->data;
-    shape.screened[0] = alone->len ? v3_mean(of, all, excesses->len) : shape.mean;
-    guint last = excesses->len - 1;
-    gboolean up = loss_sign(of) > 0;
-    double second_worst = stats_select(all, last + 1, up ? last - 1 : 1);
-    all[up ? last : 0] = second_worst;
-    shape.screened[1] = v3_mean(of, all, last + 1);
-    return shape;
-}
-
-static void add_term(Student *sum, Student term, double weight)
-{
-    *sum =
-        stats_sum((Student[]){*sum, {weight * term.value, weight * term.error, term.freedom}}, 2);
-}
-
-void v3_compare_shapes(const Estimate *estimate, RefinedEstimate *refined)
-{
-    const Selection *of = &estimate->of;
-    const Draws *draws = &refined->draws;
-    guint count = draws->series->len;
-    Student typical = {estimate->student.value, 0, INFINITY};
-    g_autofree double *noise = g_new(double, count);
-    for (guint t = 0; t < count; t++)
-        noise[t] = draws_point(draws, t)->residual -
-                   (typical.value - draws->rough) * draws_point(draws, t)->shift;
-    guint rhythm = draws->simultaneous ? 1 : find_rhythm(noise, count);
-    Shapes all = {
-        typical, typical, {typical, typical}, {typical, typical}, .least_spread = INFINITY};
-    Student medians = {0, 0, INFINITY};
-    for (guint term = 0; term < of->contrast->count; term++) {
-        g_autoptr(GArray) excesses = g_array_new(FALSE, FALSE, sizeof(double));
-        for (guint t = 0; t < count; t++) {
-            if (draws_point(draws, t)->arm != of->contrast->terms[term].arm)
-                continue;
-            double excess = draws->simultaneous ? excess_in_block(draws, noise, t)
-                                                : excess_at(noise, count, t, rhythm);
-            g_array_append_val(excesses, excess);
-        }
-        if (excesses->len < FEWEST_TRIALS)
-            return;
-        Shape shape = shape_of(of, term, excesses, rhythm);
-        double weight = of->contrast->terms[term].weight;
-        g_autoptr(GArray) values = selection_values(of, term);
-        add_term(&medians, median_of((double *)values->data, values->len), weight);
-        add_term(&all.median, shape.median, weight);
-        add_term(&all.mean, shape.mean, weight);
-        for (guint i = 0; i < 2; i++) {
-            // Slow trials of the baseline can only help the arm, so they may be left out.
-            Student none = {loss_sign(of) * MIN(loss_sign(of) * shape.screened[i].value, 0), 0, 1};
-            add_term(&all.screened[i], shape.screened[i], weight);
-            add_term(&all.arm_only[i], weight > 0 ? shape.screened[i] : none, weight);
-        }
-        all.least_spread = MIN(all.least_spread, shape.spread);
-        all.most_spread = MAX(all.most_spread, shape.spread);
-    }
-    // One trial of each block is its median, so many excesses are zero and show no error.
-    if (draws->simultaneous) {
-        g_autoptr(GArray) contrasts = pairing_values(of, &(double){0});
-        all.median = median_of((double *)contrasts->data, contrasts->len);
-    }
-    // The neighbours' noise blurs an arm's shape, so they are used only if they cancel much drift.
-    all.median = medians.error < 1.5 * all.median.error ? medians : all.median;
-    all.known = TRUE;
-    refined->shapes = all;
-}
 
 // How long one of the arm's processes lasts, and how many rows it gives. The first may be cold or
 // slow, so it is the shorter of two.
@@ -287,6 +105,15 @@ static guint trials_seen(const Selection *of)
     return fewest;
 }
 
+// Stretches an interval of the change to include a loss, which is on the estimate's scale.
+static void stretch_to(const Estimate *estimate, double loss, Interval *change)
+{
+    if (v3_loss_sign(&estimate->of) > 0)
+        change->high = MAX(change->high, estimate_change(estimate, loss));
+    else
+        change->low = MIN(change->low, estimate_change(estimate, -loss));
+}
+
 // Stretches the interval on the side of a loss to include the mean. For an arm that `passes`, the
 // mean's own error counts too.
 static void allow_for_mean(const Answer *answer, gboolean forgiven, gboolean passes, double alpha,
@@ -295,7 +122,7 @@ static void allow_for_mean(const Answer *answer, gboolean forgiven, gboolean pas
     const Estimate *estimate = &answer->estimate;
     const RefinedEstimate *refined = estimate->state;
     Student mean = refined->shapes.screened[forgiven], own = refined->shapes.arm_only[forgiven];
-    double sign = loss_sign(&estimate->of), margin = estimate_margin(estimate);
+    double sign = v3_loss_sign(&estimate->of), margin = estimate_margin(estimate);
     double loss = sign * mean.value;
     if (passes) {
         gboolean parted =
@@ -305,10 +132,17 @@ static void allow_for_mean(const Answer *answer, gboolean forgiven, gboolean pas
                            sign * own.value + stats_half_width(own, alpha));
         loss = MAX(loss, bound - (parted ? 0 : (MEAN_MARGINS - 1) * margin));
     }
-    if (sign > 0)
-        change->high = MAX(change->high, estimate_change(estimate, loss));
-    else
-        change->low = MIN(change->low, estimate_change(estimate, -loss));
+    stretch_to(estimate, loss, change);
+}
+
+static void allow_for_level(Answer *answer)
+{
+    LevelDoubt doubt = v3_doubt_level(&answer->estimate);
+    Interval before = answer->for_holding;
+    stretch_to(&answer->estimate, doubt.loss, &answer->interval);
+    stretch_to(&answer->estimate, doubt.loss, &answer->for_holding);
+    if (answer->for_holding.low < before.low || answer->for_holding.high > before.high)
+        answer->baseline_screens = doubt.baseline_trials;
 }
 
 static void note_mean(Answer *answer, Student mean)
@@ -354,6 +188,8 @@ void v3_screen(Answer *answer)
         allow_for_mean(answer, forgiven, passes, answer->alphas.verdict, &answer->interval);
         allow_for_mean(answer, forgiven, passes, answer->alphas.holds, &answer->for_holding);
     }
+    if (passes && !own)
+        allow_for_level(answer);
     answer->screen_to = wanted >= seen + 1 ? (guint)MIN(wanted, 1e9) : 0;
     answer->seen = seen;
     answer->rarest = forgiven ? gsl_cdf_beta_Pinv(design->confidence, 2, seen - 1)

@@ -1,0 +1,95 @@
+// A screen looks for trials that stand out from their neighbours, and none does if the arm has
+// turned slow for good, or is slow half the time. Then the screen as a whole is slower than the
+// arm's blocks were. The machine may be the cause, so a few baseline trials follow the screen. If
+// those are not slow too, the loss counts until later blocks have refuted it.
+#include "method/v3/v3.h"
+
+#include "stats/summary.h"
+
+// The last trials of the arm's screen are set against the baseline's next ones.
+enum { RECENT_TRIALS = 8, BASELINE_TRIALS = 4 };
+static const double RISE_ALPHA = 0.05;
+
+// The latest of an arm's screens that this look may see, or NULL.
+static const ScreenEntry *last_screen(const Selection *of, guint term)
+{
+    const ArmTrials *arm = selection_arm(of, term);
+    guint count = arm_trials_seen(arm, of->blocks) - MIN(of->blocks, arm->count);
+    return count ? &g_array_index(arm->screens, ScreenEntry, count - 1) : NULL;
+}
+
+static Student mean_of_last(const Selection *of, const GArray *values, guint most)
+{
+    guint count = MIN(values->len, most);
+    return v3_mean(of, &g_array_index(values, double, values->len - count), count);
+}
+
+// The least by which an arm's screen, or the end of it, was worse than the blocks before it.
+static double rise_in_screen(const Selection *of, guint term)
+{
+    g_autoptr(GArray) alone = v3_screen_values(of, term);
+    g_autoptr(GArray) in_blocks = selection_values(of, term);
+    guint before = g_array_index(selection_arm(of, term)->screens, ScreenEntry, 0).blocks;
+    double level = stats_median((double *)in_blocks->data, MIN(before, in_blocks->len)), rise = 0;
+    guint stretches[] = {alone->len, RECENT_TRIALS};
+    for (guint i = 0; i < G_N_ELEMENTS(stretches) && alone->len >= FEWEST_TRIALS; i++) {
+        Student mean = mean_of_last(of, alone, stretches[i]);
+        rise = fmax(rise,
+                    v3_loss_sign(of) * (mean.value - level) - stats_half_width(mean, RISE_ALPHA));
+    }
+    return rise;
+}
+
+// How many more trials the baselines need after that one.
+static guint baseline_trials_owed(const Selection *of, guint32 trial)
+{
+    guint owed = 0;
+    for (guint term = 0; term < of->contrast->count; term++) {
+        const GArray *screens = selection_arm(of, term)->screens;
+        guint since = 0;
+        for (guint i = 0; screens && i < screens->len; i++) {
+            const ScreenEntry *entry = &g_array_index(screens, ScreenEntry, i);
+            since += entry->trial > trial && entry->blocks <= of->blocks;
+        }
+        if (of->contrast->terms[term].weight < 0 && since < BASELINE_TRIALS)
+            owed = MAX(owed, BASELINE_TRIALS - since);
+    }
+    return owed;
+}
+
+// The contrast of the arms' latest screens.
+static double contrast_of_screens(const Selection *of)
+{
+    double contrast = 0;
+    for (guint term = 0; term < of->contrast->count; term++) {
+        g_autoptr(GArray) alone = v3_screen_values(of, term);
+        double weight = of->contrast->terms[term].weight;
+        contrast +=
+            weight * mean_of_last(of, alone, weight > 0 ? RECENT_TRIALS : BASELINE_TRIALS).value;
+    }
+    return contrast;
+}
+
+LevelDoubt v3_doubt_level(const Estimate *estimate)
+{
+    const Selection *of = &estimate->of;
+    double sign = v3_loss_sign(of), rise = 0;
+    const ScreenEntry *latest = NULL;
+    for (guint term = 0; term < of->contrast->count; term++) {
+        const ScreenEntry *last = last_screen(of, term);
+        if (!last || of->contrast->terms[term].weight < 0)
+            continue;
+        rise += of->contrast->terms[term].weight * rise_in_screen(of, term);
+        latest = !latest || last->trial > latest->trial ? last : latest;
+    }
+    if (!latest || !(rise > 0))
+        return (LevelDoubt){-INFINITY, 0};
+    double loss = sign * ((const RefinedEstimate *)estimate->state)->typical.value + rise;
+    guint later_blocks = of->blocks - latest->blocks;
+    if (later_blocks >= FEWEST_TRIALS) {
+        g_autoptr(GArray) contrasts = pairing_values(of, &(double){0});
+        return (LevelDoubt){fmin(loss, sign * mean_of_last(of, contrasts, later_blocks).value), 0};
+    }
+    guint owed = baseline_trials_owed(of, latest->trial);
+    return (LevelDoubt){owed ? loss : fmin(loss, sign * contrast_of_screens(of)), owed};
+}
