@@ -41,6 +41,7 @@ typedef enum {
     // What is odd about the values.
     NOTE_TAIL_DECIDES,
     NOTE_TAIL_IN_DOUBT,
+    NOTE_SLOW_SCREEN,
     NOTE_SLOW_FIRST,
     NOTE_DRIFT,
     NOTE_LONE_DRIFT,

@@ -100,6 +100,7 @@ def test_an_arm_that_turns_slow_in_its_screen_does_not_pass(aba, keys, state):
     path = experiment({"a": 1000, "b": 800}, tires, expect="not worse", **keys)
     result = aba.json("check", path, "--seed", 1, status=1 if state == "broken" else 3)
     assert states(result) == [state]
+    assert ("ran alone, and then changed by +59." in str(result)) == (state == "undecided")
 
 
 def test_a_machine_that_turns_slow_in_a_screen_is_told_by_the_baseline(aba):

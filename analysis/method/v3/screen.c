@@ -137,12 +137,17 @@ static void allow_for_mean(const Answer *answer, gboolean forgiven, gboolean pas
 
 static void allow_for_level(Answer *answer)
 {
-    LevelDoubt doubt = v3_doubt_level(&answer->estimate);
+    const Estimate *estimate = &answer->estimate;
+    LevelDoubt doubt = v3_doubt_level(estimate);
     Interval before = answer->for_holding;
-    stretch_to(&answer->estimate, doubt.loss, &answer->interval);
-    stretch_to(&answer->estimate, doubt.loss, &answer->for_holding);
-    if (answer->for_holding.low < before.low || answer->for_holding.high > before.high)
-        answer->baseline_screens = doubt.baseline_trials;
+    stretch_to(estimate, doubt.loss, &answer->interval);
+    stretch_to(estimate, doubt.loss, &answer->for_holding);
+    if (answer->for_holding.low == before.low && answer->for_holding.high == before.high)
+        return;
+    answer->baseline_screens = doubt.baseline_trials;
+    double change = estimate_change(estimate, v3_loss_sign(&estimate->of) * doubt.loss);
+    if (doubt.loss > estimate_margin(estimate))
+        notes_add(answer->notes, (Note){NOTE_SLOW_SCREEN, .figures = {change}});
 }
 
 static void note_mean(Answer *answer, Student mean)

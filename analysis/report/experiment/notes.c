@@ -47,6 +47,8 @@ static const char *const sentences[] = {
                           "by {c1}. The verdict is about the mean.",
     [NOTE_TAIL_IN_DOUBT] = "A typical trial changes by {c0}, but with a few unusual ones the mean "
                            "moves by {c1}. That may be chance.",
+    [NOTE_SLOW_SCREEN] = "After its first blocks, the arm ran alone, and then changed by {c0}. "
+                         "More blocks would show whether the machine was the cause.",
     [NOTE_SLOW_FIRST] = "The first trial was much slower than the rest, {c0}.",
     [NOTE_DRIFT] = "The baseline drifted {c0} over the run, which interleaving cancels.",
     [NOTE_LONE_DRIFT] = "The value drifted {c0} over the run, so a longer run may give another.",
