@@ -92,11 +92,6 @@ static inline double design_tail(const Design *design)
     return isnan(design->tail) ? DEFAULT_TAIL : design->tail;
 }
 
-static inline gboolean claim_is_on_value(const Claim *claim)
-{
-    return claim->kind == CLAIM_AT_LEAST || claim->kind == CLAIM_AT_MOST;
-}
-
 // A change, signed so that more is better.
 static inline Interval as_gain(const Metric *metric, Interval change)
 {

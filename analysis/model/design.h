@@ -95,6 +95,19 @@ typedef struct {
     gboolean came_later;         // it was put to results that were stored without it
 } Claim;
 
+// Whether it is about an arm's own value, and so needs no comparison.
+static inline gboolean claim_is_on_value(const Claim *claim)
+{
+    return claim->kind == CLAIM_AT_LEAST || claim->kind == CLAIM_AT_MOST;
+}
+
+// Whether a rare slowdown of the arm could make the claim false.
+static inline gboolean claim_can_be_overturned(const Claim *claim)
+{
+    return claim->kind != CLAIM_WORSE && claim->kind != CLAIM_WORSE_BY &&
+           claim->kind != CLAIM_NOT_BETTER && claim->kind != CLAIM_VOID;
+}
+
 // A named contrast: the product of the arms' values, each to the power of its weight.
 // Weights +1 and -1 give one arm as a share of another; +1 -1 -1 +1, a ratio of two shares.
 typedef struct {

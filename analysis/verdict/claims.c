@@ -79,13 +79,6 @@ static ClaimState weigh_intervals(const Claim *claim, const Answer *answer)
     }
 }
 
-// Whether a rare slowdown of the arm could make the claim false.
-static gboolean can_be_overturned(const Claim *claim)
-{
-    return claim->kind != CLAIM_WORSE && claim->kind != CLAIM_WORSE_BY &&
-           claim->kind != CLAIM_NOT_BETTER && claim->kind != CLAIM_VOID;
-}
-
 // `decisive`, if given, gets the interval that a broken claim failed in.
 static ClaimState weigh(const Claim *claim, const Answer *answer, Interval *decisive)
 {
@@ -102,7 +95,7 @@ static ClaimState weigh(const Claim *claim, const Answer *answer, Interval *deci
     // A run cannot have screened for a claim that came after it, so a note says what it may miss.
     gboolean excused = claim->came_later && isnan(answer_design(answer)->tail);
     gboolean too_soon =
-        state == CLAIM_HOLDS && answer->unscreened && can_be_overturned(claim) && !excused;
+        state == CLAIM_HOLDS && answer->unscreened && claim_can_be_overturned(claim) && !excused;
     if (state != CLAIM_UNDECIDED && !too_soon)
         return state;
     gboolean denies_change = claim->kind == CLAIM_SAME || claim->kind == CLAIM_NOT_WORSE ||
@@ -149,7 +142,7 @@ ClaimStanding claims_weigh(const TestPlan *tests, const Answer *answer)
             continue;
         ClaimState state = weigh(claim, answer, NULL);
         standing.decided &= state != CLAIM_UNDECIDED;
-        standing.defended |= state == CLAIM_HOLDS && can_be_overturned(claim);
+        standing.defended |= state == CLAIM_HOLDS && claim_can_be_overturned(claim);
     }
     return standing;
 }

@@ -26,6 +26,7 @@ typedef struct {
     LoopTarget *targets;      // by case and arm; NULL while the cases are not known
     LoopPace *paces;          // by case
     GPtrArray *surveyed;      // char *: by arm, the status of the process that listed the loops
+    double tryout_s;          // see Looper
     guint8 *waits;            // by case: some process has waited for something in its loop
 
     // The block in hand.
@@ -105,7 +106,8 @@ static gboolean launching(Attendant *attendant, const LiveTrial *trial, Launch *
     const LoopTarget *target =
         target_of(self, self->block->case_index, trial->trial.arm) ?: &(LoopTarget){0};
     g_ptr_array_add(self->loopers,
-                    looper_new(launch->talk[0], target->loop, target->calls * self->plan.stretch));
+                    looper_new(launch->talk[0], target->loop, target->calls * self->plan.stretch,
+                               trial->traced ? 0 : self->tryout_s));
     g_ptr_array_add(self->environments, launch->envp = loop_environment(launch->envp));
     self->home_cpu = launch->home_cpu;
     return TRUE;
@@ -115,7 +117,8 @@ static gboolean launching(Attendant *attendant, const LiveTrial *trial, Launch *
 static char *adopt_loop(Calls *self, guint case_index, guint arm, const LoopRecord *loop,
                         double *call_s)
 {
-    LoopSummary seen = loop_summarise(loop, !loop_summarise(loop, FALSE).waits);
+    gboolean discount = !loop_summarise(loop, FALSE).waits;
+    LoopSummary seen = loop_summarise(loop, discount);
     LoopTarget *target = target_of(self, case_index, arm);
     *target = (LoopTarget){g_strdup(loop->name), pace_calls(seen.fastest_s)};
     // Arms of like speed make the very same calls, in case a call's cost depends on its number.
@@ -125,6 +128,7 @@ static char *adopt_loop(Calls *self, guint case_index, guint arm, const LoopReco
         target->calls = baseline;
     LoopPace *pace = &self->paces[case_index];
     pace->turn_s = fmax(pace->turn_s, seen.call_s * (double)target->calls);
+    pace->slows_later |= loop_slows_later(loop, discount);
     pace->within += seen.variance;
     pace->within_count++;
     self->waits[case_index] |= seen.waits;
@@ -371,6 +375,16 @@ static void release(Executor *executor)
     g_free(self);
 }
 
+// Only a run that wants the soonest verdict, and guards against no slowdown, is spared a long
+// tryout.
+static gboolean is_thorough(const Spec *spec, const Design *design)
+{
+    gboolean thorough = spec->tuning || !isinf(design->precision);
+    for (guint i = 0; i < design->claims->len; i++)
+        thorough |= claim_can_be_overturned(design->claims->pdata[i]);
+    return thorough;
+}
+
 Executor *calls_executor_new(Executor *inner, Live *live, Study *study, GError **error)
 {
     Calls *self = g_new(Calls, 1);
@@ -381,6 +395,7 @@ Executor *calls_executor_new(Executor *inner, Live *live, Study *study, GError *
                     live,
                     study,
                     .loops_are_cases = live->control.spec->cases_unknown,
+                    .tryout_s = is_thorough(live->control.spec, study->design) ? LONG_LOOP_S : 0,
                     .loopers = g_ptr_array_new_with_free_func((GDestroyNotify)looper_free),
                     .environments = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     live->times_warmups = TRUE;

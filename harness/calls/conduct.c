@@ -17,6 +17,7 @@ enum { LONGEST_NAME = 200, MOST_LOOPS = 1000, LONGEST_LINE = 512 };
 // take longer than this.
 enum { TRYOUT_TURNS = 6, TRYOUT_CALLS = 150 };
 static const double LONGEST_TRYOUT_S = 1;
+static const double SHORTEST_TURN_S = 1e-5; // a turn counts as this, so that even turns of 0 end
 
 static void record_free(void *data)
 {
@@ -26,9 +27,10 @@ static void record_free(void *data)
     g_free(loop);
 }
 
-Looper *looper_new(int socket, const char *wanted, guint64 calls)
+Looper *looper_new(int socket, const char *wanted, guint64 calls, double tryout_s)
 {
-    Looper looper = {socket, wanted, calls, .loops = g_ptr_array_new_with_free_func(record_free)};
+    Looper looper = {socket, wanted, calls, tryout_s,
+                     .loops = g_ptr_array_new_with_free_func(record_free)};
     return g_memdup2(&looper, sizeof looper);
 }
 
@@ -113,7 +115,7 @@ static gboolean enter_loop(Looper *looper)
                                                "of its own, and enter it once",
                                                name));
     LoopRecord loop = {g_steal_pointer(&name), empty_ps / 1e12,
-                       g_array_new(FALSE, FALSE, sizeof(TurnTime))};
+                       .turns = g_array_new(FALSE, FALSE, sizeof(TurnTime))};
     g_ptr_array_add(looper->loops, g_memdup2(&loop, sizeof loop));
     return looper->inside = TRUE;
 }
@@ -150,13 +152,15 @@ static gboolean give_turn(Looper *looper, guint64 calls, TurnTime *turn)
 // Lets the turns grow to their full length, and keeps only those that have it.
 static gboolean try_out(Looper *looper)
 {
-    GArray *turns = current_loop(looper)->turns;
+    LoopRecord *loop = current_loop(looper);
+    GArray *turns = loop->turns;
     TurnTime turn;
     // The first call is cold, and may do work that is never done again.
     if (!give_turn(looper, 1, &turn))
         return FALSE;
     double fastest_s = INFINITY, spent_s = 0;
-    for (guint64 calls = 1; turns->len < TRYOUT_TURNS || turns->len * calls < TRYOUT_CALLS;) {
+    guint64 calls = 1;
+    while (turns->len < TRYOUT_TURNS || turns->len * calls < TRYOUT_CALLS) {
         if (!give_turn(looper, calls, &turn))
             return FALSE;
         fastest_s = fmin(fastest_s, turn.wall_s / turn.calls);
@@ -168,6 +172,12 @@ static gboolean try_out(Looper *looper)
         g_array_append_val(turns, turn);
         if ((spent_s += turn.wall_s) > LONGEST_TRYOUT_S)
             break;
+    }
+    for (loop->first_turns = turns->len; spent_s < looper->tryout_s;
+         spent_s += fmax(turn.wall_s, SHORTEST_TURN_S)) {
+        if (!give_turn(looper, calls, &turn))
+            return FALSE;
+        g_array_append_val(turns, turn);
     }
     return TRUE;
 }

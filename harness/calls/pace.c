@@ -17,6 +17,8 @@ static const double SLOW_RATIO = 1.5;
 // The standard error of a process's mean is kept under this share, so that rare slow calls show in
 // nearly every process, and not as rare slow processes.
 static const double COARSEST_MEAN = 0.1;
+// A rise in the cost of a call of less than this share may be the machine's.
+static const double LEAST_RISE = 0.05;
 
 static gboolean was_interrupted(const TurnTime *turn)
 {
@@ -58,6 +60,13 @@ LoopSummary loop_summarise(const LoopRecord *loop, gboolean discount)
     return summary;
 }
 
+gboolean loop_slows_later(const LoopRecord *loop, gboolean discount)
+{
+    g_autoptr(GArray) first = g_array_set_size(g_array_copy(loop->turns), loop->first_turns);
+    return loop_summarise(loop, discount).call_s >
+           (1 + LEAST_RISE) * loop_summarise(&(LoopRecord){.turns = first}, discount).call_s;
+}
+
 guint64 pace_calls(double call_s)
 {
     return (guint64)fmin(ceil(TURN_S / call_s), MOST_CALLS);
@@ -76,6 +85,7 @@ TurnPlan pace_plan(const LoopPace *pace, double margin, Rng rng)
     double doublings = MIN(pace->blocks / BLOCKS_PER_DOUBLING, MOST_DOUBLINGS);
     double least = fmax(start_turns / 3, exp2(doublings) * FEWEST_TURNS * TURN_S / pace->turn_s);
     turns = fmax(fmax(turns, least), fmax(within / pow(COARSEST_MEAN, 2), FEWEST_TURNS));
+    turns = fmax(turns, pace->slows_later ? LONG_LOOP_S / pace->turn_s : 0);
     turns = fmin(turns, fmax(LONGEST_TURNS_S, pace->start_s) / pace->turn_s);
     // What is slow to start often has a device, and a GPU takes 0.1 ms to change hands.
     guint stretch = (guint)fmax(start_turns / TURNS_IN_A_START, 1);

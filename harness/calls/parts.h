@@ -11,11 +11,15 @@ typedef struct {
     double held_s; // for which it was ready to run but had no CPU; NaN if it waited for something
 } TurnTime;
 
+// How long a thorough tryout lasts, and every process of a loop whose cost rose in it.
+#define LONG_LOOP_S 0.2
+
 // One timed loop of one process.
 typedef struct {
     char *name;
-    double empty_s; // what a call would cost with nothing in the loop
-    GArray *turns;  // TurnTime; those that only warmed it up are left out
+    double empty_s;    // what a call would cost with nothing in the loop
+    GArray *turns;     // TurnTime; those that only warmed it up are left out
+    guint first_turns; // in a tryout, those that a brief one would have had
 } LoopRecord;
 
 // aba's end of one process.
@@ -23,6 +27,7 @@ typedef struct {
     int socket;
     const char *wanted; // the loop to time, or NULL to try out each one
     guint64 calls;      // in each turn of that loop
+    double tryout_s;    // the least time for which each loop is tried out
     GPtrArray *loops;   // LoopRecord: all that it has entered, in order
     gboolean inside;    // it is in the last of those
     char *fault;        // how it broke the protocol, or NULL
@@ -30,7 +35,7 @@ typedef struct {
 } Looper;
 
 // Takes the socket.
-Looper *looper_new(int socket, const char *wanted, guint64 calls);
+Looper *looper_new(int socket, const char *wanted, guint64 calls, double tryout_s);
 void looper_free(Looper *looper);
 const LoopRecord *looper_find(const Looper *looper, const char *name); // or NULL
 
@@ -54,6 +59,10 @@ typedef struct {
 // them.
 LoopSummary loop_summarise(const LoopRecord *loop, gboolean discount);
 
+// Whether the whole of a tryout cost more for each call than its first turns did, as when a list
+// grows or a collector runs. Short processes would never meet that cost.
+gboolean loop_slows_later(const LoopRecord *loop, gboolean discount);
+
 // What has been seen of one case, from which the length of its next processes is chosen.
 typedef struct {
     double turn_s;                 // the longest of its arms'
@@ -61,6 +70,7 @@ typedef struct {
     double within, within_count;   // the sum of processes' variances, and their number
     double between, between_count; // likewise for the variances between processes of one arm
     guint blocks;
+    gboolean slows_later; // in some arm
 } LoopPace;
 
 // The calls that fill a turn.

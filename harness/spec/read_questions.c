@@ -162,7 +162,7 @@ static void narrow_arm(Spec *spec, const guint *baselines, const Node *name, Cla
     else
         claim->arm = find_arm(spec, name);
     // A baseline is compared with nothing, but has a value of its own.
-    if (claim->arm != NONE && !claim_is_of_value(claim) &&
+    if (claim->arm != NONE && !claim_is_on_value(claim) &&
         baselines[claim->arm] == (guint)claim->arm)
         node_refuse(name,
                     "the claim matches no comparison, since '%s' is a baseline; name an arm that "
@@ -184,7 +184,7 @@ static void read_claim(Spec *spec, const guint *baselines, const Node *entry)
         node_refuse(is, "%s", cause->message);
         return;
     }
-    if (design->arms->len == 1 && !claim_is_of_value(claim))
+    if (design->arms->len == 1 && !claim_is_on_value(claim))
         node_refuse(is,
                     "'%s' is about a comparison, and there is only one arm; add a second "
                     "under `factors`, or claim a value, as in '>= 1000'",

@@ -212,12 +212,6 @@ static inline gboolean claim_has_direction(const Claim *claim)
     return claim->kind != CLAIM_SAME && claim->kind <= CLAIM_WORSE_BY;
 }
 
-// Whether it is about an arm's own value, and so needs no comparison.
-static inline gboolean claim_is_of_value(const Claim *claim)
-{
-    return claim->kind == CLAIM_AT_LEAST || claim->kind == CLAIM_AT_MOST;
-}
-
 // Applies --better to `design`, and refuses a claim about a metric whose direction is still a
 // guess. Until the program `has_run`, a metric that it may print with a unit is let through.
 // `design` is the spec's, or a run's copy of it.

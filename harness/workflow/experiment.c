@@ -46,7 +46,7 @@ gboolean experiment_expect(const Request *request, Design *design, GError **erro
     if (!request->gate.expect)
         return TRUE;
     const Claim *claim = design_add_claim(design, request->gate.expect, error);
-    if (claim && (design->arms->len > 1 || claim_is_of_value(claim)))
+    if (claim && (design->arms->len > 1 || claim_is_on_value(claim)))
         return TRUE;
     if (claim)
         error_input(error,

@@ -14,6 +14,7 @@ from support import ROOT, rows
 CLIENT = ROOT / "harness/calls/client"
 # planted NAME=NANOSECONDS...: one loop for each. With RARE, every 50th call takes 20 times as long.
 # With HELD, every fifth turn loses a millisecond to another program.
+# With LATE, calls take twice as long after the first 500,000.
 PLANTED = r"""
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@ int main(int argc, char **argv)
             long slow = getenv("RARE") ? (made + calls) / 50 - made / 50 : 0;
             made += calls;
             double ns = (calls + 19 * slow) * atof(value) * (1 + getpid() % 7 / 2000.0);
+            ns *= getenv("LATE") && made > 500000 ? 2 : 1;
             long held = getenv("HELD") && ++turn % 5 == 0 ? 1000000 : 0;
             if (log)
                 dprintf(fileno(log), "%d\n", getpid());
@@ -118,6 +120,14 @@ def test_a_call_that_is_slow_now_and_then_is_part_of_the_cost(aba, call_ns):
                      f"env RARE=1 ./planted f={call_ns}")
     row, = result["comparisons"]
     assert row["verdict"] == "worse" and row["low"] < 0.38 < row["high"]
+
+
+@pytest.mark.parametrize("flags, status", [([], 0), (["--expect", "not worse"], 1)])
+def test_a_cost_that_comes_only_after_many_calls_is_seen(aba, flags, status):
+    aba("compare", "--loop", "./planted f=100", "env LATE=1 ./planted f=100", "--runs", 3, *flags,
+        "--out", "out", status=status)
+    row, = aba.json("analyze", "out")["comparisons"]
+    assert row["verdict"] == "worse" and row["change"] > 0.5
 
 
 def test_an_interrupted_turn_is_discounted_only_in_turns(aba):

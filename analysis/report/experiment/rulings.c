@@ -6,7 +6,7 @@ enum { STATUS_BROKEN = 1 };
 static void append_seen(GString *text, const Design *design, const ClaimResult *result)
 {
     ClaimKind kind = result->claim->kind;
-    gboolean on_value = kind == CLAIM_AT_LEAST || kind == CLAIM_AT_MOST;
+    gboolean on_value = claim_is_on_value(result->claim);
     // A ratio's value is one more than its change.
     double one = on_value && result->arm == NONE;
     Interval seen = {result->seen.value + one, result->seen.low + one, result->seen.high + one};
