@@ -65,7 +65,8 @@ def sides(tmp_path_factory):
                       [SOURCE, f"-DLIBRARY_US={us}", "-shared", "-fPIC", "-o", "libwork.so"]):
             subprocess.run(["cc", *words], cwd=folder, check=True)
     for tag, side in ("old", "fast"), ("fast", "fast"), ("slow", "slow"):
-        shutil.copytree(top / side, top / "repo", dirs_exist_ok=True)
+        # With its old date kept, git could take a file of the same size for unchanged.
+        shutil.copytree(top / side, top / "repo", dirs_exist_ok=True, copy_function=shutil.copy)
         git("add", "-A", cwd=top / "repo")
         git("commit", "-q", "--allow-empty", "-m", tag, cwd=top / "repo")
         git("tag", tag, cwd=top / "repo")
