@@ -56,6 +56,35 @@ static gboolean is_new_source(const char *path)
             (!size || !memchr(g_bytes_get_data(file, NULL), '\0', size)));
 }
 
+// Git quotes an unusual name as C would, and reads it back in the same form.
+static char *unquote(const char *name)
+{
+    g_autofree char *inner = *name == '"' ? g_strndup(name + 1, strlen(name) - 2) : NULL;
+    return inner ? g_strcompress(inner) : g_strdup(name);
+}
+
+// Git overlooks edits to a file that is marked assume-unchanged or skip-worktree, but a build would
+// not. So those that are there are entered afresh. A sparse checkout lacks the others on purpose.
+static gboolean add_marked_files(const char *index, GError **error)
+{
+    g_autofree char *listed = run_with_index(index, GIT_WORDS("ls-files", "-v", ":/"), error);
+    g_auto(GStrv) lines = g_strsplit(listed ?: "", "\n", -1);
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    for (char **line = lines; *line; line++) {
+        g_autofree char *path = unquote(*line + strlen("H "));
+        if (strchr("hsS", **line) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            g_strv_builder_add(paths, path);
+    }
+    g_auto(GStrv) marked = g_strv_builder_end(paths);
+    if (!listed || !*marked)
+        return listed != NULL;
+    g_auto(GStrv) remove = STRV_JOIN(STRV("update-index", "--force-remove", "--"), marked);
+    g_auto(GStrv) add = STRV_JOIN(STRV("update-index", "--add", "--"), marked);
+    g_autofree char *removed = run_with_index(index, (const char **)remove, error);
+    g_autofree char *added = removed ? run_with_index(index, (const char **)add, error) : NULL;
+    return added != NULL;
+}
+
 // Returns the tree of the tracked files as they are, and of new source files.
 static char *write_working_tree(const char *index, const char *list, GError **error)
 {
@@ -64,13 +93,12 @@ static char *write_working_tree(const char *index, const char *list, GError **er
     g_auto(GStrv) lines = g_strsplit(others ?: "", "\n", -1);
     g_autoptr(GString) added = g_string_new(NULL);
     for (char **line = lines; *line; line++) {
-        // Git quotes an unusual name as C would, and reads it back in the same form.
-        g_autofree char *inner = **line == '"' ? g_strndup(*line + 1, strlen(*line) - 2) : NULL;
-        g_autofree char *path = inner ? g_strcompress(inner) : g_strdup(*line);
+        g_autofree char *path = unquote(*line);
         if (is_new_source(path))
             g_string_append_printf(added, "%s\n", *line);
     }
-    if (!others || !g_file_set_contents(list, added->str, -1, error))
+    if (!others || !g_file_set_contents(list, added->str, -1, error) ||
+        !add_marked_files(index, error))
         return NULL;
     g_autofree char *updated = run_with_index(index, GIT_WORDS("add", "--update", ":/"), error);
     const char *const *add_listed =

@@ -57,6 +57,18 @@ def test_the_working_tree_is_measured_as_it_stands_and_left_alone(aba):
     assert state() == before
 
 
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_was_told_to_overlook_is_measured(aba, mark):
+    git("update-index", mark, "a.cost")
+    Path("a.cost").write_text("200\n")
+    git("update-index", "--skip-worktree", "b.cost")
+    Path("b.cost").unlink()  # as in a sparse checkout
+    before = state()
+    aba("run", "../e.yaml", "--out", "../out")
+    assert times() == {"old": 120, "new": 220}
+    assert state() == before
+
+
 def test_a_resumed_run_keeps_the_edits_that_it_began_with(aba):
     Path("a.cost").write_text("101\n")
     aba("run", "../e.yaml", "--out", "../out")
