@@ -203,6 +203,14 @@ static void use_cpu_time(const Design *design, SuiteResults *results)
         results->values[c * width + real] = results->values[c * width + cpu] * factor;
 }
 
+// A screen has no others to wait for, so its real time is sound. CPU time is steadier, but would
+// hide a rare sleep.
+static gboolean slept_in_screen(const Suite *self, const Row *whole)
+{
+    int asleep = design_find(self->runner->live->control.spec->design->metrics, "asleep_s");
+    return whole->trial.kind == KIND_SCREEN && asleep != NONE && whole->values[asleep] > 0;
+}
+
 static gboolean on_starting(RowSink *sink, const Trial *trial, GError **error)
 {
     RowSink *outer = ((SuiteSink *)sink)->outer;
@@ -223,7 +231,7 @@ static gboolean split_row(RowSink *sink, Outcome *outcome, const Row *whole,
     self->failed = outcome->status != NULL;
     if (!self->is_last && !self->failed)
         return TRUE;
-    if (trial.took_turns)
+    if (trial.took_turns && !slept_in_screen(self->suite, whole))
         use_cpu_time(design, results);
     if (design_geomean(design) != NONE)
         compute_mean(self->suite, design, results);

@@ -26,6 +26,7 @@ typedef struct {
     const Study *study;
     guint arm, baseline;
     GArray *sliced, *plain; // ReviewedBlock
+    GArray *screens;        // the same, for the arm's trials alone
     gboolean spoiled;       // the comparison is void, whatever else is run
     int wall, asleep;       // metrics of a whole process, or NONE
     int real, cpu;          // of one benchmark, or NONE
@@ -55,6 +56,8 @@ static void gather(Evidence *self, const GArray *trials)
         }
         if (arms && baselines && !unsound && (first->took_turns || first->kind == KIND_CHECK))
             g_array_append_val(first->took_turns ? self->sliced : self->plain, block);
+        else if (arms && !unsound && first->kind == KIND_SCREEN)
+            g_array_append_val(self->screens, block);
     }
 }
 
@@ -95,12 +98,16 @@ static char *say_it_waits(const Evidence *self, guint arm)
 }
 
 // Of a long wait, only the part that falls into the process's own turns is seen. The worst block
-// is left out, since a busy disk can stall any program once.
+// is left out, since a busy disk can stall any program once. A wait that is rare may come only in
+// the arm's screen.
 static gboolean slept_in_turns(const Evidence *self, gboolean of_arm)
 {
     double asleep_s = 0, worst_s = 0, worked_s = 0;
-    for (guint i = 0; i < self->sliced->len; i++) {
-        const ReviewedBlock *block = &g_array_index(self->sliced, ReviewedBlock, i);
+    guint blocks = self->sliced->len;
+    for (guint i = 0; i < blocks + (of_arm ? self->screens->len : 0); i++) {
+        const ReviewedBlock *block = i < blocks
+                                         ? &g_array_index(self->sliced, ReviewedBlock, i)
+                                         : &g_array_index(self->screens, ReviewedBlock, i - blocks);
         guint trial = of_arm ? block->arm : block->opening;
         double whole_s = value_of(self, trial, self->asleep) * block->processes;
         asleep_s += whole_s;
@@ -209,11 +216,13 @@ TurnsReview turns_review(const Study *study, const GArray *trials, guint arm, gu
     const Design *design = study->design;
     g_autoptr(GArray) sliced = g_array_new(FALSE, FALSE, sizeof(ReviewedBlock));
     g_autoptr(GArray) plain = g_array_new(FALSE, FALSE, sizeof(ReviewedBlock));
+    g_autoptr(GArray) screens = g_array_new(FALSE, FALSE, sizeof(ReviewedBlock));
     Evidence evidence = {study,
                          arm,
                          baseline,
                          sliced,
                          plain,
+                         screens,
                          design_arm(design, arm)->refusal || design_arm(design, baseline)->refusal,
                          design_find(design->metrics, "wall_s"),
                          design_find(design->metrics, "asleep_s"),

@@ -75,6 +75,9 @@ static void read_outcome(Live *live, Participant *one, const Finished *finished)
     // check looks for. Threads that work side by side use more CPU time than their turns last.
     measured.wall_s = fmin(finished->wall_s, usage_cpu_s(&finished->usage));
     measured.asleep_s = finished->readout.asleep_s;
+    // A screen has no others to wait for, so all of its sleep is seen, and is part of its time.
+    if (one->begun.trial.kind == KIND_SCREEN)
+        measured.wall_s += measured.asleep_s;
     measured.context_switches = NAN; // nearly all are aba's doing
     Launch launch = live_trial_launch(live, &one->begun);
     outcome_fill(live, &one->begun, &launch, finished, &measured, &one->outcome);

@@ -118,6 +118,18 @@ def test_work_that_waits_gets_the_plain_answer(aba):
     assert in_folder["baseline_value"] > 0.03
 
 
+def test_a_wait_that_comes_only_in_the_screen_is_seen(aba):
+    """Its first blocks are long over when it begins to sleep in every fifth trial."""
+    Path("count").write_text("0\n")
+    seldom = "read n < count; echo $((n + 1)) > count; [ $((n < 25 || n % 5)) = 1 ] || sleep 0.1"
+    aba("compare", "--sliced", "-S", "sh", "-r", 3, "; ".join([WORK] * 4), f"{WORK}; {seldom}",
+        "--expect", "not worse", "--margin", "50%", "--out", "out", status=None)
+    assert "waits (for a sleep" in unslicings()[0]
+    screens = [row for row in rows("out") if row["kind"] == "screen"]
+    slept = next(row for row in screens if float(row["asleep_s"]) > 0.02)
+    assert float(slept["wall_s"]) > float(slept["asleep_s"])
+
+
 def test_copies_that_collide_go_on_in_plain_blocks(aba):
     aba("run", experiment(f"mkdir busy || exit 9; {WORK}; {WORK}; rmdir busy", **SLICED),
         "--out", "out")

@@ -145,6 +145,16 @@ def test_a_benchmark_that_waits_goes_plain_and_the_others_take_turns(aba):
     assert "measure" in kinds["waits"] & kinds["geomean"] and "measure" not in kinds["works"]
 
 
+def test_a_benchmark_that_waits_only_in_its_screen_does_not_pass(aba):
+    script("suite", r"""real=5; echo >>count-$COST; n=$(wc -l <count-$COST)
+[ $((COST == 100 || n < 25 || n % 5)) = 1 ] || { sleep 0.1; real=50; }
+echo "{\"context\": {\"library_build_type\": 1}, \"benchmarks\": [
+{\"name\": \"a\", \"real_time\": $real, \"cpu_time\": 5}]}" """)
+    result = compare(aba, "./suite", "--sliced", *GATE, "-o", "run", status=3)
+    assert states(result) == {"a": "undecided"}
+    assert {float(row["real_time"]) for row in rows("run") if row["kind"] == "screen"} == {5, 50}
+
+
 def test_nothing_is_cut_from_a_long_output(aba):
     script("suite", """log() { yes "level=info id=$(printf %0999d 1)" | head -c 3300000; echo; }
 echo 'BenchmarkOpen-2 9 5 ns/op'; log; echo "BenchmarkParse-2 9 $COST ns/op"; log""")
