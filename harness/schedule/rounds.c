@@ -88,13 +88,16 @@ static gboolean has_spoiled_arm(const BaselineGroups *groups, const BlockPlace *
     return trial_index_is_spoiled(counted, lane->case_index, lane->baseline);
 }
 
+// A resume takes the look before its latest block again. An arm that has had that block cannot add
+// to that look's screen, whatever a higher limit now asks for.
 static int next_screened(const CaseRounds *set, const BaselineGroups *groups)
 {
     const TrialIndex *counted = groups->tests->counted;
     for (guint i = 0; i < set->cases * counted->arms; i++) {
         guint c = set->first_case + i / counted->arms, arm = i % counted->arms;
+        const ArmTrials *trials = trial_index_arm(counted, c, arm);
         if (set->screen_to[i] && !trial_index_is_spoiled(counted, c, arm) &&
-            arm_trials_seen(trial_index_arm(counted, c, arm), set->round) < set->screen_to[i])
+            trials->count <= set->round && arm_trials_seen(trials, set->round) < set->screen_to[i])
             return (int)i;
     }
     return NONE;

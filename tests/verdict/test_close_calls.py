@@ -103,6 +103,17 @@ def test_an_arm_that_turns_slow_in_its_screen_does_not_pass(aba, keys, state):
     assert ("ran alone, and then changed by +59." in str(result)) == (state == "undecided")
 
 
+def test_a_higher_limit_asks_for_no_screen_at_a_look_that_is_past(aba):
+    tires = "[ $T = 1000 ] || [ $N -lt 12 ] || T=1600; echo t=$((T + J))"
+    path = experiment({"a": 1000, "b": 800}, tires, trials={"max": 4}, precision="none")
+    aba("run", path, "--seed", 1, "--out", "run")
+    before = rows("run")
+    assert "screen" in {row["kind"] for row in before} and before[-1]["kind"] == "measure"
+    aba("resume", "run", "--max-trials", 40, timeout=60)
+    assert aba.json("analyze", "run")["comparisons"][0]["verdict"] == "worse"
+    assert len(rows("run")) > len(before)
+
+
 def test_a_machine_that_turns_slow_in_a_screen_is_told_by_the_baseline(aba):
     drifts = "[ $N -lt 30 ] || T=$((2 * T)); echo t=$((T + J))"
     path = experiment({"a": 1000, "b": 800}, drifts, expect="not worse", trials=5)

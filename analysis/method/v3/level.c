@@ -21,6 +21,8 @@ static const ScreenEntry *last_screen(const Selection *of, guint term)
 static Student mean_of_last(const Selection *of, const GArray *values, guint most)
 {
     guint count = MIN(values->len, most);
+    if (!count)
+        return (Student){NAN, NAN, 1};
     return v3_mean(of, &g_array_index(values, double, values->len - count), count);
 }
 
@@ -32,10 +34,11 @@ static double rise_in_screen(const Selection *of, guint term)
     guint before = g_array_index(selection_arm(of, term)->screens, ScreenEntry, 0).blocks;
     double level = stats_median((double *)in_blocks->data, MIN(before, in_blocks->len)), rise = 0;
     guint stretches[] = {alone->len, RECENT_TRIALS};
-    for (guint i = 0; i < G_N_ELEMENTS(stretches) && alone->len >= FEWEST_TRIALS; i++) {
+    for (guint i = 0; i < G_N_ELEMENTS(stretches); i++) {
         Student mean = mean_of_last(of, alone, stretches[i]);
-        rise = fmax(rise,
-                    v3_loss_sign(of) * (mean.value - level) - stats_half_width(mean, RISE_ALPHA));
+        // Too few trials to show their scatter are taken as they are.
+        double doubt = alone->len < FEWEST_TRIALS ? 0 : stats_half_width(mean, RISE_ALPHA);
+        rise = fmax(rise, v3_loss_sign(of) * (mean.value - level) - doubt);
     }
     return rise;
 }
