@@ -10,12 +10,12 @@
 enum { RECENT_TRIALS = 8, BASELINE_TRIALS = 4 };
 static const double RISE_ALPHA = 0.05;
 
-// The latest of an arm's screens that this look may see, or NULL.
-static const ScreenEntry *last_screen(const Selection *of, guint term)
+// The latest of an arm's screens that this look may see; all zero if there is none.
+static ScreenEntry last_screen(const Selection *of, guint term)
 {
     const ArmTrials *arm = selection_arm(of, term);
     guint count = arm_trials_seen(arm, of->blocks) - MIN(of->blocks, arm->count);
-    return count ? &g_array_index(arm->screens, ScreenEntry, count - 1) : NULL;
+    return count ? g_array_index(arm->screens, ScreenEntry, count - 1) : (ScreenEntry){0};
 }
 
 static Student mean_of_last(const Selection *of, const GArray *values, guint most)
@@ -77,22 +77,22 @@ LevelDoubt v3_doubt_level(const Estimate *estimate)
 {
     const Selection *of = &estimate->of;
     double sign = v3_loss_sign(of), rise = 0;
-    const ScreenEntry *latest = NULL;
+    ScreenEntry latest = {0};
     for (guint term = 0; term < of->contrast->count; term++) {
-        const ScreenEntry *last = last_screen(of, term);
-        if (!last || of->contrast->terms[term].weight < 0)
+        ScreenEntry last = last_screen(of, term);
+        if (!last.blocks || of->contrast->terms[term].weight < 0)
             continue;
         rise += of->contrast->terms[term].weight * rise_in_screen(of, term);
-        latest = !latest || last->trial > latest->trial ? last : latest;
+        latest = last.trial > latest.trial ? last : latest;
     }
-    if (!latest || !(rise > 0))
+    if (!(rise > 0))
         return (LevelDoubt){-INFINITY, 0};
     double loss = sign * ((const RefinedEstimate *)estimate->state)->typical.value + rise;
-    guint later_blocks = of->blocks - latest->blocks;
+    guint later_blocks = of->blocks - latest.blocks;
     if (later_blocks >= FEWEST_TRIALS) {
         g_autoptr(GArray) contrasts = pairing_values(of, &(double){0});
         return (LevelDoubt){fmin(loss, sign * mean_of_last(of, contrasts, later_blocks).value), 0};
     }
-    guint owed = baseline_trials_owed(of, latest->trial);
+    guint owed = baseline_trials_owed(of, latest.trial);
     return (LevelDoubt){owed ? loss : fmin(loss, sign * contrast_of_screens(of)), owed};
 }
