@@ -173,11 +173,12 @@ static gboolean try_out(Looper *looper)
         if ((spent_s += turn.wall_s) > LONGEST_TRYOUT_S)
             break;
     }
-    for (loop->first_turns = turns->len; spent_s < looper->tryout_s;
-         spent_s += fmax(turn.wall_s, SHORTEST_TURN_S)) {
+    loop->first_turns = turns->len;
+    while (spent_s < looper->tryout_s) {
         if (!give_turn(looper, calls, &turn))
             return FALSE;
         g_array_append_val(turns, turn);
+        spent_s += fmax(turn.wall_s, SHORTEST_TURN_S);
     }
     return TRUE;
 }
