@@ -185,9 +185,37 @@ char *revision_compare(const Live *live, Study *study, const Variant *variant)
         g_autofree char *reason = failure ? g_strdup_printf("'%s' %s", each->name, failure) : NULL;
         if (reason)
             study_add_event(study, (Event){EVENT_REFUSE, .arm = (int)arm, .reason = reason});
-        seen->identical =
+        seen->alike_at_first =
             !reason && seen->whole && is_like_baseline(live->control.spec, study, each);
-        note_if_identical(live->variants, study, each);
     }
     return NULL;
+}
+
+// The arm that is waiting for a second trace of `variant`, which is that arm or its baseline.
+static Variant *next_alike(const Variants *variants, const Variant *variant)
+{
+    for (guint arm = 0; arm < variants->arms; arm++) {
+        Variant *each = variants_get(variants, variant->case_index, arm);
+        if (each->seen.alike_at_first && (each == variant || each->baseline == variant))
+            return each;
+    }
+    return NULL;
+}
+
+gboolean revision_needs_second_trace(const Variants *variants, const Variant *variant)
+{
+    return next_alike(variants, variant) != NULL;
+}
+
+// One side is enough: with the same files and the same state, the other takes the same path.
+void revision_compare_again(const Variants *variants, Study *study, const Variant *variant,
+                            gboolean whole)
+{
+    for (Variant *each; (each = next_alike(variants, variant));) {
+        const Variant *other = each == variant ? each->baseline : each;
+        each->seen.alike_at_first = FALSE;
+        each->seen.identical = whole && revision_looks_alike(variant->seen.files,
+                                                             variant->seen.tree, other->seen.tree);
+        note_if_identical(variants, study, each);
+    }
 }

@@ -4,6 +4,7 @@
 
 #include "live/observe.h"
 #include "live/program.h"
+#include "live/revision.h"
 #include "process/interrupt.h"
 #include "process/load.h"
 #include "supervisor/basics.h"
@@ -213,6 +214,16 @@ static gboolean attempt(Live *live, const Trial *trial, Attempt kind, Outcome *o
     return ran;
 }
 
+static gboolean trace_again(Live *live, const Trial *trial, GError **error)
+{
+    if (!revision_needs_second_trace(live->variants,
+                                     variants_get(live->variants, trial->case_index, trial->arm)))
+        return TRUE;
+    g_autofree double *values = g_new(double, live->metrics->len);
+    g_auto(Outcome) unused = {.values = values};
+    return attempt(live, trial, ATTEMPT_SECOND_TRACE, &unused, error);
+}
+
 // A traced trial that fails is run again untraced. If it then passes, a third attempt is traced
 // again, and tracing is blamed only if that fails too.
 static gboolean run_trial(Executor *self, const Trial *trial, Outcome *outcome, GError **error)
@@ -220,7 +231,10 @@ static gboolean run_trial(Executor *self, const Trial *trial, Outcome *outcome, 
     Live *live = (Live *)self;
     if (!attempt(live, trial, ATTEMPT_FIRST, outcome, error))
         return FALSE;
-    if (!observation_wants_untraced(live->observation, outcome->status))
+    gboolean untraced = observation_wants_untraced(live->observation, outcome->status);
+    if (!outcome->status && !trace_again(live, trial, error))
+        return FALSE;
+    if (!untraced)
         return TRUE;
     g_autofree double *values = g_new(double, live->metrics->len);
     g_auto(Outcome) first = *outcome;

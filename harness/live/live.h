@@ -47,10 +47,11 @@ struct Attendant {
 
 // Tracing may disturb a trial, so one may be run up to three times.
 typedef enum {
-    ATTEMPT_FIRST,      // traced if it is its variant's first warm-up
-    ATTEMPT_TIMING,     // untraced, for a mode that uses the times of warm-ups
-    ATTEMPT_UNTRACED,   // after the traced one has failed; its record replaces that one's
-    ATTEMPT_CONFIRMING, // traced, only to see whether it fails again
+    ATTEMPT_FIRST,        // traced if it is its variant's first warm-up
+    ATTEMPT_SECOND_TRACE, // where two revisions have seemed to be the same program
+    ATTEMPT_TIMING,       // untraced, for a mode that uses the times of warm-ups
+    ATTEMPT_UNTRACED,     // after the traced one has failed; its record replaces that one's
+    ATTEMPT_CONFIRMING,   // traced, only to see whether it fails again
 } Attempt;
 
 typedef struct {

@@ -148,6 +148,16 @@ static char *take_sighting(Observation *self, Variant *variant, const Trace *tra
                ?: revision_compare(self->live, self->study, variant);
 }
 
+static void add_second_trace(Observation *self, Variant *variant, const Finished *finished)
+{
+    const Trace *trace = finished->trace;
+    if (trace)
+        add_traced_files(variant->seen.files, trace);
+    gboolean whole = trace && !finished->wait_status && !trace->let_go &&
+                     (!trace->server || g_hash_table_contains(trace->addresses, trace->server));
+    revision_compare_again(self->live->variants, self->study, variant, whole);
+}
+
 static gboolean on_launching(Attendant *attendant, const LiveTrial *trial, Launch *launch,
                              G_GNUC_UNUSED GError **error)
 {
@@ -161,7 +171,8 @@ static gboolean on_launching(Attendant *attendant, const LiveTrial *trial, Launc
     if (!seen->tree && trial->variant->recipe->git)
         seen->tree = revision_tree(trial->variant->directory);
     launch->lookups_in = seen->tree;
-    if (seen->tree && (trial->traced || untraced) && !self->openings) {
+    if (seen->tree && (trial->traced || untraced) && !self->openings &&
+        self->live->attempt != ATTEMPT_SECOND_TRACE) {
         revision_note_work(seen->tree, self->trial_began_ns);
         self->openings = openings_watch(seen->tree);
     }
@@ -180,6 +191,8 @@ static char *on_finished(Attendant *attendant, const LiveTrial *trial, const Fin
         misuse = take_sighting(self, variant, finished->trace, keepers);
         status = failure_inside(self->spec, variant->seen.ends, finished->err);
     }
+    if (self->live->attempt == ATTEMPT_SECOND_TRACE)
+        add_second_trace(self, variant, finished);
     g_autofree char *fault = failure_outside(self->live, finished, keepers);
     self->slowed =
         finished->trace && (double)finished->trace->calls * CALL_COST_S > self->spec->timeout_s / 4;
@@ -228,6 +241,7 @@ static gboolean is_untimed(const Observation *self, const Trial *trial)
 gboolean observation_begin_trial(Observation *self, const Trial *trial, const Variant *variant)
 {
     gboolean traced = (!variant->seen.traced && is_untimed(self, trial)) ||
+                      self->live->attempt == ATTEMPT_SECOND_TRACE ||
                       self->live->attempt == ATTEMPT_CONFIRMING;
     self->judged = self->was_traced = FALSE;
     if (traced || !variant->seen.files)

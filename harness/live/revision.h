@@ -24,8 +24,15 @@ gboolean openings_finish(Openings *openings, GHashTable *files);
 char *revision_find_misuse(const Variants *variants, Variant *variant, gboolean opened_known);
 
 // Compares each arm and baseline of which `variant` is the later to be seen. The study learns which
-// are identical, and which other arms are void. Returns why this one is, or NULL.
+// other arms are void. Returns why this one is, or NULL.
 char *revision_compare(const Live *live, Study *study, const Variant *variant);
+
+// A first trial may leave a cache that sends later ones to other files. So arms that were alike in
+// it are identical only if they still are once a second trace has been added to the variant's
+// sighting. `whole` says that this trial succeeded, and that all of it was seen.
+gboolean revision_needs_second_trace(const Variants *variants, const Variant *variant);
+void revision_compare_again(const Variants *variants, Study *study, const Variant *variant,
+                            gboolean whole);
 
 // With `as_code`, programs are compared by what would be loaded.
 gboolean revision_files_match(const char *one, const char *other, gboolean as_code);

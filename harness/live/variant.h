@@ -7,13 +7,14 @@
 
 // What a variant's observed trial was seen to do.
 typedef struct {
-    GHashTable *files;  // TracedFile; NULL before its first trial
-    GArray *ends;       // TracedEnd
-    char *tree;         // its worktree, or NULL
-    gboolean traced;    // it has had its traced trial
-    gboolean whole;     // and all of that was seen
-    gboolean idle;      // it used nothing of its worktree
-    gboolean identical; // to its baseline
+    GHashTable *files;       // TracedFile; NULL before its first trial
+    GArray *ends;            // TracedEnd
+    char *tree;              // its worktree, or NULL
+    gboolean traced;         // it has had its traced trial
+    gboolean whole;          // and all of that was seen
+    gboolean idle;           // it used nothing of its worktree
+    gboolean alike_at_first; // its first trace was like its baseline's, and a second is due
+    gboolean identical;      // to its baseline, in both
 } Sighting;
 
 typedef struct Variant Variant;

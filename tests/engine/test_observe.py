@@ -296,9 +296,11 @@ def test_exact_values_need_no_trial_of_their_own_to_be_observed(aba):
     ("./bench; cat README", {}),
     ("./bench; [ -e flag ]; true", {"change": {"flag": ""}}),
     ("./bench; echo *", {"change": {"flag": ""}}),
+    ("./bench; [ -e once ] && cat README; touch once", {}),
+    ("./bench; [ -e once ] && [ -e flag ]; touch once", {"change": {"flag": ""}}),
     ("./bench; strace -o /dev/null true", {}),
     ("./bench", {"between": ("HEAD", "HEAD^0")}),
-], ids=["read", "looked-up", "listed", "unseen", "on-purpose"])
+], ids=["read", "looked-up", "listed", "read-later", "looked-up-later", "unseen", "on-purpose"])
 def test_anything_else_runs_in_full(aba, command, options):
     if "strace" in command and not shutil.which("strace"):
         pytest.skip("needs strace")
