@@ -15,6 +15,7 @@ live_dep = declare_dependency(
     'record.c',
     'redirection.c',
     'revision.c',
+    'shared_products.c',
     'variant.c',
     dependencies: live_needs),
   dependencies: live_needs,

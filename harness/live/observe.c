@@ -126,6 +126,7 @@ static char *take_sighting(Observation *self, Variant *variant, const Trace *tra
     g_clear_pointer(&seen->files, g_hash_table_unref);
     g_clear_pointer(&seen->ends, g_array_unref);
     seen->files = trace_files_new();
+    seen->began_ns = self->trial_began_ns;
     seen->ends = trace ? g_array_copy(trace->ends) : g_array_new(FALSE, FALSE, sizeof(TracedEnd));
     seen->traced = trace || self->live->attempt == ATTEMPT_UNTRACED;
     const char *unseen = trace          ? trace->let_go
@@ -145,6 +146,7 @@ static char *take_sighting(Observation *self, Variant *variant, const Trace *tra
     if (!seen->tree)
         return NULL;
     return revision_find_misuse(self->live->variants, variant, opened_known)
+               ?: shared_products_check(self->live->variants, variant)
                ?: revision_compare(self->live, self->study, variant);
 }
 
@@ -193,7 +195,8 @@ static char *on_finished(Attendant *attendant, const LiveTrial *trial, const Fin
     }
     if (self->live->attempt == ATTEMPT_SECOND_TRACE)
         add_second_trace(self, variant, finished);
-    g_autofree char *fault = failure_outside(self->live, finished, keepers);
+    g_autofree char *fault =
+        shared_products_after(&variant->seen) ?: failure_outside(self->live, finished, keepers);
     self->slowed =
         finished->trace && (double)finished->trace->calls * CALL_COST_S > self->spec->timeout_s / 4;
     self->judged = (status || misuse || (fault && !*finished->leftover)) && !finished->wait_status;
@@ -238,12 +241,13 @@ static gboolean is_untimed(const Observation *self, const Trial *trial)
     return TRUE;
 }
 
-gboolean observation_begin_trial(Observation *self, const Trial *trial, const Variant *variant)
+gboolean observation_begin_trial(Observation *self, const Trial *trial, Variant *variant)
 {
     gboolean traced = (!variant->seen.traced && is_untimed(self, trial)) ||
                       self->live->attempt == ATTEMPT_SECOND_TRACE ||
                       self->live->attempt == ATTEMPT_CONFIRMING;
     self->judged = self->was_traced = FALSE;
+    shared_products_before(&variant->seen);
     if (traced || !variant->seen.files)
         self->trial_began_ns = record_moment_ns();
     return traced;

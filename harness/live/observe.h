@@ -10,7 +10,7 @@ void observation_free(Observation *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observation, observation_free)
 
 // Call it before a trial's first hook. Returns whether that trial is to be traced.
-gboolean observation_begin_trial(Observation *self, const Trial *trial, const Variant *variant);
+gboolean observation_begin_trial(Observation *self, const Trial *trial, Variant *variant);
 
 // Whether the trial that has just ended with `status` was traced, and should be run again without.
 gboolean observation_wants_untraced(const Observation *self, const char *status);

@@ -106,8 +106,7 @@ static char *digest_of(const char *path, gboolean hashed)
                                   (intmax_t)to_ns(file.st_mtim));
 }
 
-// What the kernel or the system's own services write is no input of the user's.
-static gboolean is_system_state(const char *path)
+gboolean record_is_system_state(const char *path)
 {
     return path_inside("/proc", path) || path_inside("/sys", path) ||
            (path_inside("/dev", path) && !path_inside("/dev/shm", path)) ||
@@ -122,7 +121,7 @@ json_t *record_files(GHashTable *traced, const char *worktree, gint64 began_ns)
     for (const GList *each = paths; each; each = each->next) {
         const char *path = each->data, *own = path_inside(worktree, path);
         const TracedFile *file = g_hash_table_lookup(traced, path);
-        if (!(file->uses & USE_CONTENTS) || file->uses & USE_OUTPUT || is_system_state(path))
+        if (!(file->uses & USE_CONTENTS) || file->uses & USE_OUTPUT || record_is_system_state(path))
             continue;
         struct stat status = {0};
         gboolean unknown = stat(path, &status) < 0;
@@ -134,7 +133,7 @@ json_t *record_files(GHashTable *traced, const char *worktree, gint64 began_ns)
         room -= hashed ? status.st_size : 0;
         // It goes by the name that the trial used, so that a link which is moved is a change.
         g_autofree char *target = realpath(file->name, NULL);
-        gboolean by_name = g_strcmp0(target, path) == 0 && !is_system_state(file->name) &&
+        gboolean by_name = g_strcmp0(target, path) == 0 && !record_is_system_state(file->name) &&
                            !path_inside(worktree, file->name);
         g_autofree char *key =
             own ? g_strconcat("./", own, NULL) : g_strdup(by_name ? file->name : path);

@@ -30,6 +30,9 @@ json_t *record_files(GHashTable *traced, const char *worktree, gint64 began_ns);
 // Adds to such a table the files that its command names, which are known without tracing it.
 void record_add_named(GHashTable *traced, const Variant *variant);
 
+// What the kernel or the system's own services write is no input of the user's.
+gboolean record_is_system_state(const char *path);
+
 // A file's SHA-256, or NULL if it cannot be read. Each version of a file is read only once.
 const char *record_sha256(const char *path);
 

@@ -225,12 +225,12 @@ static char *find_stand_in(const Usage *usage)
 // an earlier build installed, and this one left alone, is a dependency unless it is a program.
 static char *find_foreign_code(const Usage *usage)
 {
-    gboolean gives_nothing = !(usage->own_uses & (USE_PROGRAM | USE_LIBRARY)) &&
+    gboolean gives_nothing = !(usage->own_uses & USE_CODE) &&
                              revision_looks_alike(usage->files, usage->tree, usage->other);
     for (guint i = 0; i < usage->outside->len; i++) {
         const char *path = usage->outside->pdata[i];
         FileUse uses = uses_of(usage, path);
-        gboolean compiled = uses & (USE_PROGRAM | USE_LIBRARY) && program_is_compiled(path);
+        gboolean compiled = uses & USE_CODE && program_is_compiled(path);
         gboolean in_other =
             path_inside(usage->other, path) && g_strcmp0(usage->other, usage->users) != 0;
         gboolean replaced = in_other || (maker_of(path) && is_newer_than_build(path, usage->tree));

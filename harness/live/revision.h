@@ -34,6 +34,13 @@ gboolean revision_needs_second_trace(const Variants *variants, const Variant *va
 void revision_compare_again(const Variants *variants, Study *study, const Variant *variant,
                             gboolean whole);
 
+// shared_products.c. Why a variant's sighting shows that it used what another revision's trial
+// made; or NULL. If it has replaced a program that another arm made, that arm must make it again in
+// its next trial. The other two functions go round every trial, and `after` says why it did not.
+char *shared_products_check(const Variants *variants, const Variant *variant);
+void shared_products_before(Sighting *seen);
+char *shared_products_after(Sighting *seen);
+
 // With `as_code`, programs are compared by what would be loaded.
 gboolean revision_files_match(const char *one, const char *other, gboolean as_code);
 

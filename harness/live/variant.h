@@ -7,9 +7,12 @@
 
 // What a variant's observed trial was seen to do.
 typedef struct {
-    GHashTable *files;       // TracedFile; NULL before its first trial
-    GArray *ends;            // TracedEnd
-    char *tree;              // its worktree, or NULL
+    GHashTable *files;  // TracedFile; NULL before its first trial
+    GArray *ends;       // TracedEnd
+    char *tree;         // its worktree, or NULL
+    gint64 began_ns;    // see record_moment_ns
+    char *lost_product; // a program that it ran, and that another revision has replaced; or NULL
+    gint64 lost_product_ns;  // that file's date as its next trial begins
     gboolean traced;         // it has had its traced trial
     gboolean whole;          // and all of that was seen
     gboolean idle;           // it used nothing of its worktree

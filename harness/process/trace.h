@@ -15,7 +15,8 @@ typedef enum {
     USE_OUTPUT = 8, // it was created or emptied before anything read it
     USE_LOOKUP = 16,
     USE_LISTING = 32,
-    USE_CONTENTS = USE_READ | USE_LIBRARY | USE_PROGRAM,
+    USE_CODE = USE_LIBRARY | USE_PROGRAM,
+    USE_CONTENTS = USE_READ | USE_CODE,
 } FileUse;
 
 typedef struct {

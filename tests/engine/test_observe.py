@@ -271,6 +271,30 @@ def readme_change(aba, command, *flags, status=0, change=None, between=("HEAD~1"
                            for row in rows("out"))
 
 
+@pytest.mark.parametrize("job, words", [
+    ("[ -e {out} ] || {build}; {out}", "never read its own pause.c"),
+    ("[ {out} -nt pause.c ] || {build}; {out}", "never read its own pause.c"),
+    ("[ -e {out} ] || cp pause.c {out}; cat {out}", "never read its own pause.c"),
+    ("[ -e made ] || {{ {build}; touch made; }}; {out}", "did not make {out} again"),
+], ids=["kept", "newer", "data", "replaced"])
+def test_a_command_that_builds_into_a_shared_place_is_void(aba, tmp_path_factory, job, words):
+    out = tmp_path_factory.mktemp("shared") / "out"
+    job = job.format(out=out, build=f"cc -o {out} main.c pause.c")
+    history({"main.c": MAIN, "pause.c": pause(1), "job": job}, {"pause.c": pause(30)})
+    assert words.format(out=out) in revisions(aba, "sh job", status=3)
+
+
+@pytest.mark.parametrize("job", [
+    "cp $(command -v sleep) {out}.new; cat us >> {out}.new; mv {out}.new {out}; {out} $(cat us)",
+    "key={out}-$(cksum < us | tr -d ' '); [ -e $key ] || cp us $key; "
+    "[ -e {out} ] || cp $(command -v sleep) {out}; {out} $(cat $key)",
+], ids=["every-time", "by-contents"])
+def test_a_shared_place_may_be_rebuilt_or_keyed_by_contents(aba, tmp_path_factory, job):
+    out = tmp_path_factory.mktemp("shared") / "out"
+    history({"us": "0.001", "job": job.format(out=out)}, {"us": "0.1"})
+    revisions(aba, "sh job", status=1)
+
+
 def test_the_same_bytes_hold_after_the_fewest_trials(aba):
     text, trials = readme_change(aba, "./bench")
     assert "the very same bytes" in text and trials < 30
