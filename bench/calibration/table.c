@@ -80,7 +80,7 @@ const Situation situations[] = {
     NULL_WITH("3 blocks, extended three times", "log-normal", .max_blocks = 3, .extensions = 3),
     NULL_WITH("20 blocks, extended three times", "two humps", .max_blocks = 20, .extensions = 3),
 
-    PUBLIC("azure-cpu-cache"),
+    PUBLIC("azure-cpu-cache", SHORT),
     PUBLIC("azure-launch"),
     PUBLIC("azure-launch-burstable"),
     PUBLIC("azure-matrix"),
@@ -92,9 +92,9 @@ const Situation situations[] = {
     PUBLIC("jetson-memory-load"),
     PUBLIC("jetson-mixed-load"),
     PUBLIC("jetson-pinned"),
-    PUBLIC("rebench-barber"),
+    PUBLIC("rebench-barber", SHORT),
     PUBLIC("rebench-cd", .least = 97, .most_trials = 30),
-    PUBLIC("rebench-havlak"),
+    PUBLIC("rebench-havlak", SHORT),
     PUBLIC("rebench-radixsort", .least = 97, .most_trials = 80),
     NO_CHANGE("rhythm of six"),
     PATTERN(2), PATTERN(3), PATTERN(4), PATTERN(5), PATTERN(6), PATTERN(7), PATTERN(8),
@@ -160,7 +160,7 @@ const Situation situations[] = {
     GATE("public/azure-memcpy", .beside_method_2 = 1), GATE("public/jetson-free", .beside_method_2 = 1),
     GATE("public/jetson-mixed-load", .beside_method_2 = 1), GATE("public/jetson-gpu-pinned", SHORT, .beside_method_2 = 1),
     GATE("public/rebench-cd", SHORT, .beside_method_2 = 1), GATE("heavy-tailed", .beside_method_2 = 1),
-    GATE("spikes", SHORT, .beside_method_2 = 1), GATE("pattern of 7", .beside_method_2 = 1),
+    GATE("spikes", SHORT, .beside_method_2 = 1), GATE("pattern of 7", SHORT, .beside_method_2 = 1),
     MUST_NOT_HOLD("+3%", "quiet", .change = 0.03),
     MUST_NOT_HOLD("+3%", "bursty", .change = 0.03),
     MUST_NOT_HOLD("+3%", "public/jetson-free", .change = 0.03),
@@ -196,7 +196,7 @@ const Situation situations[] = {
     MUST_NOT_HOLD("-10%, but 3x slower one time in five, sliced", "bursty", FAST_PATH, .sliced = TRUE),
     {"Against a spread of 15%, sliced", "spread of 1%", COUNT_DIFFERS, .most = 5, .arm_noise = "spread of 15%", .sliced = TRUE},
     UNLIKE_SLICED("quiet", "heavy-tailed"), UNLIKE_SLICED("quiet", "two humps", SHORT), UNLIKE_SLICED("Gaussian", "log-normal"),
-    UNLIKE_SLICED("heavy-tailed", "Gaussian"), UNLIKE_SLICED("public/azure-memcpy", "public/azure-cpu-cache"),
+    UNLIKE_SLICED("heavy-tailed", "Gaussian", SHORT), UNLIKE_SLICED("public/azure-memcpy", "public/azure-cpu-cache"),
     {0},
 };
 // clang-format on

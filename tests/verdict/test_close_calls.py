@@ -114,6 +114,17 @@ def test_a_higher_limit_asks_for_no_screen_at_a_look_that_is_past(aba):
     assert len(rows("run")) > len(before)
 
 
+def test_arms_on_both_sides_of_effects_do_not_screen_each_other_for_ever(aba):
+    """The machine slows all the time, so every screen is slower than the blocks before it."""
+    levels = {name: {"env": {name.upper()[0]: value}}
+              for name, value in (("a1", 9), ("a2", 6), ("b1", 9), ("b2", 6))}
+    path = experiment({}, "echo t=$((A * B * (1000 + 3 * N + J)))", trials={"max": 12},
+                      factors={f: {n: levels[n] for n in levels if n[0] == f} for f in "ab"})
+    result = aba.json("run", path, "--seed", 1, "--out", "run", timeout=60)
+    assert [one["verdict"] for one in result["comparisons"]] == ["better"] * 3
+    assert "screen" in {row["kind"] for row in rows("run")} and len(rows("run")) < 200
+
+
 def test_a_machine_that_turns_slow_in_a_screen_is_told_by_the_baseline(aba):
     drifts = "[ $N -lt 30 ] || T=$((2 * T)); echo t=$((T + J))"
     path = experiment({"a": 1000, "b": 800}, drifts, expect="not worse", trials=5)

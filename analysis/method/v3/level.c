@@ -10,12 +10,12 @@
 enum { RECENT_TRIALS = 8, BASELINE_TRIALS = 4 };
 static const double RISE_ALPHA = 0.05;
 
-// The latest of an arm's screens that this look may see; all zero if there is none.
-static ScreenEntry last_screen(const Selection *of, guint term)
+// The blocks that an arm had at the latest of its screens that this look may see; 0 if it has none.
+static guint last_screened_at(const Selection *of, guint term)
 {
     const ArmTrials *arm = selection_arm(of, term);
     guint count = arm_trials_seen(arm, of->blocks) - MIN(of->blocks, arm->count);
-    return count ? g_array_index(arm->screens, ScreenEntry, count - 1) : (ScreenEntry){0};
+    return count ? g_array_index(arm->screens, ScreenEntry, count - 1).blocks : 0;
 }
 
 static Student mean_of_last(const Selection *of, const GArray *values, guint most)
@@ -43,16 +43,17 @@ static double rise_in_screen(const Selection *of, guint term)
     return rise;
 }
 
-// How many more trials the baselines need after that one.
-static guint baseline_trials_owed(const Selection *of, guint32 trial)
+// How many more trials the baselines need, from the look after `blocks` on. Their order within a
+// look is not asked, or two arms that are each other's baseline in effects would never finish.
+static guint baseline_trials_owed(const Selection *of, guint blocks)
 {
     guint owed = 0;
     for (guint term = 0; term < of->contrast->count; term++) {
         const GArray *screens = selection_arm(of, term)->screens;
         guint since = 0;
         for (guint i = 0; screens && i < screens->len; i++) {
-            const ScreenEntry *entry = &g_array_index(screens, ScreenEntry, i);
-            since += entry->trial > trial && entry->blocks <= of->blocks;
+            guint at = g_array_index(screens, ScreenEntry, i).blocks;
+            since += blocks <= at && at <= of->blocks;
         }
         if (of->contrast->terms[term].weight < 0 && since < BASELINE_TRIALS)
             owed = MAX(owed, BASELINE_TRIALS - since);
@@ -77,22 +78,22 @@ LevelDoubt v3_doubt_level(const Estimate *estimate)
 {
     const Selection *of = &estimate->of;
     double sign = v3_loss_sign(of), rise = 0;
-    ScreenEntry latest = {0};
+    guint latest = 0;
     for (guint term = 0; term < of->contrast->count; term++) {
-        ScreenEntry last = last_screen(of, term);
-        if (!last.blocks || of->contrast->terms[term].weight < 0)
+        guint last = last_screened_at(of, term);
+        if (!last || of->contrast->terms[term].weight < 0)
             continue;
         rise += of->contrast->terms[term].weight * rise_in_screen(of, term);
-        latest = last.trial > latest.trial ? last : latest;
+        latest = MAX(latest, last);
     }
     if (!(rise > 0))
         return (LevelDoubt){-INFINITY, 0};
     double loss = sign * ((const RefinedEstimate *)estimate->state)->typical.value + rise;
-    guint later_blocks = of->blocks - latest.blocks;
+    guint later_blocks = of->blocks - latest;
     if (later_blocks >= FEWEST_TRIALS) {
         g_autoptr(GArray) contrasts = pairing_values(of, &(double){0});
         return (LevelDoubt){fmin(loss, sign * mean_of_last(of, contrasts, later_blocks).value), 0};
     }
-    guint owed = baseline_trials_owed(of, latest.trial);
+    guint owed = baseline_trials_owed(of, latest);
     return (LevelDoubt){owed ? loss : fmin(loss, sign * contrast_of_screens(of)), owed};
 }
