@@ -8,9 +8,16 @@
 
 // The trial's stdout is a terminal, so most programs write each line at once. One that buffers even
 // there is suspected in every trial, and a busy machine raises that suspicion only in some.
-enum { SUSPECT_TRIALS = 3, CLEARED = -1, BUFFER_BYTES = 2048 };
+enum { SUSPECT_TRIALS = 3, BUFFER_BYTES = 2048 };
 static const double SHORTEST_PART_S = 200e-6, EXIT_S = 0.02;
 #define FLUSH "have the program flush each line, and use no pipe after it"
+
+// Counts of one variant's trials.
+typedef struct {
+    guint trials;
+    guint at_exit;   // the line came only as the program ended
+    guint held_back; // those, and the ones in which it came amid a buffer's worth
+} Suspicions;
 
 struct Meters {
     Attendant attendant;
@@ -19,7 +26,7 @@ struct Meters {
     const Spec *spec;
     Study *study;
     Probes *probes;
-    int *suspicions; // by variant: its trials whose lines seemed held back, or CLEARED
+    Suspicions *suspicions; // by variant
     // Of the trial in hand:
     const LiveTrial *trial;
     GString *unread[2];     // by stream
@@ -29,9 +36,15 @@ struct Meters {
     gboolean in_bulk;       // one came in the middle of a buffer's worth
 };
 
-static int *suspicions_of(const Meters *self)
+static Suspicions *suspicions_of(const Meters *self)
 {
     return &self->suspicions[self->trial->variant - self->live->variants->items];
+}
+
+// A busy machine can delay any exit, so it takes several trials that end late to clear a program.
+static gboolean may_flush_at_exit(const Suspicions *seen)
+{
+    return seen->trials - seen->at_exit < SUSPECT_TRIALS;
 }
 
 static const GRegex *awaited(const Meters *self)
@@ -45,7 +58,8 @@ static gboolean on_output(Listener *listener, int stream, const char *bytes, gsi
 {
     double heard_s = now_s();
     Meters *self = G_STRUCT_MEMBER_P(listener, -G_STRUCT_OFFSET(Meters, listener));
-    self->pieces[stream]++;
+    // A terminal may hand over the end of a line apart from the rest of it.
+    self->pieces[stream] += length != 2 || memcmp(bytes, "\r\n", 2) != 0;
     GString *unread = self->unread[stream];
     if (awaited(self))
         g_string_append_len(unread, bytes, (gssize)length);
@@ -60,7 +74,7 @@ static gboolean on_output(Listener *listener, int stream, const char *bytes, gsi
         self->until_s = heard_s;
         probes_stop(self->probes);
         // If this is its first output, see whether it was about to end anyway.
-        if (self->pieces[stream] == 1 && *suspicions_of(self) != CLEARED)
+        if (self->pieces[stream] == 1 && may_flush_at_exit(suspicions_of(self)))
             g_usleep((gulong)(2 * EXIT_S * G_USEC_PER_SEC));
         return TRUE;
     }
@@ -98,21 +112,24 @@ static char *take_part(Meters *self, const Finished *finished, Measurement *meas
     double line_s = fmax(self->from_s, self->until_s);
     gboolean at_exit = self->pieces[self->marked] == 1 && !finished->cut_short &&
                        ended_s - line_s < fmin(EXIT_S, (line_s - finished->started_s) / 2);
+    Suspicions *seen = suspicions_of(self);
     // A last line may well belong at the end, unless a pipe could have held it back.
     g_autofree char *command = g_strjoinv(" ", self->trial->variant->recipe->argv);
     if (at_exit && self->spec->until && !self->unread[self->marked]->len && !strchr(command, '|')) {
         at_exit = FALSE;
-        if (*suspicions_of(self) != CLEARED)
+        if (may_flush_at_exit(seen))
             study_keep_note(
                 self->study,
                 "The `until` line came only as the program ended; if it is due sooner, " FLUSH ".");
     }
-    int *suspicions = suspicions_of(self);
-    *suspicions = *suspicions != CLEARED && (at_exit || self->in_bulk) ? *suspicions + 1 : CLEARED;
+    seen->trials++;
+    seen->at_exit += at_exit;
+    seen->held_back += at_exit || self->in_bulk;
     if (until_s - from_s < SHORTEST_PART_S && self->spec->from)
         return g_strdup("its part ended as soon as it began, so it is too short to time, or its "
                         "output is buffered; " FLUSH);
-    if (*suspicions >= SUSPECT_TRIALS)
+    if ((seen->at_exit >= SUSPECT_TRIALS && may_flush_at_exit(seen)) ||
+        (seen->held_back >= SUSPECT_TRIALS && seen->held_back == seen->trials))
         return g_strdup_printf("its line came %s, so its output may be buffered; " FLUSH,
                                at_exit ? "only as it ended" : "amid thousands of bytes");
     // The CPU time includes what came before the part, so it cannot explain a change in the part.
@@ -149,7 +166,7 @@ Meters *meters_new(Live *live, const Machine *machine, Study *study, GError **er
                      live->control.spec,
                      study,
                      probes,
-                     g_new0(int, live->variants->count),
+                     g_new0(Suspicions, live->variants->count),
                      .unread = {g_string_new(NULL), g_string_new(NULL)}};
     if (self->spec->from || self->spec->until || probes_are_wanted(probes))
         live->attendants = &self->attendant;

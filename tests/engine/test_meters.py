@@ -50,11 +50,13 @@ def test_a_slower_part_is_worse_in_a_run_that_is_faster(aba):
     ("--until up --timeout 0.2s", "sleep 60", "watching its output"),
     ("--from a --until b", r"printf 'a\nb\n'", "as soon as it began"),
     ("--until up", "(echo up; sleep 0.2) | tac", "only as it ended"),
+    ("--until up", "(echo up; sleep 0.2) | tac; [ -e once ] || { touch once; sleep 0.1; }",
+     "only as it ended"),
     ("--from up", "(echo up; sleep 0.2) | tac", "buffered"),
     ("--until ^7$", "seq 700 > lines; cat lines; sleep 60", "buffered"),
 ])
 def test_a_line_that_is_missing_or_held_back_fails(aba, flags, command, said):
-    assert said in aba("time", "--shell", *flags.split(), command, *QUICK, status=3).stderr
+    assert said in aba("time", "--shell", *flags.split(), command, "--runs", 6, status=3).stderr
 
 
 @pytest.mark.parametrize("mode", ["--sliced", "--loop", "--suite"])
