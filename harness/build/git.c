@@ -69,14 +69,13 @@ static gboolean add_marked_files(const char *index, GError **error)
 {
     g_autofree char *listed = run_with_index(index, GIT_WORDS("ls-files", "-v", ":/"), error);
     g_auto(GStrv) lines = g_strsplit(listed ?: "", "\n", -1);
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    g_auto(GStrv) marked = NULL;
     for (char **line = lines; *line; line++) {
         g_autofree char *path = unquote(*line + strlen("H "));
         if (strchr("hsS", **line) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            g_strv_builder_add(paths, path);
+            strv_add(&marked, path);
     }
-    g_auto(GStrv) marked = g_strv_builder_end(paths);
-    if (!listed || !*marked)
+    if (!marked)
         return listed != NULL;
     g_auto(GStrv) remove = STRV_JOIN(STRV("update-index", "--force-remove", "--"), marked);
     g_auto(GStrv) add = STRV_JOIN(STRV("update-index", "--add", "--"), marked);

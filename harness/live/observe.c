@@ -98,12 +98,17 @@ static void keep_record(Observation *self, const Variant *variant, const char *u
         record_keep(self->study, variant, record);
 }
 
+// The address of a server that the trial reached and did not start itself, or NULL.
+static const char *outside_server(const Trace *trace)
+{
+    const char *server = trace ? trace->server : NULL;
+    return server && !g_hash_table_contains(trace->addresses, server) ? server : NULL;
+}
+
 // Adds the files of the servers that its own hooks left. Returns what was not seen, or NULL.
 static char *add_servers(GHashTable *files, const Trace *trace, const GPtrArray *keepers)
 {
-    const char *unseen = NULL, *server = trace ? trace->server : NULL;
-    if (server && g_hash_table_contains(trace->addresses, server))
-        server = NULL;
+    const char *unseen = NULL, *server = outside_server(trace);
     for (guint i = 1; i < keepers->len; i++) {
         const Keeper *keeper = keepers->pdata[i];
         trace_stop(keeper->trace);
@@ -155,8 +160,7 @@ static void add_second_trace(Observation *self, Variant *variant, const Finished
     const Trace *trace = finished->trace;
     if (trace)
         add_traced_files(variant->seen.files, trace);
-    gboolean whole = trace && !finished->wait_status && !trace->let_go &&
-                     (!trace->server || g_hash_table_contains(trace->addresses, trace->server));
+    gboolean whole = trace && !finished->wait_status && !trace->let_go && !outside_server(trace);
     revision_compare_again(self->live->variants, self->study, variant, whole);
 }
 

@@ -10,11 +10,17 @@
 enum { RECENT_TRIALS = 8, BASELINE_TRIALS = 4 };
 static const double RISE_ALPHA = 0.05;
 
+// How many of an arm's screen trials the look after `blocks` may see.
+static guint screens_by(const ArmTrials *arm, guint blocks)
+{
+    return arm_trials_seen(arm, blocks) - MIN(blocks, arm->count);
+}
+
 // The blocks that an arm had at the latest of its screens that this look may see; 0 if it has none.
 static guint last_screened_at(const Selection *of, guint term)
 {
     const ArmTrials *arm = selection_arm(of, term);
-    guint count = arm_trials_seen(arm, of->blocks) - MIN(of->blocks, arm->count);
+    guint count = screens_by(arm, of->blocks);
     return count ? g_array_index(arm->screens, ScreenEntry, count - 1).blocks : 0;
 }
 
@@ -49,12 +55,8 @@ static guint baseline_trials_owed(const Selection *of, guint blocks)
 {
     guint owed = 0;
     for (guint term = 0; term < of->contrast->count; term++) {
-        const GArray *screens = selection_arm(of, term)->screens;
-        guint since = 0;
-        for (guint i = 0; screens && i < screens->len; i++) {
-            guint at = g_array_index(screens, ScreenEntry, i).blocks;
-            since += blocks <= at && at <= of->blocks;
-        }
+        const ArmTrials *arm = selection_arm(of, term);
+        guint since = screens_by(arm, of->blocks) - screens_by(arm, blocks - 1);
         if (of->contrast->terms[term].weight < 0 && since < BASELINE_TRIALS)
             owed = MAX(owed, BASELINE_TRIALS - since);
     }
