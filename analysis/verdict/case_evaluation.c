@@ -222,14 +222,16 @@ static void decide(CaseEvaluation *self, const Question *question, Answer *answe
     answer->verdict = verdict_of(answer);
     if (check_trials(tests, answer) || inherit_void(self, answer) || !answer->estimate.count)
         return;
-    if (tests->method->check && question->contrast->kind != CONTRAST_OWN)
+    // One program leaves the same behind in either arm, and has no slow trials of its own to find.
+    gboolean one_program = answer_is_of_one_program(answer);
+    if (tests->method->check && question->contrast->kind != CONTRAST_OWN && !one_program)
         tests->method->check(answer);
     if (question->contrast->kind == CONTRAST_COMPARISON) {
         check_metrics(tests, answer, self->cache);
         if (answer->cause)
             self->voided[question->contrast->terms[0].arm] = self->answers->len;
     }
-    if (tests->method->screen && !answer->cause && !answer_is_of_one_program(answer))
+    if (tests->method->screen && !answer->cause && !one_program)
         screen(tests, answer);
 }
 
