@@ -27,6 +27,8 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("ABA_STATE_DIR", str(tmp_path / "state"))
     monkeypatch.setenv("ABA_SYSFS", str(tmp_path / "no-sysfs"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    # Planted values then give the same schedule, and so the same verdict, every time.
+    monkeypatch.setenv("ABA_SEED_WORD", "tests")
     # With an empty cache, matplotlib would list the machine's fonts again for every plot.
     monkeypatch.setenv("MPLCONFIGDIR", str(BUILD / "matplotlib"))
     monkeypatch.chdir(tmp_path)

@@ -165,13 +165,14 @@ static char **list_command_flags(const Request *request)
 
 Request *request_parse(char **argv, GError **error)
 {
+    const char *seed_word = g_getenv("ABA_SEED_WORD");
     g_autoptr(Request) request = g_new(Request, 1);
     *request = (Request){
         .started = {g_strdup(argv[0]), g_strdupv(argv + 1), .directory = g_get_current_dir()},
         .operands = g_new0(char *, 1),
         .given = g_array_new(FALSE, FALSE, sizeof(GivenFlag)),
         .texts = g_string_chunk_new(256),
-        .run.seed.value = g_random_int()};
+        .run.seed.value = seed_word ? g_str_hash(seed_word) : g_random_int()};
     if (!read_words(request, (int)g_strv_length(argv), argv, error))
         return NULL;
     g_auto(GStrv) flags = request_pass_on(request, request->started.command);

@@ -152,7 +152,7 @@ def test_a_finished_run_needs_no_last_line_end_but_a_whole_row(aba):
     write("run/trials.csv", whole[:-1])
     assert figures(aba.json("analyze", "run")) == figures(expected)
     for ending in b"", b"\n":
-        write("run/trials.csv", whole[:-20] + ending)
+        write("run/trials.csv", whole.rsplit(b",", 2)[0] + ending)
         result = aba.json("analyze", "run")
         assert counted(result) < counted(expected) and "cut short" in notes(result)
 
