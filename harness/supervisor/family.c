@@ -20,6 +20,7 @@ enum {
     FIELD_CHILD_SYSTEM = 17,
     FIELD_THREADS = 20,
     FIELD_START = 22,
+    FIELD_IGNORED_SIGNALS = 33,
     FIELD_EXIT_SIGNAL = 38,
 };
 
@@ -45,6 +46,7 @@ static bool parse_stat(const char *text, Process *process)
     process->is_thread = (int)fields[FIELD_EXIT_SIGNAL] == -1;
     process->only_forked = fields[FIELD_FLAGS] & PF_FORKNOEXEC;
     process->keeper = fields[FIELD_EXIT_SIGNAL] == 0;
+    process->ignores_children = fields[FIELD_IGNORED_SIGNALS] & 1 << (SIGCHLD - 1);
     process->reaped_cpu_s = (double)(fields[FIELD_CHILD_USER] + fields[FIELD_CHILD_SYSTEM]) /
                             (double)sysconf(_SC_CLK_TCK);
     return true;

@@ -12,6 +12,7 @@ typedef struct {
     bool is_thread;                // of another process
     bool only_forked;              // it still runs its parent's program
     bool keeper;                   // it sends no signal when it ends (see job.h)
+    bool ignores_children;         // so the kernel reaps them, and forgets their CPU time
     unsigned long long born_ticks; // since boot
     double reaped_cpu_s;           // of the children that it has waited for
 } Process;

@@ -26,6 +26,7 @@ typedef struct {
     pid_t group;
     pid_t newest_seen; // the last pid that the kernel had given out when its turn began
     bool escaped;      // one of them is another user's, and cannot be stopped
+    bool ignores_children;
 } TrialTree;
 
 // A thread stops when it next leaves the kernel, which a long system call can put off.
@@ -94,6 +95,13 @@ static void find_newborn(TrialTree *tree)
     free(family.members);
 }
 
+static bool inspect(TrialTree *tree, pid_t pid, Process *process)
+{
+    bool exists = process_read(pid, process);
+    tree->ignores_children |= exists && process->ignores_children;
+    return exists;
+}
+
 static bool has_runnable_thread(pid_t pid)
 {
     char path[48];
@@ -117,7 +125,7 @@ static bool is_runnable(TrialTree *tree)
     size_t kept = 0;
     for (size_t i = 0; i < tree->count; i++) {
         Process process;
-        if (!runnable && !process_read(tree->pids[i], &process))
+        if (!runnable && !inspect(tree, tree->pids[i], &process))
             continue;
         runnable = runnable || process.state == 'R' ||
                    (process.threads > 1 && has_runnable_thread(process.pid));
@@ -206,6 +214,9 @@ static void reap(Runner *current)
         Reply *reply = &runner->reply;
         if (runner->pid == ended.si_pid)
             meter_read_thread(runner->pid, &reply->readout);
+        // It may have lived for less than a turn, and so never have been read.
+        if (!self_paced)
+            inspect(&runner->tree, ended.si_pid, &(Process){0});
         int status;
         struct rusage usage;
         meter_before_reaping(&reply->readout);
@@ -255,6 +266,7 @@ static bool finish_turn(Runner *runner, double began_s, double until_s, int chan
     reap(runner);
     meter_take_counts(&reply->readout);
     reply->escaped = runner->tree.escaped;
+    reply->ignores_children = runner->tree.ignores_children;
     reply->timed_out = runner->pid && reply->wall_s >= runner->timeout_s;
     if (!runner->pid && is_alive(runner, &leftover) && reply->wall_s >= runner->leftovers_until_s)
         memcpy(reply->leftover, leftover.name, sizeof reply->leftover);

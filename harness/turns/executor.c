@@ -66,8 +66,10 @@ static gboolean enlist(Live *live, Trial trial, gboolean on_one_cpu, Participant
 
 static void read_outcome(Live *live, Participant *one, const Finished *finished)
 {
-    if (finished->escaped) {
-        one->outcome.status = g_strdup("a process of another user's could not be stopped");
+    if (finished->escaped || finished->ignores_children) {
+        one->outcome.status =
+            g_strdup(finished->escaped ? "a process of another user's could not be stopped"
+                                       : "it ignores SIGCHLD, which hides its children's CPU time");
         return;
     }
     Measurement measured = measurement_of(finished);

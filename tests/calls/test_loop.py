@@ -190,8 +190,8 @@ SPEAK = "echo 'loop 0 f' >&7; read calls <&7; "
     ("./planted f=100 f=100", ["two of its loops are called 'f'"]),
 ])
 def test_a_program_that_misuses_its_loop_fails_clearly(aba, script, words):
-    done = aba("compare", "--loop", "--shell", "sh", "--timeout", "2s", "./planted f=100", script,
-               status=3)
+    flags = ["--timeout", "2s"] if "timeout" in words else []
+    done = aba("compare", "--loop", "--shell", "sh", *flags, "./planted f=100", script, status=3)
     assert all(word in " ".join(done.stderr.split()) for word in words), done.stderr
 
 

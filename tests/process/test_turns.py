@@ -130,6 +130,12 @@ def test_a_wait_that_comes_only_in_the_screen_is_seen(aba):
     assert float(slept["wall_s"]) > float(slept["asleep_s"])
 
 
+def test_children_whose_cpu_time_the_kernel_forgets_are_timed_in_plain_blocks(aba):
+    job = "perl -e '$SIG{CHLD} = q(IGNORE); fork or exec q(true); wait'"
+    aba("compare", "--sliced", "-r", 3, "true", job, "--out", "out", status=None)
+    assert "it ignores SIGCHLD" in unslicings()[0]
+
+
 def test_copies_that_collide_go_on_in_plain_blocks(aba):
     aba("run", experiment(f"mkdir busy || exit 9; {WORK}; {WORK}; rmdir busy", **SLICED),
         "--out", "out")
