@@ -133,6 +133,13 @@ def test_a_machine_that_turns_slow_in_a_screen_is_told_by_the_baseline(aba):
         ("b", "screen"), *[("a", "screen")] * 4]
 
 
+def test_slow_trials_in_both_arms_do_not_keep_a_slow_screen_in_doubt(aba):
+    spiky = "[ $((N < 30 || N * N % 1009 % 6)) = 1 ] || T=$((9 * T)); echo t=$((T + J))"
+    path = experiment({"a": 1000, "b": 1000}, spiky, expect="not worse", margin="30%",
+                      trials={"max": 400})
+    aba("check", path, "--seed", 6)
+
+
 def test_the_baseline_follows_a_slow_screen_while_another_arm_goes_on(aba):
     drifts = ("[ $T != 999 ] || T=$((T + 30 * (N % 5 - 2))); "
               "[ $N -lt 50 ] || T=$((2 * T)); echo t=$((T + J))")

@@ -63,15 +63,16 @@ static guint baseline_trials_owed(const Selection *of, guint blocks)
     return owed;
 }
 
-// The contrast of the arms' latest screens.
-static double contrast_of_screens(const Selection *of)
+// The contrast of the means of each arm's last values: `of_arm` of them, or `of_baseline`. A mean
+// of the blocks' own ratios would not do, since noise alone raises that.
+static double latest_contrast(const Selection *of, GArray *(*values_of)(const Selection *, guint),
+                              guint of_arm, guint of_baseline)
 {
     double contrast = 0;
     for (guint term = 0; term < of->contrast->count; term++) {
-        g_autoptr(GArray) alone = v3_screen_values(of, term);
+        g_autoptr(GArray) values = values_of(of, term);
         double weight = of->contrast->terms[term].weight;
-        contrast +=
-            weight * mean_of_last(of, alone, weight > 0 ? RECENT_TRIALS : BASELINE_TRIALS).value;
+        contrast += weight * mean_of_last(of, values, weight > 0 ? of_arm : of_baseline).value;
     }
     return contrast;
 }
@@ -92,10 +93,10 @@ LevelDoubt v3_doubt_level(const Estimate *estimate)
         return (LevelDoubt){-INFINITY, 0};
     double loss = sign * ((const RefinedEstimate *)estimate->state)->typical.value + rise;
     guint later_blocks = of->blocks - latest;
-    if (later_blocks >= FEWEST_TRIALS) {
-        g_autoptr(GArray) contrasts = pairing_values(of, &(double){0});
-        return (LevelDoubt){fmin(loss, sign * mean_of_last(of, contrasts, later_blocks).value), 0};
-    }
-    guint owed = baseline_trials_owed(of, latest);
-    return (LevelDoubt){owed ? loss : fmin(loss, sign * contrast_of_screens(of)), owed};
+    gboolean by_blocks = later_blocks >= FEWEST_TRIALS;
+    guint owed = by_blocks ? 0 : baseline_trials_owed(of, latest);
+    double since = by_blocks
+                       ? latest_contrast(of, selection_values, later_blocks, later_blocks)
+                       : latest_contrast(of, v3_screen_values, RECENT_TRIALS, BASELINE_TRIALS);
+    return (LevelDoubt){owed ? loss : fmin(loss, sign * since), owed};
 }
