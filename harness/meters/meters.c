@@ -8,7 +8,7 @@
 
 // The trial's stdout is a terminal, so most programs write each line at once. One that buffers even
 // there is suspected in every trial, and a busy machine raises that suspicion only in some.
-enum { SUSPECT_TRIALS = 3, BUFFER_BYTES = 2048 };
+enum { SUSPECT_TRIALS = 3, CLEARING_TRIALS = 5, BUFFER_BYTES = 2048 };
 static const double SHORTEST_PART_S = 200e-6, EXIT_S = 0.02;
 #define FLUSH "have the program flush each line, and use no pipe after it"
 
@@ -44,7 +44,7 @@ static Suspicions *suspicions_of(const Meters *self)
 // A busy machine can delay any exit, so it takes several trials that end late to clear a program.
 static gboolean may_flush_at_exit(const Suspicions *seen)
 {
-    return seen->trials - seen->at_exit < SUSPECT_TRIALS;
+    return seen->trials - seen->at_exit < CLEARING_TRIALS;
 }
 
 static const GRegex *awaited(const Meters *self)

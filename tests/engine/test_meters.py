@@ -56,7 +56,7 @@ def test_a_slower_part_is_worse_in_a_run_that_is_faster(aba):
     ("--until ^7$", "seq 700 > lines; cat lines; sleep 60", "buffered"),
 ])
 def test_a_line_that_is_missing_or_held_back_fails(aba, flags, command, said):
-    assert said in aba("time", "--shell", *flags.split(), command, "--runs", 6, status=3).stderr
+    assert said in aba("time", "--shell", *flags.split(), command, "--runs", 9, status=3).stderr
 
 
 @pytest.mark.parametrize("mode", ["--sliced", "--loop", "--suite"])
