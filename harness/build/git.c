@@ -56,8 +56,7 @@ static gboolean is_new_source(const char *path)
             (!size || !memchr(g_bytes_get_data(file, NULL), '\0', size)));
 }
 
-// Git quotes an unusual name as C would, and reads it back in the same form.
-static char *unquote(const char *name)
+char *git_unquote(const char *name)
 {
     g_autofree char *inner = *name == '"' ? g_strndup(name + 1, strlen(name) - 2) : NULL;
     return inner ? g_strcompress(inner) : g_strdup(name);
@@ -71,7 +70,7 @@ static gboolean add_marked_files(const char *index, GError **error)
     g_auto(GStrv) lines = g_strsplit(listed ?: "", "\n", -1);
     g_auto(GStrv) marked = NULL;
     for (char **line = lines; *line; line++) {
-        g_autofree char *path = unquote(*line + strlen("H "));
+        g_autofree char *path = git_unquote(*line + strlen("H "));
         if (strchr("hsS", **line) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
             strv_add(&marked, path);
     }
@@ -92,7 +91,7 @@ static char *write_working_tree(const char *index, const char *list, GError **er
     g_auto(GStrv) lines = g_strsplit(others ?: "", "\n", -1);
     g_autoptr(GString) added = g_string_new(NULL);
     for (char **line = lines; *line; line++) {
-        g_autofree char *path = unquote(*line);
+        g_autofree char *path = git_unquote(*line);
         if (is_new_source(path))
             g_string_append_printf(added, "%s\n", *line);
     }

@@ -9,6 +9,9 @@
 char *git_run(const char *const *arguments, GError **error);
 #define GIT_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+// Git quotes an unusual name as C would, and reads it back in the same form.
+char *git_unquote(const char *name);
+
 // The revision that stands for the user's files as they are.
 #define WORKING_TREE "."
 

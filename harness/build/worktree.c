@@ -190,13 +190,12 @@ static gboolean make_root(Worktrees *all, GError **error)
 // An untracked file may be a build's product from before the last edit, which the build must redo.
 static void age_new_files(const char *worktree)
 {
-    g_autofree char *added =
-        git_run(GIT_IN(worktree, "-c", "core.quotePath=false", "diff", "--name-only",
-                       "--no-renames", "--diff-filter=A", "HEAD~"),
-                NULL);
+    g_autofree char *added = git_run(
+        GIT_IN(worktree, "diff", "--name-only", "--no-renames", "--diff-filter=A", "HEAD~"), NULL);
     g_auto(GStrv) names = g_strsplit(added ?: "", "\n", -1);
     for (char **name = names; *name; name++) {
-        g_autofree char *path = g_build_filename(worktree, *name, NULL);
+        g_autofree char *plain = git_unquote(*name);
+        g_autofree char *path = g_build_filename(worktree, plain, NULL);
         // Archivers refuse a time before 1980.
         struct timespec year_2000 = {.tv_sec = 946684800};
         utimensat(AT_FDCWD, path, (struct timespec[]){year_2000, year_2000}, AT_SYMLINK_NOFOLLOW);

@@ -57,6 +57,15 @@ def test_the_working_tree_is_measured_as_it_stands_and_left_alone(aba):
     assert state() == before
 
 
+@pytest.mark.parametrize("name", ["new", "new é", 'new "\t'])
+def test_a_new_file_is_older_than_any_source_that_it_may_be_built_from(aba, name):
+    Path(name).write_text("echo t=1\n")
+    Path("Makefile").write_text(
+        "program: ; echo echo t=$$(find . -name 'new*' ! -newermt 2001-01-01 | wc -l) > $@")
+    aba("run", "../e.yaml", "--out", "../out")
+    assert times()["new"] == 1
+
+
 @pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
 def test_an_edit_that_git_was_told_to_overlook_is_measured(aba, mark):
     git("update-index", mark, "a.cost")
