@@ -25,7 +25,7 @@ import os, threading, time
 log = os.open("log", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 line = b"%d\\n" % os.getpid()
 def scribble():
-    for _ in range(4000):
+    for _ in range(20000):
         os.write(log, line)
 done, held = os.pipe()
 if not os.fork():
@@ -77,10 +77,10 @@ def test_threads_and_strays_take_turns_with_their_trial(aba):
     wait_for(lambda: Path("out/trials.csv").exists() and len(sliced_rows()) >= 3)
     run.terminate()
     run.communicate()
-    writers = [word for word in lines("log") if word != "end"][2 * 12001:5 * 12001]
+    writers = [word for word in lines("log") if word != "end"][2 * 60001:5 * 60001]
     changes = sum(a != b for a, b in zip(writers, writers[1:]))
-    # Any two that ran at once on two CPUs would alternate thousands of times.
-    assert len(set(writers)) == 3 and 3 <= changes < 1000
+    # Any two that ran at once on two CPUs would alternate tens of thousands of times.
+    assert len(set(writers)) == 3 and 3 <= changes < 5000
 
 
 def test_each_process_has_its_own_output_input_hook_and_counts(aba):

@@ -78,11 +78,11 @@ class Job:
         git("merge", "-q", "--no-ff", "-X", "theirs", "-m", "merge", "pull", cwd="origin")
         git("clone", "-q", "--depth=1", f"file://{self.home}/origin", "work")
 
-    def run(self, step, labels=(), **more):
+    def run(self, step, labels=(), given=None, **more):
         action = yaml.safe_load((ROOT / "action.yml").read_text())
         example = yaml.safe_load((ROOT / "docs/examples/performance.yml").read_text())
-        inputs = {name: given.get("default") for name, given in action["inputs"].items()}
-        inputs |= example["jobs"]["not-worse"]["steps"][-1]["with"]
+        inputs = {name: each.get("default") for name, each in action["inputs"].items()}
+        inputs |= example["jobs"]["not-worse"]["steps"][-1]["with"] | (given or {})
         values = {f"inputs.{name}": value for name, value in inputs.items()} | {
             "steps.compare.outputs.folder": self.outputs().get("folder"), "github.token": "t",
             "toJSON(matrix)": "null"}
@@ -127,6 +127,14 @@ def test_the_merge_is_held_against_its_first_parent(job, change, labels, status,
     assert said in job.comments()[1]
     if "could not" not in said:
         assert Path("summary").read_text().count("| a |") == 1
+
+
+@pytest.mark.parametrize("better, status", [("", 2), ("lower", 1), ("higher", 0)])
+def test_a_result_of_unknown_direction_needs_the_better_input(job, better, status):
+    job.open(200)
+    run = r"sed -n 's/.*TIME=\([0-9]*\).*/zogs=\1/p' Makefile"
+    done = job.run("compare", given={"run": run, "build": "", "better": better})
+    assert done.returncode == status, done.stdout + done.stderr
 
 
 def test_a_small_change_that_relinking_undoes_is_no_failure(job):
