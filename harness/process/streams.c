@@ -244,7 +244,7 @@ Finished streams_finish(Streams *streams, const Launch *launch, const Reply *rep
         .exec_errno = reply->error,
         .timed_out = reply->timed_out,
         .escaped = reply->escaped,
-        .ignores_children = reply->ignores_children,
+        .lost_cpu_time = reply->lost_cpu_time,
         .out = streams->out.text,
         .out_cut = streams->out.cut,
         .numbers_cut = streams->out.numbers_cut,

@@ -159,9 +159,8 @@ const char *supervisor_marker(const Supervisor *supervisor)
 double supervisor_cpu_s(const Supervisor *supervisor)
 {
     double cpu_s = supervisor->reaped_cpu_s;
-    clockid_t clock;
-    if (supervisor->pid > 0 && clock_getcpuclockid(supervisor->pid, &clock) == 0)
-        cpu_s += clock_s(clock);
+    if (supervisor->pid > 0)
+        cpu_s += process_cpu_s(supervisor->pid);
     for (guint i = 0; i < supervisor->parked->len; i++)
         cpu_s += load_cpu_s(supervisor->parked->pdata[i]);
     for (guint i = 0; i < supervisor->keepers->len; i++) {

@@ -79,10 +79,10 @@ typedef struct {
     int wait_status;
     int exec_errno; // not 0 when the program could not be started
     gboolean timed_out;
-    gboolean cut_short;        // its listener had it ended
-    gboolean escaped;          // it took turns, and part of it could not be stopped
-    gboolean ignores_children; // it took turns, and `usage` may lack some of its children
-    const GString *out;        // stdout; past a few MiB, its start and its end, cut at line ends
+    gboolean cut_short;     // its listener had it ended
+    gboolean escaped;       // it took turns, and part of it could not be stopped
+    gboolean lost_cpu_time; // it took turns, and `usage` may lack some of its children
+    const GString *out;     // stdout; past a few MiB, its start and its end, cut at line ends
     gboolean out_cut;
     gboolean numbers_cut; // although the launch was to keep them
     const GString *err;   // the end of stderr

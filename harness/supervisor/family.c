@@ -71,6 +71,12 @@ bool process_read(pid_t pid, Process *process)
     return parse_stat(text, process);
 }
 
+double process_cpu_s(pid_t pid)
+{
+    clockid_t clock;
+    return clock_getcpuclockid(pid, &clock) == 0 ? clock_s(clock) : 0;
+}
+
 bool process_is_ancestor(pid_t pid)
 {
     Process process = {.parent = getppid()};
@@ -147,10 +153,7 @@ ResourceUsage family_usage(pid_t root)
     Process head;
     ResourceUsage usage = {.cpu_s = process_read(root, &head) ? head.reaped_cpu_s : 0};
     for (size_t i = 0; i < family.count; i++) {
-        clockid_t clock;
-        if (clock_getcpuclockid(family.members[i].pid, &clock) == 0)
-            usage.cpu_s += clock_s(clock);
-        usage.cpu_s += family.members[i].reaped_cpu_s;
+        usage.cpu_s += process_cpu_s(family.members[i].pid) + family.members[i].reaped_cpu_s;
         add_status(&usage, family.members[i].pid);
     }
     free(family.members);

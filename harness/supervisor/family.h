@@ -26,6 +26,7 @@ typedef struct {
 void process_read_file(pid_t pid, const char *name, char *text, size_t room);
 
 bool process_read(pid_t pid, Process *process);
+double process_cpu_s(pid_t pid);     // without its children; 0 when it is gone
 bool process_is_ancestor(pid_t pid); // of this process
 
 // Every process on the machine. The caller frees `members`, here and below.

@@ -6,7 +6,8 @@ supervision_dep = declare_dependency(
 )
 
 programs += {'aba-supervisor': {
-  'sources': files('job.c', 'journal.c', 'launch.c', 'main.c', 'meter.c', 'repair.c', 'turns.c'),
+  'sources': files('job.c', 'journal.c', 'launch.c', 'main.c', 'meter.c', 'repair.c',
+    'trial_tree.c', 'turns.c'),
   # With lazy binding, the first trial would be timed together with the look-up of execve.
   'dependencies': [supervision_dep, declare_dependency(link_args: '-Wl,-z,now')],
   'install_dir': libexec_dir,

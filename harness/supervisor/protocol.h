@@ -94,7 +94,7 @@ typedef struct {
     int stopped_by; // the signal that suspended it for good, or 0
     bool timed_out;
     bool escaped;             // part of it could not be stopped between its turns
-    bool ignores_children;    // part of it did, while it took turns (see family.h)
+    bool lost_cpu_time;       // it took turns, and `usage` may lack some of its children
     bool ended_itself;        // before anyone asked it to
     pid_t keeper;             // in the supervisor's reply to REQUEST_KEEP
     bool user_space_only;     // in its reply to REQUEST_COUNT

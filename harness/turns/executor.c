@@ -66,10 +66,10 @@ static gboolean enlist(Live *live, Trial trial, gboolean on_one_cpu, Participant
 
 static void read_outcome(Live *live, Participant *one, const Finished *finished)
 {
-    if (finished->escaped || finished->ignores_children) {
+    if (finished->escaped || finished->lost_cpu_time) {
         one->outcome.status =
             g_strdup(finished->escaped ? "a process of another user's could not be stopped"
-                                       : "it ignores SIGCHLD, which hides its children's CPU time");
+                                       : "it has the kernel discard its children's CPU time");
         return;
     }
     Measurement measured = measurement_of(finished);

@@ -130,10 +130,20 @@ def test_a_wait_that_comes_only_in_the_screen_is_seen(aba):
     assert float(slept["wall_s"]) > float(slept["asleep_s"])
 
 
-def test_children_whose_cpu_time_the_kernel_forgets_are_timed_in_plain_blocks(aba):
-    job = "perl -e '$SIG{CHLD} = q(IGNORE); fork or exec q(true); wait'"
+@pytest.mark.parametrize("action, child", [
+    ("IGNORE, undef, 0", "exit"), ("DEFAULT, undef, 2", "1 for 1 .. 2e6")],
+    ids=["SIG_IGN", "SA_NOCLDWAIT"])
+def test_children_whose_cpu_time_the_kernel_forgets_are_timed_in_plain_blocks(aba, action, child):
+    job = (f"perl -MPOSIX -e 'sigaction SIGCHLD, POSIX::SigAction->new({action}); "
+           f"if (fork) {{ wait }} else {{ {child} }}'")
     aba("compare", "--sliced", "-r", 3, "true", job, "--out", "out", status=None)
-    assert "it ignores SIGCHLD" in unslicings()[0]
+    assert "discard its children's CPU time" in unslicings()[0]
+
+
+def test_children_that_are_waited_for_or_adopted_lose_no_cpu_time(aba):
+    script = f"({WORK}) | ({WORK}); (({WORK}) &) | cat; ({WORK}) & exec cat /dev/null"
+    aba("run", experiment(script, **SLICED), "--out", "out", status=None)
+    assert {row["status"] for row in sliced_rows()} == {"ok"}
 
 
 def test_copies_that_collide_go_on_in_plain_blocks(aba):
