@@ -43,17 +43,19 @@ char *git_run(const char *const *arguments, GError **error)
     return run_with_index(NULL, arguments, error);
 }
 
-// A program that was built before the last edit must not pass for a build of it, so only text is
-// taken. Run folders are aba's own.
+// A program that was built before the last edit must not pass for a build of it.
 static gboolean is_new_source(const char *path)
+{
+    g_autoptr(GBytes) file = map_file(path);
+    return g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+           (file && g_bytes_get_size(file) <= LARGEST_NEW_SOURCE && !program_is_compiled(path));
+}
+
+static gboolean is_in_run_folder(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *run = g_build_filename(folder, "run.json", NULL);
-    g_autoptr(GBytes) file = map_file(path);
-    gsize size = file ? g_bytes_get_size(file) : 0;
-    return g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
-           (file && size <= LARGEST_NEW_SOURCE && !g_file_test(run, G_FILE_TEST_EXISTS) &&
-            (!size || !memchr(g_bytes_get_data(file, NULL), '\0', size)));
+    return g_file_test(run, G_FILE_TEST_EXISTS);
 }
 
 char *git_unquote(const char *name)
@@ -83,24 +85,42 @@ static gboolean add_marked_files(const char *index, GError **error)
     return added != NULL;
 }
 
-// Returns the tree of the tracked files as they are, and of new source files.
-static char *write_working_tree(const char *index, const char *list, GError **error)
+// The untracked files that git does not ignore, and that are source or are not. Run folders are
+// aba's own, and count as neither.
+static GPtrArray *list_new_files(gboolean source, GError **error)
 {
     g_autofree char *others =
         git_run(GIT_WORDS("ls-files", "--others", "--exclude-standard", ":/"), error);
-    g_auto(GStrv) lines = g_strsplit(others ?: "", "\n", -1);
-    g_autoptr(GString) added = g_string_new(NULL);
+    if (!others)
+        return NULL;
+    g_auto(GStrv) lines = g_strsplit(others, "\n", -1);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (char **line = lines; *line; line++) {
         g_autofree char *path = git_unquote(*line);
-        if (is_new_source(path))
-            g_string_append_printf(added, "%s\n", *line);
+        if (!is_in_run_folder(path) && is_new_source(path) == source)
+            g_ptr_array_add(paths, g_steal_pointer(&path));
     }
-    if (!others || !g_file_set_contents(list, added->str, -1, error) ||
+    return paths;
+}
+
+GPtrArray *git_left_out(void)
+{
+    return list_new_files(FALSE, NULL);
+}
+
+// Returns the tree of the tracked files as they are, and of new source files.
+static char *write_working_tree(const char *index, const char *list, GError **error)
+{
+    g_autoptr(GPtrArray) sources = list_new_files(TRUE, error);
+    g_autoptr(GString) added = g_string_new(NULL);
+    for (guint i = 0; sources && i < sources->len; i++)
+        g_string_append_len(added, sources->pdata[i], (gssize)strlen(sources->pdata[i]) + 1);
+    if (!sources || !g_file_set_contents(list, added->str, (gssize)added->len, error) ||
         !add_marked_files(index, error))
         return NULL;
     g_autofree char *updated = run_with_index(index, GIT_WORDS("add", "--update", ":/"), error);
-    const char *const *add_listed =
-        GIT_WORDS("--literal-pathspecs", "add", "--pathspec-from-file", list);
+    const char *const *add_listed = GIT_WORDS("--literal-pathspecs", "add", "--pathspec-file-nul",
+                                              "--pathspec-from-file", list);
     g_autofree char *taken = updated ? run_with_index(index, add_listed, error) : NULL;
     return taken ? run_with_index(index, GIT_WORDS("write-tree"), error) : NULL;
 }

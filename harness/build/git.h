@@ -19,6 +19,10 @@ char *git_unquote(const char *name);
 // WORKING_TREE it makes a commit that no branch points to, as `git stash create` does.
 char *git_resolve(const char *revision, GError **error) MUST_CHECK;
 
+// The new files that such a commit lacks although git does not ignore them, as named from the
+// current folder; or NULL.
+GPtrArray *git_left_out(void);
+
 // All zero outside a repository, and where there is no git.
 TreeInfo git_describe_tree(void);
 

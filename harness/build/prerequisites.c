@@ -360,6 +360,8 @@ gboolean prerequisites_check_out(Prerequisites *self, Worktrees *worktrees, GErr
             if (!variant->directory)
                 return FALSE;
         }
+        if (!g_strcmp0(recipe->git, WORKING_TREE) && !variant->left_out)
+            variant->left_out = git_left_out();
         add_build(self, variant);
         add_setups(self, variant);
         if (fresh && recipe->build && !run_build(self, self->needed[i].build, error))

@@ -3,6 +3,7 @@ live_dep = declare_dependency(
   link_with: static_library('live',
     'environment.c',
     'failures.c',
+    'left_out.c',
     'likeness.c',
     'live.c',
     'machine_control.c',

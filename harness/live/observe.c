@@ -151,6 +151,7 @@ static char *take_sighting(Observation *self, Variant *variant, const Trace *tra
     if (!seen->tree)
         return NULL;
     return revision_find_misuse(self->live->variants, variant, opened_known)
+               ?: left_out_check(variant)
                ?: shared_products_check(self->live->variants, variant)
                ?: revision_compare(self->live, self->study, variant);
 }

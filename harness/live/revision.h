@@ -41,6 +41,9 @@ char *shared_products_check(const Variants *variants, const Variant *variant);
 void shared_products_before(Sighting *seen);
 char *shared_products_after(Sighting *seen);
 
+// left_out.c. Why a variant's sighting shows that it lacked a file of the working tree; or NULL.
+char *left_out_check(const Variant *variant);
+
 // With `as_code`, programs are compared by what would be loaded.
 gboolean revision_files_match(const char *one, const char *other, gboolean as_code);
 

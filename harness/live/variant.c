@@ -123,6 +123,7 @@ void variants_free(Variants *variants)
         g_free(each->conclude_program);
         g_free(each->load_program);
         g_strfreev(each->guard);
+        g_clear_pointer(&each->left_out, g_ptr_array_unref);
         g_clear_pointer(&each->seen.files, g_hash_table_unref);
         g_clear_pointer(&each->seen.ends, g_array_unref);
         g_free(each->seen.tree);

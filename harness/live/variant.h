@@ -28,6 +28,7 @@ struct Variant {
     Recipe *recipe;
     char **envp;
     const char *directory; // a worktree, or NULL
+    GPtrArray *left_out;   // char *: see git_left_out; NULL but for the working tree
     char *program, *prepare_program, *conclude_program, *load_program;
     char **guard; // see ork_guard_command; or NULL
     cpu_set_t cpus, load_cpus;

@@ -78,6 +78,56 @@ def test_an_edit_that_git_was_told_to_overlook_is_measured(aba, mark):
     assert state() == before
 
 
+def gate_on_script(aba, script, status):
+    Path("run").write_text(script + "\n")
+    git("add", "-u")
+    git("add", "run")
+    git("commit", "-qm", "run")
+    Path("../gate.yaml").write_text("""
+        command: sh run
+        metrics: {t: {unit: ms}}
+        factors: {code: {old: {git: HEAD}, new: {git: .}}}
+        expect: not worse
+    """)
+    done = aba("check", "../gate.yaml", "--out", "../out", status=status)
+    return " ".join((done.stdout + done.stderr).split())
+
+
+def test_a_new_binary_file_is_measured(aba):
+    Path("c.cost").write_bytes(b"\0" * 100)
+    gate_on_script(aba, "echo t=$(cat *.cost | wc -c)", 1)
+    assert times() == {"old": 7, "new": 107}
+
+
+LEFT_OUT = {"large": b"x" * (2**20 + 1), "compiled": b"\x7fELF\0"}
+
+
+@pytest.mark.parametrize("kind", LEFT_OUT)
+@pytest.mark.parametrize("name, script", [
+    ("extra", "if [ -e extra ]; then echo t=2; else echo t=1; fi"),
+    ("lib/x/extra", "echo t=$((1 + $(ls lib 2>/dev/null | wc -l)))"),
+    ("c.cost", "echo t=$(cat *.cost | wc -c)")])
+def test_a_new_file_that_was_left_out_and_missed_voids_the_arm(aba, kind, name, script):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(LEFT_OUT[kind])
+    assert f"would have used {name}, " in gate_on_script(aba, script, 3)
+    git("add", name)
+    aba("check", "../gate.yaml", "--out", "../added", status=1)
+    assert times("../added")["new"] > times("../added")["old"]
+
+
+@pytest.mark.parametrize("script", [
+    "echo t=$(cat *.cost | wc -c)",
+    "[ -e perf.data ]; echo 1 > perf.data; rm perf.data; echo t=1",
+    "[ -e ignored.cost ] || echo t=1"])
+def test_a_file_that_was_left_out_and_not_missed_does_no_harm(aba, script):
+    Path(".git/info/exclude").write_text("ignored.cost\n")
+    for name in "perf.data", "ignored.cost":
+        Path(name).write_bytes(LEFT_OUT["large"])
+    Path("program").write_bytes(LEFT_OUT["compiled"])
+    gate_on_script(aba, script, 0)
+
+
 def test_a_resumed_run_keeps_the_edits_that_it_began_with(aba):
     Path("a.cost").write_text("101\n")
     aba("run", "../e.yaml", "--out", "../out")
