@@ -56,6 +56,7 @@ typedef struct {
     gboolean of_load; // it exists only where some arm has a load, and higher is better
     // Its name never means anything else. The other names give way to a user's metric or factor.
     gboolean reserved;
+    gboolean needs_wait; // a child counts in it only if its parent waits for it
     RecordedWhen when;
 } BuiltinMetric;
 

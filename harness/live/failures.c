@@ -109,6 +109,19 @@ char *failure_inside(const Spec *spec, const GArray *ends, const GString *err)
                          : NULL;
 }
 
+char *failure_of_accounts(const Spec *spec, const Recipe *recipe, const Trace *trace)
+{
+    for (guint m = 0; trace && trace->discards_children && m < spec->design->metrics->len; m++) {
+        const char *name = design_metric(spec->design, m)->name;
+        if (spec->sources[m] == SOURCE_BUILTIN && builtin_metric_any(name)->needs_wait &&
+            formulas_judge(recipe->formulas, spec->design, m))
+            return g_strdup_printf("ignores SIGCHLD, so the kernel leaves its children out of %s; "
+                                   "judge wall_s, tree_rss_kb or the counter task_clock_s instead",
+                                   name);
+    }
+    return NULL;
+}
+
 // One command at two revisions should end alike. A part that fails in one alone skips its work.
 char *failure_beside(const Spec *spec, const Sighting *arm, const Sighting *baseline)
 {

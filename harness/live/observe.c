@@ -195,7 +195,8 @@ static char *on_finished(Attendant *attendant, const LiveTrial *trial, const Fin
     g_autofree char *misuse = NULL, *status = NULL;
     self->was_traced = finished->trace && self->live->attempt == ATTEMPT_FIRST;
     if (!variant->seen.files || self->was_traced || self->live->attempt == ATTEMPT_UNTRACED) {
-        misuse = take_sighting(self, variant, finished->trace, keepers);
+        misuse = take_sighting(self, variant, finished->trace, keepers)
+                     ?: failure_of_accounts(self->spec, variant->recipe, finished->trace);
         status = failure_inside(self->spec, variant->seen.ends, finished->err);
     }
     if (self->live->attempt == ATTEMPT_SECOND_TRACE)

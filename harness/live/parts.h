@@ -59,6 +59,9 @@ char *failure_outside(const Live *live, const Finished *finished, GPtrArray *kee
 char *failure_inside(const Spec *spec, const GArray *ends, const GString *err);
 char *failure_beside(const Spec *spec, const Sighting *arm, const Sighting *baseline);
 
+// Why the kernel's account of a traced trial lacks part of a metric that is judged; or NULL.
+char *failure_of_accounts(const Spec *spec, const Recipe *recipe, const Trace *trace);
+
 // The built-in metrics of a live trial, with the performance counters among them.
 
 #define PERF_PERMISSION_ADVICE                                                                     \

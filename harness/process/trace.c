@@ -140,6 +140,8 @@ static gboolean on_stop(Tracer *self, Task *task, int status)
         reaction = on_call(self, task);
     else if (event == PTRACE_EVENT_EXEC)
         on_exec(self, task);
+    else if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK)
+        self->trace.discards_children |= task_of(self, task->process)->ignores_children;
     else if (!event)
         passed_on = number;
     if (passed_on == SIGPIPE)

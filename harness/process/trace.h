@@ -43,6 +43,8 @@ typedef struct {
     char *let_go;          // what was not followed, such as "a debugger"; or NULL
     char *server;          // an address or named pipe through which work may have left; or NULL
     guint64 calls;         // system calls that were held up
+    gboolean
+        discards_children; // a process has the kernel reap its children, and forget their usage
     int socket;            // for the process that is to be traced (see RUN_TRACER)
     gboolean running;
 } Trace;

@@ -219,12 +219,27 @@ static void note_complaint(Tracer *self, Task *task, Task *process)
                               task_descriptor(task, STDERR_FILENO).st_ino == self->trial_err;
 }
 
+static void note_signal_action(Task *task, Task *process)
+{
+    const uint64_t *arguments = task->call.entry.args;
+    struct {
+        void (*handler)(int);
+        unsigned long flags;
+    } action = {0}; // the start of the kernel's sigaction, which is not laid out as libc's is
+    if (arguments[0] == SIGQUIT || arguments[0] == SIGCHLD)
+        peek(task, arguments[1], &action, sizeof action);
+    // A shell makes a background job ignore SIGQUIT, between its fork and its exec.
+    if (arguments[0] == SIGQUIT && !task->has_executed)
+        task->end.background = action.handler == SIG_IGN;
+    if (arguments[0] == SIGCHLD)
+        process->ignores_children = action.handler == SIG_IGN || action.flags & SA_NOCLDWAIT;
+}
+
 void task_note_call(Tracer *self, Task *task, Task *process, gint64 result)
 {
     guint64 number = task->call.entry.nr;
     const uint64_t *arguments = task->call.entry.args;
     const FileCall *call = find_file_call(number);
-    void (*handler)(int) = SIG_DFL;
     if (call)
         note_file_call(self, task, call, result);
     else if (number == SYS_mmap && arguments[2] & PROT_EXEC && !(arguments[3] & MAP_ANONYMOUS))
@@ -241,8 +256,6 @@ void task_note_call(Tracer *self, Task *task, Task *process, gint64 result)
         note_server(self, address_argument(task, 4));
     else if (number == SYS_io_uring_setup && result >= 0)
         keep_first(&self->trace.let_go, "what went through io_uring");
-    // A shell makes a background job ignore SIGQUIT, between its fork and its exec.
-    else if (number == SYS_rt_sigaction && arguments[0] == SIGQUIT && arguments[1] &&
-             !task->has_executed && peek(task, arguments[1], (void *)&handler, sizeof handler))
-        task->end.background = handler == SIG_IGN;
+    else if (number == SYS_rt_sigaction && arguments[1] && result == 0)
+        note_signal_action(task, process);
 }

@@ -17,7 +17,7 @@ typedef struct {
     CallInfo call; // the entry of the system call that it is in
     TracedEnd end;
     char *program; // the path in its last execve, until that has succeeded
-    gboolean has_executed, wrote_stderr;
+    gboolean has_executed, wrote_stderr, ignores_children;
     gboolean named_a_line; // its last write to stderr could open a shell's complaint: "sh: 1: "
 } Task;
 

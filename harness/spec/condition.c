@@ -91,6 +91,23 @@ static gboolean lacks_input(const Condition *formula, const double *values)
     return FALSE;
 }
 
+gboolean formulas_judge(const GPtrArray *formulas, const Design *design, guint metric)
+{
+    g_autofree gboolean *judged = g_new(gboolean, design->metrics->len);
+    for (guint m = 0; m < design->metrics->len; m++)
+        judged[m] = design_metric(design, m)->role != ROLE_INFO;
+    // A formula uses only those above it.
+    for (guint i = formulas->len; i-- > 0;) {
+        const Condition *formula = formulas->pdata[i];
+        for (guint t = 0; judged[formula->result] && t < formula->terms->len; t++) {
+            const Expression *term = formula->terms->pdata[t];
+            if (term->operation == OP_METRIC)
+                judged[term->metric] = TRUE;
+        }
+    }
+    return judged[metric];
+}
+
 char *formulas_compute(const GPtrArray *formulas, const GPtrArray *metrics, double *values)
 {
     if (formulas->len == 0)

@@ -95,8 +95,15 @@ static void check_built_in(const Spec *spec, const char *name)
         !g_str_equal(name, "wall_s"))
         node_refuse(spec_place(spec, "metrics"),
                     "%s is of the whole process, and not of the part that `from` and "
-                    "`until` mark; give it `role: info`, or remove those",
+                    "`until` mark; give it and any formula of it `role: info`, or remove those",
                     name);
+}
+
+void check_built_ins(const Spec *spec, const GPtrArray *formulas)
+{
+    for (guint m = 0; m < spec->design->metrics->len; m++)
+        if (spec->sources[m] == SOURCE_BUILTIN && formulas_judge(formulas, spec->design, m))
+            check_built_in(spec, design_metric(spec->design, m)->name);
 }
 
 // For a metric that the program itself measures.
@@ -134,8 +141,6 @@ void check_conflicts(Spec *spec)
             node_refuse(node_at(listed, m),
                         "a suite's metrics are those that it prints for each benchmark, "
                         "such as cpu_time or ns/op; give only such names");
-        if (spec->sources[m] == SOURCE_BUILTIN && metric->role != ROLE_INFO)
-            check_built_in(spec, metric->name);
         if (spec->sources[m] != SOURCE_BUILTIN && spec->sources[m] != SOURCE_FORMULA)
             check_clock(spec, metric);
     }

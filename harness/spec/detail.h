@@ -76,6 +76,7 @@ void read_hooks(Spec *spec);
 void read_tuning(Spec *spec);
 void read_contrasts(Spec *spec);
 void check_conflicts(Spec *spec);
+void check_built_ins(const Spec *spec, const GPtrArray *formulas); // those of one recipe
 void read_claims(Spec *spec);
 void read_warmup(Spec *spec);
 void check_recipes(Spec *spec); // builds them all, and refuses whatever none of them used

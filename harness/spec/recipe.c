@@ -210,6 +210,7 @@ Recipe *spec_recipe(const Spec *spec, guint case_index, guint arm_index)
         if (spec->sources[m] == SOURCE_FORMULA)
             formulas_add(recipe->formulas, &scope, m,
                          g_array_index(spec->detail->locators, Locator, m).formula);
+    check_built_ins(spec, recipe->formulas);
     if (input && !input->is_null && !g_str_equal(input->text, "null"))
         recipe->input = scope_expand(&scope, input, input->text);
     read_build(recipe, &scope, arm, layers);

@@ -196,6 +196,9 @@ gboolean spec_reads_stdout(const Spec *spec);
 // Returns NULL, or a status for one that is undefined, as after a division by zero.
 char *formulas_compute(const GPtrArray *formulas, const GPtrArray *metrics, double *values);
 
+// Whether a verdict rests on the metric, directly or through one of a recipe's formulas.
+gboolean formulas_judge(const GPtrArray *formulas, const Design *design, guint metric);
+
 // The text of the last name=value token of that name, or NULL.
 char *spec_read_token(const char *out, gsize length, const char *name);
 

@@ -1,5 +1,6 @@
 """Parts of a run, servers, the memory of a tree, and metrics from files and energy sensors."""
 import json
+import shlex
 import sys
 from pathlib import Path
 
@@ -67,12 +68,36 @@ def test_modes_that_share_or_split_a_process_are_refused(aba, mode, flag):
 
 @pytest.mark.parametrize("keys, said", [
     ({"until": "x", "metrics": ["user_s"]}, "whole process"),
+    ({"until": "x", "metrics": {"a": {"formula": "user_s + sys_s", "role": "info"},
+                                "b": {"formula": "a * 1000"}}}, "whole process"),
     ({"until": "("}, "correct the pattern"),
     ({"ready": "up"}, "beside that `setup`"),
     ({"metrics": {"n": {"counter": "a", "gauge": "b"}}}, "no other source"),
 ])
 def test_keys_that_cannot_act_are_refused(aba, keys, said):
     assert said in aba(*experiment(command="true", **keys), status=2).stderr
+
+
+def forker(action, child="if (fork) { wait }"):
+    return ["perl", "-MPOSIX", "-e", f"sigaction SIGCHLD, POSIX::SigAction->new({action}); {child}"]
+
+
+@pytest.mark.parametrize("action", ["IGNORE, undef, 0", "DEFAULT, undef, 2"],
+                         ids=["SIG_IGN", "SA_NOCLDWAIT"])
+@pytest.mark.parametrize("metrics, lacking", [
+    (["user_s"], "user_s"), (["wall_s", "max_rss_kb"], "max_rss_kb"),
+    ({"cpu": {"formula": "user_s + sys_s"}}, "user_s")])
+def test_no_verdict_rests_on_an_account_that_lacks_children(aba, action, metrics, lacking):
+    done = aba(*experiment(command=shlex.join(forker(action)), metrics=metrics), status=3)
+    assert f"leaves its children out of {lacking};" in " ".join((done.stdout + done.stderr).split())
+
+
+@pytest.mark.parametrize("command, metric", [
+    (forker("IGNORE, undef, 0"), "wall_s"), (forker("IGNORE, undef, 0", ""), "max_rss_kb"),
+    (forker("DEFAULT, undef, 0"), "max_rss_kb")])
+def test_an_account_that_is_whole_or_not_judged_is_accepted(aba, command, metric):
+    aba(*experiment(command=shlex.join(command), metrics=[metric]), status=None)
+    assert {row["status"] for row in rows("out")} == {"ok"}
 
 
 def test_a_tree_has_the_memory_of_all_its_processes_and_what_is_asked_for_is_shown(aba):
