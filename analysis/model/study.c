@@ -108,13 +108,29 @@ void study_keep_note(Study *study, const char *note)
         strv_add(&study->info.notes, note);
 }
 
+static void drop_note(Study *study, const char *note)
+{
+    guint at;
+    if (g_ptr_array_find_with_equal_func(study->notes, note, g_str_equal, &at))
+        g_ptr_array_remove_index(study->notes, at);
+    g_auto(GStrv) kept = g_steal_pointer(&study->info.notes);
+    for (char **each = kept; each && *each; each++)
+        if (!g_str_equal(*each, note))
+            strv_add(&study->info.notes, *each);
+}
+
 // The method cannot mix blocks in turns with plain ones, so the former stop counting.
 static void fall_back(Study *study, const Event *event)
 {
     const Design *design = study->design;
-    for (guint c = 0; c < design->cases->len; c++)
+    gboolean all = TRUE;
+    for (guint c = 0; c < design->cases->len; c++) {
         design_case(design, c)->fell_back |=
             event->case_index == NONE || event->case_index == (int)c;
+        all &= design_case(design, c)->fell_back;
+    }
+    if (all && design->turns)
+        drop_note(study, turns_words[design->turns].note);
     for (guint i = 0; i < study->trials->len; i++) {
         Trial *trial = study_trial(study, i);
         trial->set_aside |= trial->took_turns && design_case(design, trial->case_index)->fell_back;

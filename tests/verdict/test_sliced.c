@@ -169,7 +169,8 @@ static void test_no_change(void)
         for (guint i = 0; i < study->trials->len; i++)
             checks += study_trial(study, i)->kind == KIND_CHECK;
         g_assert_cmpuint(checks, >=, 12);
-        g_assert_true(says(study, "Trials were sliced"));
+        g_assert_cmpint(says(study, "Trials were sliced"), ==,
+                        design_takes_turns(study->design, 0));
     }
     g_assert_cmpuint(differed, <=, 1);
 }
