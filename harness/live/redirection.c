@@ -125,8 +125,7 @@ char *redirection_end(Live *live, const Launch *launch, const Finished *finished
     if (launch->output)
         utimensat(AT_FDCWD, output, marked, 0);
     g_autofree char *path = finished->trace ? realpath(output, NULL) : NULL;
-    const TracedFile *seen = path ? g_hash_table_lookup(finished->trace->files, path) : NULL;
-    live->reads_own_output |= seen && seen->uses & USE_CONTENTS;
+    live->reads_own_output |= path && traced_uses(finished->trace->files, path) & USE_CONTENTS;
     if (!live->reads_own_output)
         return NULL;
     return g_strdup_printf("it reads %s, which its output would empty; name another output",

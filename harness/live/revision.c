@@ -178,8 +178,8 @@ typedef struct {
 
 static FileUse uses_of(const Usage *usage, const char *path)
 {
-    const TracedFile *file = path ? g_hash_table_lookup(usage->files, path) : NULL;
-    return file && !(file->uses & USE_OUTPUT) ? file->uses : 0;
+    FileUse uses = path ? traced_uses(usage->files, path) : 0;
+    return uses & USE_OUTPUT ? 0 : uses;
 }
 
 // Whether the outside file at `path` has taken the place of `own`, which has the same name.

@@ -9,8 +9,7 @@
 
 static gboolean has_used(const Sighting *seen, const char *path, FileUse uses)
 {
-    const TracedFile *file = g_hash_table_lookup(seen->files, path);
-    return file && file->uses & uses;
+    return (traced_uses(seen->files, path) & uses) != 0;
 }
 
 // A file of its tree that `maker` read, and that differs in the other's tree; or NULL. With

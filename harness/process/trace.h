@@ -24,6 +24,13 @@ typedef struct {
     char name[]; // the absolute path by which it was first asked for, which may hold links
 } TracedFile;
 
+// Returns 0 for a path that a table of TracedFile lacks.
+static inline FileUse traced_uses(GHashTable *files, const char *path)
+{
+    const TracedFile *file = g_hash_table_lookup(files, path);
+    return file ? file->uses : 0;
+}
+
 enum { EXIT_NOT_FOUND = 127 }; // what a shell gives for a command that it cannot find
 
 // A process that did not exit with 0, or a command that its shell could not find.
@@ -43,9 +50,8 @@ typedef struct {
     char *let_go;          // what was not followed, such as "a debugger"; or NULL
     char *server;          // an address or named pipe through which work may have left; or NULL
     guint64 calls;         // system calls that were held up
-    gboolean
-        discards_children; // a process has the kernel reap its children, and forget their usage
-    int socket;            // for the process that is to be traced (see RUN_TRACER)
+    gboolean discards_children; // the kernel reaped some, and so forgot their usage
+    int socket;                 // for the process that is to be traced (see RUN_TRACER)
     gboolean running;
 } Trace;
 
