@@ -18,6 +18,9 @@ extern const char *const folder_file_names[]; // by FolderFile, NULL-terminated
 char *folder_file(const char *path, FolderFile file); // its path
 gboolean folder_has(const char *path, FolderFile file);
 gboolean folder_is_run(const char *path);
+
+// For a folder that the user did not name as a run, since a project may have a run.json of its own.
+gboolean folder_is_whole_run(const char *path);
 char **folder_resume_words(const char *path);
 char *folder_resume_command(const char *path); // "aba resume PATH", quoted for a shell
 

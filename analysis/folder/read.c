@@ -25,6 +25,12 @@ gboolean folder_is_run(const char *path)
     return folder_has(path, FOLDER_INFO);
 }
 
+gboolean folder_is_whole_run(const char *path)
+{
+    return folder_is_run(path) && folder_has(path, FOLDER_TRIALS) &&
+           folder_has(path, FOLDER_EXPERIMENT);
+}
+
 gboolean folder_owns(const char *path, const char *planned)
 {
     g_autofree char *whole = realpath(path, NULL) ?: g_canonicalize_filename(path, NULL);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/strv.h"
+#include "folder/folder.h"
 #include "live/program.h"
 #include "process/user.h"
 
@@ -54,8 +55,7 @@ static gboolean is_new_source(const char *path)
 static gboolean is_in_run_folder(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *run = g_build_filename(folder, "run.json", NULL);
-    return g_file_test(run, G_FILE_TEST_EXISTS);
+    return folder_is_whole_run(folder);
 }
 
 char *git_unquote(const char *name)

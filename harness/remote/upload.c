@@ -26,7 +26,7 @@ static void add_tree(GPtrArray *paths, const char *path, guint depth)
 {
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         add_file(paths, path);
-    if (depth > DEEPEST || (depth && folder_is_run(path)))
+    if (depth > DEEPEST || (depth && folder_is_whole_run(path)))
         return;
     g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
     for (const char *name; dir && paths->len <= MOST_FILES && (name = g_dir_read_name(dir));) {

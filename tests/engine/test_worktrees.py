@@ -99,6 +99,21 @@ def test_a_new_binary_file_is_measured(aba):
     assert times() == {"old": 7, "new": 107}
 
 
+def test_a_run_json_of_the_project_hides_no_new_file(aba):
+    Path("run.json").write_text("{}\n")
+    Path("c.cost").write_text("300\n")
+    gate_on_script(aba, "echo t=$(cat *.cost | wc -c)", 1)
+    assert times() == {"old": 7, "new": 11}
+
+
+def test_an_earlier_run_folder_is_no_part_of_the_working_tree(aba):
+    Path("Makefile").write_text("program: ; echo echo t=$$(find . -name trials.csv | wc -l) > $@")
+    git("commit", "-qam", "count")
+    aba("run", "../e.yaml", "--out", "earlier")
+    aba("run", "../e.yaml", "--out", "../out")
+    assert times() == {"old": 0, "new": 0}
+
+
 LEFT_OUT = {"large": b"x" * (2**20 + 1), "compiled": b"\x7fELF\0"}
 
 

@@ -45,8 +45,10 @@ trials: {max: 3}
 
 
 def test_only_the_files_that_dir_names_are_sent(aba, tmp_path, board, host):
-    named = ["x.yaml", "my data.txt", "in-1.bin", "in-2.bin", "tree/a/b", "../up.txt"]
-    for name in named + ["private.txt", "tree/.git/config"]:
+    named = ["x.yaml", "my data.txt", "in-1.bin", "in-2.bin", "tree/a/b", "../up.txt",
+             "tree/a/run.json"]
+    earlier_run = [f"tree/old/{name}" for name in ("run.json", "trials.csv", "experiment.yaml")]
+    for name in named + earlier_run + ["private.txt", "tree/.git/config"]:
         path = tmp_path / "perf" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("x")
