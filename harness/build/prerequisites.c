@@ -198,6 +198,15 @@ static gboolean run_build(Prerequisites *self, Prerequisite *item, GError **erro
     return built;
 }
 
+static gboolean run_first_build(Prerequisites *self, Prerequisite *item, GError **error)
+{
+    Launch launch = prerequisite_launch(self, item, item->first->recipe->build);
+    Openings *openings = stand_ins_watch_build(&launch);
+    gboolean built = run_build(self, item, error);
+    stand_ins_keep_build(launch.directory, openings);
+    return built;
+}
+
 static gboolean take_down(Prerequisites *self, Prerequisite *item, GError **error)
 {
     item->in_place = FALSE;
@@ -364,7 +373,7 @@ gboolean prerequisites_check_out(Prerequisites *self, Worktrees *worktrees, GErr
             variant->left_out = git_left_out();
         add_build(self, variant);
         add_setups(self, variant);
-        if (fresh && recipe->build && !run_build(self, self->needed[i].build, error))
+        if (fresh && recipe->build && !run_first_build(self, self->needed[i].build, error))
             return FALSE;
     }
     return TRUE;

@@ -106,7 +106,7 @@ static const char *outside_server(const Trace *trace)
 }
 
 // Adds the files of the servers that its own hooks left. Returns what was not seen, or NULL.
-static char *add_servers(GHashTable *files, const Trace *trace, const GPtrArray *keepers)
+static char *add_servers(Sighting *seen, const Trace *trace, const GPtrArray *keepers)
 {
     const char *unseen = NULL, *server = outside_server(trace);
     for (guint i = 1; i < keepers->len; i++) {
@@ -114,11 +114,13 @@ static char *add_servers(GHashTable *files, const Trace *trace, const GPtrArray 
         trace_stop(keeper->trace);
         if (!keeper->trace || keeper_has_ended(keeper))
             continue;
-        add_traced_files(files, keeper->trace);
+        add_traced_files(seen->files, keeper->trace);
         unseen = unseen ?: keeper->trace->let_go;
         if (server && g_hash_table_contains(keeper->trace->addresses, server))
             server = NULL;
     }
+    g_free(seen->server);
+    seen->server = g_strdup(server);
     return server && !unseen ? g_strdup_printf("what the server at %s did", server)
                              : g_strdup(unseen);
 }
@@ -141,7 +143,7 @@ static char *take_sighting(Observation *self, Variant *variant, const Trace *tra
         add_traced_files(seen->files, trace);
     if (unseen)
         record_add_named(seen->files, variant);
-    g_autofree char *of_servers = add_servers(seen->files, trace, keepers);
+    g_autofree char *of_servers = add_servers(seen, trace, keepers);
     unseen = unseen ?: of_servers;
     seen->whole = !unseen;
     gboolean opened_known = self->openings && openings_finish(g_steal_pointer(&self->openings),
@@ -181,7 +183,7 @@ static gboolean on_launching(Attendant *attendant, const LiveTrial *trial, Launc
     if (seen->tree && (trial->traced || untraced) && !self->openings &&
         self->live->attempt != ATTEMPT_SECOND_TRACE) {
         revision_note_work(seen->tree, self->trial_began_ns);
-        self->openings = openings_watch(seen->tree);
+        self->openings = openings_watch(seen->tree, NULL);
     }
     return TRUE;
 }

@@ -2,19 +2,25 @@
 // Every table here is of TracedFile, and every tree is the real path of a checkout's top folder.
 #pragma once
 
+#include <fts.h>
+
 #include "live/parts.h"
 
-// The tree that holds `directory`, or the current folder if that is NULL.
+// tree.c. The tree that holds `directory`, or the current folder if that is NULL.
 char *revision_tree(const char *directory);
+
+// Gives each file and folder of a tree outside .git, and closes the walk at its end.
+FTS *walk_begin(const char *tree);
+FTSENT *walk_next(FTS *walk);
 
 // Notes that a build or hook has worked in `directory` from `began_ns` (see record_moment_ns) until
 // now. What it wrote outside the tree in that time belongs to the revision too.
 void revision_note_work(const char *directory, gint64 began_ns);
 
-// Sees which files anybody opens in a tree, or in the same folders of the user's own tree. It works
-// where tracing cannot follow, as under sudo or in a container.
+// openings.c. Sees which files anybody opens in a tree, in the same folders of the user's own tree,
+// and under the folders `elsewhere`, which may be NULL.
 typedef struct Openings Openings;
-Openings *openings_watch(const char *tree);
+Openings *openings_watch(const char *tree, char **elsewhere);
 
 // Adds those files to `files`, unless it is NULL, and frees it. FALSE if it may have missed some.
 gboolean openings_finish(Openings *openings, GHashTable *files);
@@ -34,6 +40,13 @@ gboolean revision_needs_second_trace(const Variants *variants, const Variant *va
 void revision_compare_again(const Variants *variants, Study *study, const Variant *variant,
                             gboolean whole);
 
+// stand_ins.c. Why a sighting shows that an outside file took the place of one that differs in the
+// tree `other`; or NULL. `outside` has the paths that the trial read and that are not its own. The
+// other two functions go round the first build in a worktree.
+char *stand_ins_check(const Sighting *seen, const char *other, const GPtrArray *outside);
+Openings *stand_ins_watch_build(const Launch *launch);
+void stand_ins_keep_build(const char *directory, Openings *openings);
+
 // shared_products.c. Why a variant's sighting shows that it used what another revision's trial
 // made; or NULL. If it has replaced a program that another arm made, that arm must make it again in
 // its next trial. The other two functions go round every trial, and `after` says why it did not.
@@ -49,6 +62,13 @@ gboolean revision_files_match(const char *one, const char *other, gboolean as_co
 
 // Whether all that a trial read, listed or looked up in `tree` is the same in `other`.
 gboolean revision_looks_alike(GHashTable *files, const char *tree, const char *other);
+
+// How a file was used, unless it was made before anything read it.
+static inline FileUse input_uses(GHashTable *files, const char *path)
+{
+    FileUse uses = traced_uses(files, path);
+    return uses & USE_OUTPUT ? 0 : uses;
+}
 
 static inline gboolean same_command(const Variant *one, const Variant *other)
 {

@@ -10,6 +10,7 @@ typedef struct {
     GHashTable *files;  // TracedFile; NULL before its first trial
     GArray *ends;       // TracedEnd
     char *tree;         // its worktree, or NULL
+    char *server;       // the address of one that it reached, and no level started; or NULL
     gint64 began_ns;    // see record_moment_ns
     char *lost_product; // a program that it ran, and that another revision has replaced; or NULL
     gint64 lost_product_ns;  // that file's date as its next trial begins

@@ -7,46 +7,18 @@ from pathlib import Path
 
 import pytest
 
+from engine.revisions import BUILD, GATE, MAIN, PYTHON, history, pause, revisions, said
 from process.conftest import open_folder  # noqa: F401
 from process.trials import as_root
 from repository import git
 from support import rows
 
-PYTHON = "/usr/bin/python3 -S"
-GATE = ["--expect", "not worse", "--margin", "30%"]
-MAIN = "#include <unistd.h>\nint pause_ms(void);\nint main(void) { usleep(1000 * pause_ms()); }\n"
-BUILD = "cc -g -o bench main.c pause.c"
 WITH_PATHS = f"{BUILD} -Wl,-rpath,$PWD"
-
-
-def said(done):
-    return " ".join((done.stdout + done.stderr).split()).replace("/ ", "/")
-
-
-def pause(ms):
-    return f"int pause_ms(void) {{ return {ms}; }}\n"
-
-
-def history(*commits):
-    """A repository in the current folder, with a commit for each dictionary of files."""
-    git("init", "-q")
-    Path(".git/info/exclude").write_text("state\ncache\nout*\n")
-    for files in commits:
-        for name, text in files.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_text(text)
-        git("add", *files)
-        git("commit", "-q", "-m", "change")
 
 
 def slower_program():
     history({"main.c": MAIN, "pause.c": pause(1), "data": "x"}, {"pause.c": pause(30)})
     subprocess.run(BUILD.split(), check=True)
-
-
-def revisions(aba, *args, status, **options):
-    return said(aba("compare", "--git", "HEAD~1", "HEAD", *GATE, "-o", "out", *args, status=status,
-                    **options))
 
 
 def observed(folder="out"):
@@ -61,11 +33,6 @@ def compile_c(name, source, *flags):
     Path(f"{name}.c").write_text(source)
     if subprocess.run(["cc", f"{name}.c", "-o", name, *flags], capture_output=True).returncode:
         pytest.skip(f"cc cannot build with {flags}")
-
-
-@pytest.fixture
-def elsewhere(tmp_path_factory):
-    return tmp_path_factory.mktemp("elsewhere")
 
 
 def test_the_record_has_programs_libraries_scripts_and_data(aba):
