@@ -9,6 +9,8 @@
 
 enum { KILLED_BY = 128, LONGEST_QUOTE = 200 };
 #define ACCEPT_LEFTOVERS "if that is meant, give --allow-leftovers"
+#define ACCEPT_STATUS "if that is meant, give --ignore-failure="
+#define LACKS_COMMAND "a command inside it was not found; " ACCEPT_STATUS "127"
 
 // The shell reaps a job that dies before the hook returns, and then only the trace knows of it.
 static char *find_death(Keeper *keeper)
@@ -85,28 +87,45 @@ static gboolean is_excused(const Spec *spec, const TracedEnd *end)
     return spec->ignored_exits[code_of(end)] || (end->expected && !is_crash(end->wait_status));
 }
 
+// dash gives a signal's description on a line of its own, and bash after the process id.
+static gboolean tells_of_signal(const char *err, int number)
+{
+    g_autofree char *pattern = g_strdup_printf(
+        "^%1$s( \\(core dumped\\))?$|^\\S+: line \\d+: +\\d+ %1$s ", strsignal(number));
+    return strstr(err, strsignal(number)) &&
+           g_regex_match_simple(pattern, err, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
+char *failure_told(const Spec *spec, const GString *err)
+{
+    if (!spec->ignored_exits[EXIT_NOT_FOUND] && strstr(err->str, "not found") &&
+        g_regex_match_simple("^[^\\s:]+: (line )?\\d+: .+: (command )?not found$", err->str,
+                             G_REGEX_RAW | G_REGEX_MULTILINE, 0))
+        return g_strdup(LACKS_COMMAND);
+    for (int number = 1; err->len && number <= SIGSYS; number++)
+        if (is_crash(number) && !spec->ignored_exits[KILLED_BY + number] &&
+            tells_of_signal(err->str, number))
+            return g_strdup_printf("a process crashed inside it; " ACCEPT_STATUS "%d",
+                                   KILLED_BY + number);
+    return NULL;
+}
+
 // Many programs exit with 1 as an answer, as grep does. So only a crash counts, a command that was
 // not found, and a part of a pipeline that complained.
-char *failure_inside(const Spec *spec, const GArray *ends, const GString *err)
+char *failure_inside(const Spec *spec, const GArray *ends)
 {
-    // A trial that was not traced may still have its shell's complaint.
-    gboolean lacks_command =
-        g_regex_match_simple("^[^\\s:]+: (line )?\\d+: .+: (command )?not found$", err->str,
-                             G_REGEX_RAW | G_REGEX_MULTILINE, 0) &&
-        !spec->ignored_exits[EXIT_NOT_FOUND];
-    for (guint i = 0; i < ends->len && !lacks_command; i++) {
+    for (guint i = 0; i < ends->len; i++) {
         const TracedEnd *end = &g_array_index(ends, TracedEnd, i);
         if (is_excused(spec, end))
             continue;
-        lacks_command = code_of(end) == EXIT_NOT_FOUND;
+        if (code_of(end) == EXIT_NOT_FOUND)
+            return g_strdup(LACKS_COMMAND);
         gboolean failed = end->complained && WIFEXITED(end->wait_status);
-        if (!lacks_command && (failed || is_crash(end->wait_status)))
-            return g_strdup_printf("'%s' %s inside it; if that is meant, give --ignore-failure=%d",
-                                   end->name, failed ? "failed" : "crashed", code_of(end));
+        if (failed || is_crash(end->wait_status))
+            return g_strdup_printf("'%s' %s inside it; " ACCEPT_STATUS "%d", end->name,
+                                   failed ? "failed" : "crashed", code_of(end));
     }
-    return lacks_command ? g_strdup("a command inside it was not found; if that is meant, give "
-                                    "--ignore-failure=127")
-                         : NULL;
+    return NULL;
 }
 
 char *failure_of_accounts(const Spec *spec, const Recipe *recipe, const Trace *trace)
@@ -122,20 +141,56 @@ char *failure_of_accounts(const Spec *spec, const Recipe *recipe, const Trace *t
     return NULL;
 }
 
+static gboolean is_new_failure(const Spec *spec, const TracedEnd *end, const GArray *known)
+{
+    for (guint i = 0; i < known->len; i++) {
+        const TracedEnd *other = &g_array_index(known, TracedEnd, i);
+        if (other->wait_status == end->wait_status && g_str_equal(other->name, end->name))
+            return FALSE;
+    }
+    return !is_excused(spec, end) && WIFEXITED(end->wait_status);
+}
+
 // One command at two revisions should end alike. A part that fails in one alone skips its work.
 char *failure_beside(const Spec *spec, const Sighting *arm, const Sighting *baseline)
 {
     for (guint i = 0; i < arm->ends->len; i++) {
         const TracedEnd *end = &g_array_index(arm->ends, TracedEnd, i);
-        gboolean known = is_excused(spec, end) || !WIFEXITED(end->wait_status);
-        for (guint j = 0; j < baseline->ends->len; j++) {
-            const TracedEnd *other = &g_array_index(baseline->ends, TracedEnd, j);
-            known |= other->wait_status == end->wait_status && g_str_equal(other->name, end->name);
-        }
-        if (!known)
-            return g_strdup_printf("has '%s' exit with %d, which its baseline does not; if that "
-                                   "is meant, give --ignore-failure=%d",
+        if (is_new_failure(spec, end, baseline->ends))
+            return g_strdup_printf(
+                "has '%s' exit with %d, which its baseline does not; " ACCEPT_STATUS "%d",
+                end->name, code_of(end), code_of(end));
+    }
+    return NULL;
+}
+
+// The last life is that of the trial's own process, which only waited for the others.
+static gboolean did_most_work(const GArray *lives, const char *name)
+{
+    const TracedLife *all = (const void *)lives->data;
+    double lasted_s = 0;
+    for (guint i = 0; i + 1 < lives->len; i++)
+        lasted_s += g_str_equal(all[i].name, name) ? all[i].lasted_s : 0;
+    return lasted_s > all[lives->len - 1].lasted_s / 2;
+}
+
+// A lesser part may well fail only from the second trial on, as mkdir does.
+char *failure_since(const Spec *spec, const Sighting *first, const GArray *ends)
+{
+    for (guint i = 0; i < ends->len; i++) {
+        const TracedEnd *end = &g_array_index(ends, TracedEnd, i);
+        if (is_new_failure(spec, end, first->ends) && did_most_work(first->lives, end->name))
+            return g_strdup_printf("'%s' exits with %d, which it did not at first; undo what a "
+                                   "trial leaves with --prepare, or " ACCEPT_STATUS "%d",
                                    end->name, code_of(end), code_of(end));
     }
     return NULL;
+}
+
+gboolean failure_is_recorded(const Study *study, const Variant *variant)
+{
+    for (guint i = 0; i < study->trials->len; i++)
+        if (study_trial(study, i)->status && study_trial(study, i)->arm == variant->arm)
+            return TRUE;
+    return FALSE;
 }

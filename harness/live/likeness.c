@@ -170,23 +170,36 @@ static void note_if_identical(const Variants *variants, Study *study, const Vari
     json_object_update_recursive(study->info.observed, patch);
 }
 
+static gboolean is_comparable(const Variant *arm)
+{
+    const Sighting *base = &arm->baseline->seen;
+    return arm != arm->baseline && arm->seen.tree && base->tree && base->whole &&
+           arm->seen.traced && same_command(arm, arm->baseline);
+}
+
+gboolean revision_refuse_lone_failure(const Spec *spec, Study *study, const Variant *arm)
+{
+    g_autofree char *failure =
+        is_comparable(arm) ? failure_beside(spec, &arm->seen, &arm->baseline->seen) : NULL;
+    g_autofree char *reason = failure ? g_strdup_printf("'%s' %s", arm->name, failure) : NULL;
+    if (reason)
+        study_add_event(study, (Event){EVENT_REFUSE, .arm = (int)arm->arm, .reason = reason});
+    return reason != NULL;
+}
+
 char *revision_compare(const Live *live, Study *study, const Variant *variant)
 {
+    const Spec *spec = live->control.spec;
     for (guint arm = 0; arm < live->variants->arms; arm++) {
         Variant *each = variants_get(live->variants, variant->case_index, arm);
-        Sighting *seen = &each->seen, *base = &each->baseline->seen;
-        if (each == each->baseline || (each != variant && each->baseline != variant) ||
-            !seen->tree || !base->tree || !base->whole || !seen->traced ||
-            !same_command(each, each->baseline))
+        if ((each != variant && each->baseline != variant) || !is_comparable(each))
             continue;
-        g_autofree char *failure = failure_beside(live->control.spec, seen, base);
-        if (failure && each == variant)
-            return g_steal_pointer(&failure);
-        g_autofree char *reason = failure ? g_strdup_printf("'%s' %s", each->name, failure) : NULL;
-        if (reason)
-            study_add_event(study, (Event){EVENT_REFUSE, .arm = (int)arm, .reason = reason});
-        seen->alike_at_first =
-            !reason && seen->whole && is_like_baseline(live->control.spec, study, each);
+        char *failure =
+            each == variant ? failure_beside(spec, &each->seen, &each->baseline->seen) : NULL;
+        if (failure)
+            return failure;
+        each->seen.alike_at_first = !revision_refuse_lone_failure(spec, study, each) &&
+                                    each->seen.whole && is_like_baseline(spec, study, each);
     }
     return NULL;
 }

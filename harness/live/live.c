@@ -253,8 +253,27 @@ static gboolean run_trial(Executor *self, const Trial *trial, Outcome *outcome, 
     return TRUE;
 }
 
+static gboolean run_closing_trials(Live *live, Study *study, GError **error)
+{
+    g_autofree double *values = g_new(double, live->metrics->len);
+    const Variants *variants = live->variants;
+    for (guint i = 0; i < variants->count && !study->refusal; i++) {
+        const Variant *variant = &variants->items[i];
+        Trial trial = {.case_index = variant->case_index, .arm = variant->arm, .kind = KIND_WARMUP};
+        g_auto(Outcome) unused = {.values = values};
+        if (closing_is_needed(live->control.spec, study, variant) &&
+            !attempt(live, &trial, ATTEMPT_CLOSING, &unused, error))
+            return FALSE;
+    }
+    for (guint i = 0; i < variants->count && !study->refusal; i++)
+        closing_compare(live->control.spec, study, &variants->items[i]);
+    return TRUE;
+}
+
 gboolean live_observe_rest(Live *live, Study *study, GError **error)
 {
+    if (!run_closing_trials(live, study, error))
+        return FALSE;
     g_autofree double *values = g_new(double, live->metrics->len);
     for (guint i = 0; i < live->variants->count && !study->refusal; i++) {
         const Variant *variant = &live->variants->items[i];

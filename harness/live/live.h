@@ -49,6 +49,7 @@ struct Attendant {
 typedef enum {
     ATTEMPT_FIRST,        // traced if it is its variant's first warm-up
     ATTEMPT_SECOND_TRACE, // where two revisions have seemed to be the same program
+    ATTEMPT_CLOSING,      // traced, after the last trial
     ATTEMPT_TIMING,       // untraced, for a mode that uses the times of warm-ups
     ATTEMPT_UNTRACED,     // after the traced one has failed; its record replaces that one's
     ATTEMPT_CONFIRMING,   // traced, only to see whether it fails again
@@ -89,8 +90,8 @@ Live live_new(MachineControl control, Variants *variants, const Study *study);
 // Starts the clock for start_s where the study's trials left it.
 void live_start_clock(Live *live, const Study *study);
 
-// After a run without warm-ups, gives the variants that need one an untimed trial to be observed
-// in. It is no row of the study, and an arm that fails it is refused.
+// After the last trial, gives the variants that need one an untimed trial to be observed in. It is
+// no row of the study, and an arm that fails it is refused.
 gboolean live_observe_rest(Live *live, Study *study, GError **error) MUST_CHECK;
 
 // How the experiment's processes are launched, with no program yet. With a variant, in its folder

@@ -1,6 +1,7 @@
 live_needs = [machine_dep, process_dep, report_dep, schedule_dep, spec_dep]
 live_dep = declare_dependency(
   link_with: static_library('live',
+    'closing.c',
     'environment.c',
     'failures.c',
     'left_out.c',

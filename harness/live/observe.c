@@ -135,6 +135,8 @@ static char *take_sighting(Observation *self, Variant *variant, const Trace *tra
     seen->files = trace_files_new();
     seen->began_ns = self->trial_began_ns;
     seen->ends = trace ? g_array_copy(trace->ends) : g_array_new(FALSE, FALSE, sizeof(TracedEnd));
+    g_clear_pointer(&seen->lives, g_array_unref);
+    seen->lives = trace ? g_array_ref(trace->lives) : NULL;
     seen->traced = trace || self->live->attempt == ATTEMPT_UNTRACED;
     const char *unseen = trace          ? trace->let_go
                          : seen->traced ? "what the trials used, as they fail when traced"
@@ -181,7 +183,7 @@ static gboolean on_launching(Attendant *attendant, const LiveTrial *trial, Launc
         seen->tree = revision_tree(trial->variant->directory);
     launch->lookups_in = seen->tree;
     if (seen->tree && (trial->traced || untraced) && !self->openings &&
-        self->live->attempt != ATTEMPT_SECOND_TRACE) {
+        self->live->attempt != ATTEMPT_SECOND_TRACE && self->live->attempt != ATTEMPT_CLOSING) {
         revision_note_work(seen->tree, self->trial_began_ns);
         self->openings = openings_watch(seen->tree, NULL);
     }
@@ -199,8 +201,13 @@ static char *on_finished(Attendant *attendant, const LiveTrial *trial, const Fin
     if (!variant->seen.files || self->was_traced || self->live->attempt == ATTEMPT_UNTRACED) {
         misuse = take_sighting(self, variant, finished->trace, keepers)
                      ?: failure_of_accounts(self->spec, variant->recipe, finished->trace);
-        status = failure_inside(self->spec, variant->seen.ends, finished->err);
+        status = failure_inside(self->spec, variant->seen.ends);
+        variant->seen.was_quiet = !finished->err->len;
     }
+    status = status ?: failure_told(self->spec, finished->err);
+    variant->seen.spoke_later |= variant->seen.was_quiet && finished->err->len;
+    if (self->live->attempt == ATTEMPT_CLOSING)
+        closing_judge(self->spec, self->study, variant, finished);
     if (self->live->attempt == ATTEMPT_SECOND_TRACE)
         add_second_trace(self, variant, finished);
     g_autofree char *fault =
@@ -253,6 +260,7 @@ gboolean observation_begin_trial(Observation *self, const Trial *trial, Variant 
 {
     gboolean traced = (!variant->seen.traced && is_untimed(self, trial)) ||
                       self->live->attempt == ATTEMPT_SECOND_TRACE ||
+                      self->live->attempt == ATTEMPT_CLOSING ||
                       self->live->attempt == ATTEMPT_CONFIRMING;
     self->judged = self->was_traced = FALSE;
     shared_products_before(&variant->seen);
@@ -302,11 +310,9 @@ static gboolean has_unseen_level(const Design *design, const Variant *variant)
 gboolean observation_is_owed(const Observation *self, const Variant *variant)
 {
     const Sighting *seen = &variant->seen;
-    if (!seen->files || seen->traced || self->has_old_trials)
+    if (!seen->files || seen->traced || self->has_old_trials ||
+        failure_is_recorded(self->study, variant))
         return FALSE;
-    for (guint i = 0; i < self->study->trials->len; i++)
-        if (study_trial(self->study, i)->status && study_trial(self->study, i)->arm == variant->arm)
-            return FALSE;
     return seen->tree || (self->spec->tuning ? has_unseen_level(self->study->design, variant)
                                              : self->study->design->claims->len > 0);
 }

@@ -56,8 +56,23 @@ void outcome_set_status(Outcome *outcome, const char *kind, char *stolen_reason)
 // what it left running and at its servers; at how its processes (TracedEnd) ended; and at how that
 // differs from the same command at another revision.
 char *failure_outside(const Live *live, const Finished *finished, GPtrArray *keepers);
-char *failure_inside(const Spec *spec, const GArray *ends, const GString *err);
+char *failure_inside(const Spec *spec, const GArray *ends);
 char *failure_beside(const Spec *spec, const Sighting *arm, const Sighting *baseline);
+
+// The same for a trial that was not traced, from what its shell wrote to stderr.
+char *failure_told(const Spec *spec, const GString *err);
+
+// Which of a later trial's processes failed, although it did most of the first one's work; or NULL.
+char *failure_since(const Spec *spec, const Sighting *first, const GArray *ends);
+
+// Whether any stored trial of the variant's arm has failed.
+gboolean failure_is_recorded(const Study *study, const Variant *variant);
+
+// Whether a part of a variant's later trials could have failed unseen, so that it needs a closing
+// trial. The other two refuse its arm for what that shows: alone, and once all have had theirs.
+gboolean closing_is_needed(const Spec *spec, const Study *study, const Variant *variant);
+void closing_judge(const Spec *spec, Study *study, Variant *variant, const Finished *finished);
+void closing_compare(const Spec *spec, Study *study, const Variant *variant);
 
 // Why the kernel's account of a traced trial lacks part of a metric that is judged; or NULL.
 char *failure_of_accounts(const Spec *spec, const Recipe *recipe, const Trace *trace);

@@ -33,6 +33,9 @@ char *revision_find_misuse(const Variants *variants, Variant *variant, gboolean 
 // other arms are void. Returns why this one is, or NULL.
 char *revision_compare(const Live *live, Study *study, const Variant *variant);
 
+// Refuses the arm, and returns TRUE, if a process has failed in it and not in its baseline.
+gboolean revision_refuse_lone_failure(const Spec *spec, Study *study, const Variant *arm);
+
 // A first trial may leave a cache that sends later ones to other files. So arms that were alike in
 // it are identical only if they still are once a second trace has been added to the variant's
 // sighting. `whole` says that this trial succeeded, and that all of it was seen.

@@ -126,6 +126,7 @@ void variants_free(Variants *variants)
         g_clear_pointer(&each->left_out, g_ptr_array_unref);
         g_clear_pointer(&each->seen.files, g_hash_table_unref);
         g_clear_pointer(&each->seen.ends, g_array_unref);
+        g_clear_pointer(&each->seen.lives, g_array_unref);
         g_free(each->seen.tree);
         g_free(each->seen.server);
         g_free(each->seen.lost_product);

@@ -9,6 +9,7 @@
 typedef struct {
     GHashTable *files;  // TracedFile; NULL before its first trial
     GArray *ends;       // TracedEnd
+    GArray *lives;      // TracedLife; NULL unless it was traced
     char *tree;         // its worktree, or NULL
     char *server;       // the address of one that it reached, and no level started; or NULL
     gint64 began_ns;    // see record_moment_ns
@@ -16,6 +17,8 @@ typedef struct {
     gint64 lost_product_ns;  // that file's date as its next trial begins
     gboolean traced;         // it has had its traced trial
     gboolean whole;          // and all of that was seen
+    gboolean was_quiet;      // it wrote nothing to stderr
+    gboolean spoke_later;    // although it was quiet, a later trial was not
     gboolean idle;           // it used nothing of its worktree
     gboolean alike_at_first; // its first trace was like its baseline's, and a second is due
     gboolean identical;      // to its baseline, in both

@@ -39,6 +39,7 @@ static Task *task_of(Tracer *self, pid_t id)
     if (!task) {
         task = g_new0(Task, 1);
         task->id = id;
+        task->began_s = now_s();
         read_status(task);
         g_hash_table_insert(self->tasks, &task->id, task);
     }
@@ -122,7 +123,13 @@ static void on_exec(Tracer *self, Task *task)
 static void on_end(Tracer *self, pid_t id, int status)
 {
     Task *task = g_hash_table_lookup(self->tasks, &id);
-    if (task && task->process == id && status != 0) {
+    gboolean is_process = task && task->process == id;
+    if (is_process) {
+        TracedLife life = {.lasted_s = now_s() - task->began_s};
+        g_strlcpy(life.name, task->end.name, sizeof life.name);
+        g_array_append_val(self->trace.lives, life);
+    }
+    if (is_process && status != 0) {
         task->end.wait_status = status;
         task->end.expected |= task->program && !task->wrote_stderr;
         g_array_append_val(self->trace.ends, task->end);
@@ -218,6 +225,7 @@ Trace *trace_start(const char *lookups_in, int cpu)
     Tracer *self = g_new(Tracer, 1);
     *self = (Tracer){{.files = trace_files_new(),
                       .ends = g_array_new(FALSE, FALSE, sizeof(TracedEnd)),
+                      .lives = g_array_new(FALSE, FALSE, sizeof(TracedLife)),
                       .addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       .socket = ends[0]},
                      .own_socket = ends[1],
@@ -257,6 +265,7 @@ void trace_free(Trace *trace)
     close(self->own_socket);
     g_hash_table_unref(trace->files);
     g_array_unref(trace->ends);
+    g_array_unref(trace->lives);
     g_hash_table_unref(trace->addresses);
     g_hash_table_unref(self->tasks);
     g_free(trace->address_taken);

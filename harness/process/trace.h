@@ -42,9 +42,16 @@ typedef struct {
     gboolean expected;   // its reader had gone, or its parent only tried whether a program exists
 } TracedEnd;
 
+// Any process that was seen to its end.
+typedef struct {
+    char name[16];
+    double lasted_s;
+} TracedLife;
+
 typedef struct {
     GHashTable *files;     // TracedFile, by real path
     GArray *ends;          // TracedEnd
+    GArray *lives;         // TracedLife, in the order of their ends
     GHashTable *addresses; // the set of ports and socket paths that were bound
     char *address_taken;   // the last one tried, if it was in use; or NULL
     char *let_go;          // what was not followed, such as "a debugger"; or NULL

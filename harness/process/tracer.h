@@ -16,6 +16,7 @@ typedef struct {
     pid_t id, process;
     CallInfo call; // the entry of the system call that it is in
     TracedEnd end;
+    double began_s;
     char *program; // the path in its last execve, until that has succeeded
     gboolean has_executed, wrote_stderr, ignores_children;
     gboolean named_a_line; // its last write to stderr could open a shell's complaint: "sh: 1: "

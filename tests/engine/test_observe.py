@@ -10,7 +10,6 @@ import pytest
 from engine.revisions import BUILD, GATE, MAIN, PYTHON, history, pause, revisions, said
 from process.conftest import open_folder  # noqa: F401
 from process.trials import as_root
-from repository import git
 from support import rows
 
 WITH_PATHS = f"{BUILD} -Wl,-rpath,$PWD"
@@ -175,6 +174,33 @@ def test_a_part_that_fails_at_one_revision_alone_is_void(aba):
     history({"job": "sleep 0.01\n"}, {"job": "exit 4\n"})
     assert "exit with 4, which its baseline does not" in revisions(
         aba, "-S", "sh", "sh job; true", status=3)
+
+
+@pytest.mark.parametrize("shell, command, later, words", [
+    ("sh", "sh job | cat", "exec cat no-such-file", "'cat' failed inside it"),
+    ("sh", "sh job 2>&- | cat", "exit 4", "exits with 4, which it did not at first"),
+    ("sh", "sh job; true", "exit 4", "exits with 4, which it did not at first"),
+    ("sh", "sh job; sleep 0.1", "exit 4", "exit with 4, which its baseline does not"),
+    ("sh", "exec 2>&-; sh job; true", "kill -SEGV $$", "'sh' crashed inside it"),
+    ("sh", "sh job; true", "rm once; kill -SEGV $$", "--ignore-failure=139"),
+    ("bash", "sh job; true", "rm once; kill -ABRT $$", "--ignore-failure=134"),
+    ("bash", "sh job; true", "rm once; gzipp; exit", "was not found"),
+])
+def test_a_part_that_fails_only_after_the_first_trial_is_seen(aba, shell, command, later, words):
+    history({"job": "sleep 0.02\n"},
+            {"job": f"if [ -e once ]; then {later}; fi; : > once; sleep 0.04\n"})
+    assert words in revisions(aba, "-S", shell, "-r", 5, command, status=3)
+
+
+def test_work_that_can_be_done_only_once_gets_no_verdict(aba):
+    Path("data").write_bytes(os.urandom(2_000_000))
+    text = said(aba("compare", "-S", "sh", "-r", 5, "gzip < data", "gzip -k data; true", status=3))
+    assert "'gzip' exits with" in text and "--prepare" in text
+
+
+def test_a_lesser_part_may_fail_after_the_first_trial(aba):
+    history({"job": "sleep 0.03\n"}, {"job": "sleep 0.1\n"})
+    assert "broken" in revisions(aba, "-S", "sh", "mkdir made; sh job", status=1)
 
 
 SERVER = """import os, socket, sys, time
