@@ -9,6 +9,7 @@
 #include "process/server_owner.h"
 
 enum { LONGEST_COMPARED_TEXT = 4 << 20 };
+#define IN_PLACE_OF " in place of its own "
 #define DIFFERS ", which differs between the revisions; "
 #define OR_RENAME ", or give a file that both are to share another name"
 #define START_SERVER "start one for each revision in its `setup`, at an address of its own"
@@ -101,10 +102,52 @@ static char *find_stand_in(const Search *search, const GPtrArray *outside)
         for (guint i = 0; !found && g_hash_table_contains(known, name) && i < names->len; i++)
             if (g_str_equal(names->pdata[i], name) &&
                 stands_in(search, outside->pdata[i], entry->fts_path))
-                found = g_strdup_printf("%s in place of its own %s", (char *)outside->pdata[i],
-                                        path_inside(search->tree, entry->fts_path));
+                found = g_strconcat(outside->pdata[i], IN_PLACE_OF,
+                                    path_inside(search->tree, entry->fts_path), NULL);
     }
     return found;
+}
+
+// The names in the tree that match `pattern`, of files that differ and that nothing used.
+static GPtrArray *list_unused_changes(const Search *search, const char *pattern)
+{
+    g_autoptr(GRegex) is_wanted = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+    FTS *walk = walk_begin(search->tree);
+    for (const FTSENT *entry; (entry = walk_next(walk));) {
+        const char *relative = path_inside(search->tree, entry->fts_path);
+        g_autofree char *twin = g_build_filename(search->other, relative, NULL);
+        if (relative && g_regex_match(is_wanted, relative, 0, NULL) &&
+            is_unused_change(search, entry->fts_path, twin))
+            g_ptr_array_add(found, g_strdup(relative));
+    }
+    return found;
+}
+
+// An object's table of symbols has the name of its source, between two zero bytes.
+static gboolean is_compiled_from(const char *path, const char *source)
+{
+    g_autoptr(GBytes) bytes = map_file(path);
+    g_autofree char *name = g_path_get_basename(source), *entry = g_strconcat(" ", name, NULL);
+    *entry = '\0';
+    return bytes && g_bytes_get_size(bytes) &&
+           memmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), entry, strlen(name) + 2);
+}
+
+// Like find_stand_in, for an outside object or archive that took the place of a source.
+static char *find_compiled_stand_in(const Search *search, const GPtrArray *outside)
+{
+    g_autoptr(GPtrArray) sources = NULL;
+    for (guint i = 0; i < outside->len; i++) {
+        const char *path = outside->pdata[i];
+        if (!is_archive(path) && !g_str_has_suffix(path, ".o"))
+            continue;
+        sources = sources ?: list_unused_changes(search, "\\.(c|cc|cpp|cxx|f|f90)$");
+        for (guint s = 0; s < sources->len; s++)
+            if (is_compiled_from(path, sources->pdata[s]))
+                return g_strconcat(path, IN_PLACE_OF, sources->pdata[s], NULL);
+    }
+    return NULL;
 }
 
 // Tracing a build would double its time. So aba watches where another copy of the project is likely
@@ -157,7 +200,8 @@ static char *check_build(Search search)
             (path_inside(search.users, each->data) ? uses : uses == USE_READ))
             g_ptr_array_add(outside, each->data);
     }
-    g_autofree char *found = find_stand_in(&search, outside);
+    g_autofree char *found =
+        find_stand_in(&search, outside) ?: find_compiled_stand_in(&search, outside);
     return found ? g_strconcat("was built with ", found, DIFFERS,
                                "have the build reach it by a relative path" OR_RENAME, NULL)
                  : NULL;
@@ -181,21 +225,6 @@ static const char *source_pattern(const char *program)
     return NULL;
 }
 
-static char *find_unused_source(const Search *search, const char *pattern)
-{
-    g_autoptr(GRegex) is_source = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    char *found = NULL;
-    FTS *walk = walk_begin(search->tree);
-    for (const FTSENT *entry; (entry = walk_next(walk));) {
-        const char *relative = path_inside(search->tree, entry->fts_path);
-        g_autofree char *twin = g_build_filename(search->other, relative, NULL);
-        if (!found && g_regex_match(is_source, relative, 0, NULL) &&
-            is_unused_change(search, entry->fts_path, twin))
-            found = g_strdup(relative);
-    }
-    return found;
-}
-
 static char *check_server(const Search *search, const char *address)
 {
     g_auto(ServerOwner) server = server_owner_find(address);
@@ -209,11 +238,12 @@ static char *check_server(const Search *search, const char *address)
     for (guint i = 0; i < server.files->len; i++)
         is_users |= path_inside(search->users, server.files->pdata[i]) != NULL;
     const char *pattern = is_users ? source_pattern(server.program) : NULL;
-    found = pattern ? find_unused_source(search, pattern) : NULL;
-    return found ? g_strconcat("reached a server at ", address,
-                               " that runs from your own tree, and never used its own ", found,
-                               DIFFERS START_SERVER, NULL)
-                 : NULL;
+    g_autoptr(GPtrArray) sources = pattern ? list_unused_changes(search, pattern) : NULL;
+    if (!sources || !sources->len)
+        return NULL;
+    return g_strconcat("reached a server at ", address,
+                       " that runs from your own tree, and never used its own ", sources->pdata[0],
+                       DIFFERS START_SERVER, NULL);
 }
 
 char *stand_ins_check(const Sighting *seen, const char *other, const GPtrArray *outside)

@@ -25,6 +25,18 @@ def test_a_build_from_the_users_own_copy_is_void(aba, build, name):
     assert f"was built with {here}/{name} in place of its own {name}" in text
 
 
+@pytest.mark.parametrize("product", ["pause.o", "libpause.a"])
+@pytest.mark.parametrize("changed, status", [("pause.c", 3), ("main.c", 1)])
+def test_what_the_user_built_must_not_replace_a_changed_source(aba, product, changed, status):
+    slower = {"pause.c": pause(30), "main.c": MAIN.replace("1000", "30000")}
+    history({"main.c": MAIN, "pause.c": pause(1), "tool.c": ""},
+            {changed: slower[changed], "tool.c": "int unused;"})
+    subprocess.run("cc -c pause.c && ar rc libpause.a pause.o", shell=True, check=True)
+    text = revisions(aba, "--build", f"cc -o bench main.c {Path.cwd()}/{product}", "./bench",
+                     status=status)
+    assert (f"{product} in place of its own pause.c" if status == 3 else "broken") in text
+
+
 def test_a_build_from_an_installed_copy_is_void(aba, monkeypatch, elsewhere):
     history({"main.c": "#include <pause.h>\n" + MAIN, "pause.h": pause(1)}, {"pause.h": pause(30)})
     (elsewhere / "pause.h").write_text(pause(1))
