@@ -164,20 +164,24 @@ char *failure_beside(const Spec *spec, const Sighting *arm, const Sighting *base
     return NULL;
 }
 
-// The last life is that of the trial's own process, which only waited for the others.
+// The longest life is the trial's own. Any others of that name are its parts.
 static gboolean did_most_work(const GArray *lives, const char *name)
 {
-    const TracedLife *all = (const void *)lives->data;
-    double lasted_s = 0;
-    for (guint i = 0; i + 1 < lives->len; i++)
-        lasted_s += g_str_equal(all[i].name, name) ? all[i].lasted_s : 0;
-    return lasted_s > all[lives->len - 1].lasted_s / 2;
+    double named_s = 0;
+    const TracedLife *longest = &g_array_index(lives, TracedLife, 0);
+    for (guint i = 0; i < lives->len; i++) {
+        const TracedLife *life = &g_array_index(lives, TracedLife, i);
+        named_s += g_str_equal(life->name, name) ? life->lasted_s : 0;
+        longest = life->lasted_s > longest->lasted_s ? life : longest;
+    }
+    named_s -= g_str_equal(longest->name, name) ? longest->lasted_s : 0;
+    return named_s > longest->lasted_s / 2;
 }
 
 // A lesser part may well fail only from the second trial on, as mkdir does.
 char *failure_since(const Spec *spec, const Sighting *first, const GArray *ends)
 {
-    for (guint i = 0; i < ends->len; i++) {
+    for (guint i = 0; first->whole && i < ends->len; i++) {
         const TracedEnd *end = &g_array_index(ends, TracedEnd, i);
         if (is_new_failure(spec, end, first->ends) && did_most_work(first->lives, end->name))
             return g_strdup_printf("'%s' exits with %d, which it did not at first; undo what a "

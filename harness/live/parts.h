@@ -59,7 +59,7 @@ char *failure_outside(const Live *live, const Finished *finished, GPtrArray *kee
 char *failure_inside(const Spec *spec, const GArray *ends);
 char *failure_beside(const Spec *spec, const Sighting *arm, const Sighting *baseline);
 
-// The same for a trial that was not traced, from what its shell wrote to stderr.
+// What the shell of any trial, traced or not, has said on stderr of such a failure; or NULL.
 char *failure_told(const Spec *spec, const GString *err);
 
 // Which of a later trial's processes failed, although it did most of the first one's work; or NULL.

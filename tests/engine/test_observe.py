@@ -198,9 +198,13 @@ def test_work_that_can_be_done_only_once_gets_no_verdict(aba):
     assert "'gzip' exits with" in text and "--prepare" in text
 
 
-def test_a_lesser_part_may_fail_after_the_first_trial(aba):
-    history({"job": "sleep 0.03\n"}, {"job": "sleep 0.1\n"})
-    assert "broken" in revisions(aba, "-S", "sh", "mkdir made; sh job", status=1)
+@pytest.mark.parametrize("job", ["sh job", "/bin/true; strace -o /dev/null sh job"],
+                         ids=["seen", "let go"])
+def test_a_lesser_part_may_fail_after_the_first_trial(aba, job):
+    if "strace" in job and not shutil.which("strace"):
+        pytest.skip("strace is not installed")
+    history({"job": "sleep 0.05\n"}, {"job": "sleep 0.2\n"})
+    assert "broken" in revisions(aba, "-S", "sh", f"mkdir made; {job}", status=1)
 
 
 SERVER = """import os, socket, sys, time
