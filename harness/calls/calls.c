@@ -398,7 +398,7 @@ Executor *calls_executor_new(Executor *inner, Live *live, Study *study, GError *
                     .tryout_s = is_thorough(live->control.spec, study->design) ? LONG_LOOP_S : 0,
                     .loopers = g_ptr_array_new_with_free_func((GDestroyNotify)looper_free),
                     .environments = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
-    live->times_warmups = TRUE;
+    live->times_warmups = live->awaits_results = TRUE;
     live->attendants = &self->attendant;
     if (!self->loops_are_cases) {
         make_tables(self);

@@ -5,12 +5,11 @@
 #include "base/text.h"
 
 // A program that has to print its own result cannot fail unseen.
-static gboolean is_timed_by_aba(const Spec *spec, const Study *study, const Variant *variant)
+static gboolean is_timed_by_aba(const Spec *spec, const Variant *variant)
 {
     for (guint m = 0; m < spec->design->metrics->len; m++)
         if (spec->sources[m] == SOURCE_BUILTIN &&
-            formulas_judge(variant->recipe->formulas, spec->design, m) &&
-            design_find(study->design->metrics, design_metric(spec->design, m)->name) != NONE)
+            formulas_judge(variant->recipe->formulas, spec->design, m))
             return TRUE;
     return FALSE;
 }
@@ -20,7 +19,7 @@ gboolean closing_is_needed(const Spec *spec, const Study *study, const Variant *
     const Sighting *seen = &variant->seen;
     gboolean has_parts = seen->lives && seen->lives->len > 1;
     gboolean is_gate = (seen->tree || study->design->claims->len) && !spec->tuning;
-    return has_parts && (is_gate || seen->spoke_later) && is_timed_by_aba(spec, study, variant) &&
+    return has_parts && (is_gate || seen->spoke_later) && is_timed_by_aba(spec, variant) &&
            !failure_is_recorded(study, variant) &&
            !design_arm(study->design, variant->arm)->refusal;
 }

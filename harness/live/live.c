@@ -272,7 +272,7 @@ static gboolean run_closing_trials(Live *live, Study *study, GError **error)
 
 gboolean live_observe_rest(Live *live, Study *study, GError **error)
 {
-    if (!run_closing_trials(live, study, error))
+    if (!live->awaits_results && !run_closing_trials(live, study, error))
         return FALSE;
     g_autofree double *values = g_new(double, live->metrics->len);
     for (guint i = 0; i < live->variants->count && !study->refusal; i++) {

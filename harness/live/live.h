@@ -72,6 +72,7 @@ typedef struct {
     Attendant *attendants;     // a list, or NULL
     GPtrArray *metrics;        // of one process; they may learn their units from the trials
     gboolean times_warmups;    // their times are used, so a traced one is run again untraced
+    gboolean awaits_results;   // a process must hand a mode its results, and runs only in a block
     gboolean passes_output;    // no metrics are read from stdout, which goes to Outcome.printed
     gboolean reads_stdout;     // of timed trials too
     gboolean reads_own_output; // a trial was seen to read the file that stdout is to go to

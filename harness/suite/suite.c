@@ -317,7 +317,7 @@ Executor *suite_executor_new(Executor *inner, Live *live, Study *study, GError *
         return NULL;
     // The study has the metrics of the benchmarks, and a whole process has the experiment's.
     live->metrics = live->control.spec->design->metrics;
-    live->passes_output = live->reads_stdout = TRUE;
+    live->awaits_results = live->passes_output = live->reads_stdout = TRUE;
     live->examine = NULL;
     if (!survey(runner, study, error)) {
         suite_runner_free(runner);

@@ -215,6 +215,13 @@ def test_a_program_that_loads_the_npus_runtime_never_takes_turns(aba):
     assert "loop" not in {row["kind"] for row in rows("out")}
 
 
+def test_a_loop_inside_a_shell_command_is_launched_only_for_its_trials(aba):
+    aba("compare", "--loop", "--shell", "sh", "./planted f=100; true",
+        "./planted f=200 | cat; echo >> log", "--expect", "not worse", "-o", "out", status=1)
+    traced = 1
+    assert len(Path("log").read_text()) == traced + sum("200" in row["arm"] for row in rows("out"))
+
+
 def test_a_wrong_result_in_the_first_process_breaks_a_gate(aba):
     aba("compare", "--loop", "--same-output", "--shell", "sh", "echo 1; ./planted f=100",
         "echo 2; ./planted f=50", "--expect", "not worse", status=1)

@@ -180,7 +180,7 @@ def test_a_part_that_fails_at_one_revision_alone_is_void(aba):
     ("sh", "sh job | cat", "exec cat no-such-file", "'cat' failed inside it"),
     ("sh", "sh job 2>&- | cat", "exit 4", "exits with 4, which it did not at first"),
     ("sh", "sh job; true", "exit 4", "exits with 4, which it did not at first"),
-    ("sh", "sh job; sleep 0.1", "exit 4", "exit with 4, which its baseline does not"),
+    ("sh", "sh job; true", "/bin/false; exit 0", "exit with 1, which its baseline does not"),
     ("sh", "exec 2>&-; sh job; true", "kill -SEGV $$", "'sh' crashed inside it"),
     ("sh", "sh job; true", "rm once; kill -SEGV $$", "--ignore-failure=139"),
     ("bash", "sh job; true", "rm once; kill -ABRT $$", "--ignore-failure=134"),
@@ -188,13 +188,13 @@ def test_a_part_that_fails_at_one_revision_alone_is_void(aba):
 ])
 def test_a_part_that_fails_only_after_the_first_trial_is_seen(aba, shell, command, later, words):
     history({"job": "sleep 0.02\n"},
-            {"job": f"if [ -e once ]; then {later}; fi; : > once; sleep 0.04\n"})
+            {"job": f"if [ -e once ]; then {later}; fi; : > once; sleep 0.5\n"})
     assert words in revisions(aba, "-S", shell, "-r", 5, command, status=3)
 
 
 def test_work_that_can_be_done_only_once_gets_no_verdict(aba):
-    Path("data").write_bytes(os.urandom(2_000_000))
-    text = said(aba("compare", "-S", "sh", "-r", 5, "gzip < data", "gzip -k data; true", status=3))
+    Path("data").write_bytes(os.urandom(10_000_000))
+    text = said(aba("compare", "-S", "sh", "-r", 3, "sleep 0.01", "gzip -k data; true", status=3))
     assert "'gzip' exits with" in text and "--prepare" in text
 
 
@@ -203,7 +203,8 @@ def test_work_that_can_be_done_only_once_gets_no_verdict(aba):
 def test_a_lesser_part_may_fail_after_the_first_trial(aba, job):
     if "strace" in job and not shutil.which("strace"):
         pytest.skip("strace is not installed")
-    history({"job": "sleep 0.05\n"}, {"job": "sleep 0.2\n"})
+    first_is_long = "[ -e once ] || sleep 0.5; : > once; "
+    history({"job": first_is_long + "sleep 0.01\n"}, {"job": first_is_long + "sleep 0.15\n"})
     assert "broken" in revisions(aba, "-S", "sh", f"mkdir made; {job}", status=1)
 
 
