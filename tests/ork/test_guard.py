@@ -1,4 +1,5 @@
 """Two users wedge the NPU, so the worker stands back from any other."""
+import contextlib
 import fcntl
 import glob
 import mmap
@@ -32,12 +33,20 @@ def naps(pid):
                          Path(f"/proc/{pid}/status").read_text())[1])
 
 
+def has_open(pid, path):
+    for link in glob.glob(f"/proc/{pid}/fd/*"):
+        # A starting program closes descriptors while they are being listed.
+        with contextlib.suppress(FileNotFoundError):
+            if os.readlink(link) == str(path):
+                return True
+    return False
+
+
 def test_the_lock_can_be_waited_for(ork, board):
     with open(board.lock, "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         waiting = ork.start("info", ORK_NPU_LOCK_WAIT=100)
-        wait_for(lambda: str(board.lock) in map(os.path.realpath,
-                                                glob.glob(f"/proc/{waiting.pid}/fd/*")))
+        wait_for(lambda: has_open(waiting.pid, board.lock))
         before = naps(waiting.pid)
         wait_for(lambda: naps(waiting.pid) >= before + 3)
         assert waiting.poll() is None and board.journal() == []
